@@ -1,0 +1,1 @@
+"""Bolt listeners in, Block Kit out."""

@@ -1,0 +1,39 @@
+"""What a source hands to a reader, and what every reader gives back."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class RawDocument:
+    source: str
+    """What identifies it among its origin's documents: an absolute path, a URL or an upload's name."""
+    name: str
+    """The file name, for detecting the format and for messages. Never a path."""
+    data: bytes
+    media_type: str | None = None
+    """A `Content-Type` value, with its charset if one was declared."""
+    url: str | None = None
+    """Where a reader can open the original."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """The text under one heading, on one page.
+
+    `text` is plain text without markup. A paragraph is one line, and a blank line separates blocks. A list item is a
+    line that starts with `- ` or `1. `. A table is a block of `| cell | cell |` lines; the first holds the column
+    headers. A heading with no text and no subheading of its own is kept as a section with empty text.
+    """
+
+    headings: tuple[str, ...]
+    text: str
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    title: str
+    sections: tuple[Section, ...]
+    metadata: dict[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    """What was not read, with the cause and the cure."""

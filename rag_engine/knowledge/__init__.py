@@ -1,0 +1,1 @@
+"""Answers given, their reviews and their feedback."""

@@ -1,0 +1,1 @@
+"""Postgres: connections, migrations, the job queue and the local cluster."""

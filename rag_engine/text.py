@@ -1,0 +1,28 @@
+"""Cleaning and comparing text from outside."""
+
+import hashlib
+import re
+import unicodedata
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_LINE_ENDS = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_SURROGATES = re.compile(r"[\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Make text safe to store and print: Postgres refuses NUL and lone surrogates, and terminals obey ESC."""
+    text = _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text))
+    return unicodedata.normalize("NFC", _LINE_ENDS.sub("\n", text))
+
+
+def normalise(text: str) -> str:
+    """The form in which two wordings are compared: case, width and spacing make no difference."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
