@@ -1,0 +1,107 @@
+"""Collect headings, paragraphs, lists and tables into sections, the same way for every format."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ingestion.content import Content, RawDocument, Section
+from ingestion.readers.formats import empty
+from rag_engine.text import clean, normalise
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text.translate(_INVISIBLE)).split())
+
+
+@dataclass
+class _Draft:
+    headings: tuple[str, ...]
+    page: int | None
+    blocks: list[list[str]] = field(default_factory=list)
+
+
+class SectionBuilder:
+    """Call its methods in reading order, setting `page` as it changes, then `build`."""
+
+    def __init__(self) -> None:
+        self.page: int | None = None
+        self._open: list[tuple[int, str]] = []
+        self._headings: list[tuple[int, str]] = []
+        self._drafts: list[_Draft] = []
+        self._in_list = False
+
+    def heading(self, level: int, text: str) -> None:
+        if not (text := one_line(text)):
+            return
+        if self._open and self._open[-1][0] < level and not self._drafts[-1].blocks:
+            self._drafts.pop()  # The parent has no text, and lives on in this heading's path.
+        self._open = [*(each for each in self._open if each[0] < level), (level, text)]
+        self._headings.append((level, text))
+        self._start()
+
+    def paragraph(self, text: str) -> None:
+        self.lines([text])
+
+    def lines(self, lines: Iterable[str]) -> None:
+        """A block whose line breaks mean something, such as an address."""
+        self._add([line for line in map(one_line, lines) if line])
+
+    def item(self, text: str, number: int | None = None) -> None:
+        if not (text := one_line(text)):
+            return
+        line = f"- {text}" if number is None else f"{number}. {text}"
+        if self._in_list and self._drafts[-1].page == self.page:
+            self._drafts[-1].blocks[-1].append(line)
+        else:
+            self._add([line])
+        self._in_list = True
+
+    def code(self, text: str) -> None:
+        text = "\n".join(line.rstrip() for line in clean(text).split("\n")).strip("\n")
+        self._add([text] if text else [])
+
+    def table(self, rows: Iterable[Sequence[str]]) -> None:
+        """The first row holds the column headers."""
+        cells = [[one_line(cell).replace("|", r"\|") for cell in row] for row in rows]
+        cells = [row for row in cells if any(row)]
+        if cells:
+            cells[0] += [""] * (max(map(len, cells)) - len(cells[0]))
+        self._add([f"| {' | '.join(row)} |" for row in cells])
+
+    def build(
+        self, raw: RawDocument, title: str = "", metadata: Mapping[str, str] | None = None, warnings: Iterable[str] = ()
+    ) -> Content:
+        """`title` is the one that the document declares, if any."""
+        if not self._drafts:
+            raise empty(raw)
+        title = one_line(title) or self._top_heading() or one_line(raw.name)
+        under_title = {normalise(draft.headings[0]) for draft in self._drafts if draft.headings} == {normalise(title)}
+        sections = []
+        for draft in self._drafts:
+            text = "\n\n".join("\n".join(block) for block in draft.blocks)
+            headings = draft.headings[1:] if under_title else draft.headings
+            sections.append(Section(headings if text or headings else draft.headings, text, draft.page))
+        pairs = ((one_line(key), one_line(value)) for key, value in (metadata or {}).items())
+        kept = {key: value for key, value in pairs if key and value}
+        return Content(title, tuple(sections), kept, tuple(map(clean, warnings)))
+
+    def _top_heading(self) -> str:
+        levels = [level for level, _ in self._headings]
+        if 1 in levels:
+            return self._headings[levels.index(1)][1]
+        opens_and_covers_all = self._drafts[0].headings and all(level > levels[0] for level in levels[1:])
+        return self._headings[0][1] if opens_and_covers_all else ""
+
+    def _start(self) -> None:
+        self._drafts.append(_Draft(tuple(text for _, text in self._open), self.page))
+        self._in_list = False
+
+    def _add(self, block: list[str]) -> None:
+        if not block:
+            return
+        if not self._drafts or (self._drafts[-1].blocks and self._drafts[-1].page != self.page):
+            self._start()
+        self._drafts[-1].page = self.page
+        self._drafts[-1].blocks.append(block)
+        self._in_list = False

@@ -1,0 +1,102 @@
+"""Web pages: what a visitor came to read, without the site's furniture."""
+
+import re
+
+from ingestion.content import Content, RawDocument
+from ingestion.readers import markup
+from ingestion.readers.builder import SectionBuilder, one_line
+from ingestion.readers.encoding import decode
+from ingestion.readers.markup import Element
+from rag_engine.errors import VouchError
+from rag_engine.text import clean
+
+_CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w.:-]+)", re.I)
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_MENU_NAMES = re.compile(
+    r"(?:^|[\s_-])(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|toc)(?:$|[\s_-])", re.I
+)
+_ANCHOR_SIGNS = {"#", "¶", "§", "🔗"}
+_METADATA = {"author", "description", "keywords"}
+
+
+def read(raw: RawDocument) -> Content:
+    root = parse(raw)
+    builder = SectionBuilder()
+    skipped = furniture(root)
+    if not markup.text_of(root, skipped).strip() and root.find(".//script") is not None:
+        raise VouchError(
+            f"{clean(raw.name)} is empty until a browser runs its scripts. Print the page to PDF and add that."
+        )
+    markup.write(root, builder, skipped)
+    metadata = {meta.get("name", "").lower(): meta.get("content", "") for meta in root.iter("meta")}
+    return builder.build(
+        raw, _title(root, skipped), {key: value for key, value in metadata.items() if key in _METADATA}
+    )
+
+
+def parse(raw: RawDocument) -> Element:
+    declared = _CHARSET.search(raw.data[:8192])
+    return markup.parse(decode(raw, declared[1].decode() if declared else None), raw)
+
+
+def furniture(root: Element) -> frozenset[Element]:
+    """The elements that are hidden, or that lead to other pages."""
+    # Tabs and accordions hide real content until it is clicked.
+    revealed = {name for each in root.iter() for name in each.get("aria-controls", "").split()}
+    revealed |= {each.get(key, "")[1:] for each in root.iter() for key in ("data-target", "data-bs-target")} - {""}
+    # A page may be hidden whole while it loads, or sit inside a <nav> that was never closed.
+    wrappers = set()
+    for core in root.iter("body", "main"):
+        wrappers |= {core, *core.iterancestors()}
+    return frozenset(
+        each
+        for each in root.iter()
+        if each not in wrappers and ((_is_hidden(each) and each.get("id") not in revealed) or _is_navigation(each))
+    )
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
+        return False
+    if re.search("accordion|collaps|faq|answer|tab-pane", element.get("class", ""), re.I):
+        return False
+    if element.tag == "noscript":
+        return "javascript" in markup.text_of(element).lower() and _length(element) < 300
+    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+
+
+def _is_navigation(element: Element) -> bool:
+    role = element.get("role")
+    if element.tag == "a":
+        label = one_line(markup.text_of(element)).lower()
+        return element.get("href", "").startswith("#") and (label in _ANCHOR_SIGNS or label.startswith("skip to "))
+    if element.tag == "nav" or role in ("navigation", "search"):
+        return _unlinked(element) < 300
+    # Names mislead (`has-sidebar`, a canteen's `menu`), so these go only if they hold links and next to nothing else.
+    named = element.tag in ("div", "ul") and _MENU_NAMES.search(f"{element.get('class', '')} {element.get('id', '')}")
+    if named or element.tag in ("aside", "footer", "header") or role in ("banner", "contentinfo"):
+        if next(element.iterdescendants("h1", "article", "table"), None) is not None:
+            return False
+        links = [link for link in element.iter("a") if not link.get("href", "").startswith(("mailto:", "tel:"))]
+        linked = sum(map(_length, links))
+        return len(links) > 1 and _length(element) - linked <= linked / 3
+    return False
+
+
+def _length(element: Element) -> int:
+    return len("".join(markup.text_of(element).split()))
+
+
+def _unlinked(element: Element) -> int:
+    return _length(element) - sum(map(_length, element.iter("a", "button")))
+
+
+def _title(root: Element, skipped: frozenset[Element]) -> str:
+    titles = (each for each in root.iter("title") if next(each.iterancestors("svg"), None) is None)
+    title = next((one_line(each.text or "") for each in titles), "")
+    for heading in root.iter("h1"):
+        # In "Leave | Acme intranet", the page's own heading shows which part is the site's name.
+        text = one_line(markup.text_of(heading, skipped))
+        if text and re.match(rf"{re.escape(text)} [|·•»–—-] ", title):
+            return text
+    return title

@@ -1,0 +1,56 @@
+"""Take the Liquid and Jinja tags out of a static site's Markdown, keeping the words that they would show."""
+
+import re
+
+# Unclosed openers must not each search to the end of the file, so no match runs past the next opener.
+_PIECE = re.compile(
+    r"""
+      (?P<raw>\{%-?\s*raw\s*-?%\}(?:(?!\{%-?\s*raw\b).)*?\{%-?\s*endraw\s*-?%\})
+    | (?P<code>^[ \t>]*(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t>]*(?P=fence)|\Z)
+        | (?<![`\\])(?P<ticks>`++)(?:(?!\n\s*\n).)+?(?<!`)(?P=ticks)(?!`))
+    | \{%-?\s*comment\s*-?%\}(?:(?!\{%-?\s*comment\b).)*?\{%-?\s*endcomment\s*-?%\}
+    | \{\#\s[^{}]*\s\#\}
+    | \{%-?\s*(?P<name>[a-z][\w-]*+)(?P<arguments>(?:(?!\{%|\n\s*\n).)*?)%\}
+    | (?P<variable>\{\{[^{}\n]*\}\})
+    """,
+    re.S | re.M | re.X,
+)
+_RAW_MARK = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
+_OPEN_TARGET = re.compile(r"(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=[\"']?)[^\s()<>\"']*\Z")
+_STRING = re.compile(r"(?:(\w+)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
+_SHOWN_ARGUMENTS = {"alt", "caption", "content", "description", "heading", "label", "message", "text", "title"}
+_LOGIC = {"assign", "capture", "case", "cycle", "elif", "elsif", "for", "if", "set", "unless", "when"}
+
+
+def strip_tags(source: str) -> str:
+    if "{" not in source:
+        return source
+    parts: list[str] = []
+    position = 0
+    for piece in _PIECE.finditer(source):
+        parts.append(source[position : piece.start()])
+        position = piece.end()
+        if piece["raw"] or piece["code"]:
+            parts.append(_RAW_MARK.sub("", piece[0]))
+        elif _OPEN_TARGET.search("".join(part[-300:] for part in parts[-5:])):
+            parts.append("#")  # Any target will do, as long as the link still parses.
+        elif piece["variable"]:
+            # `Dear {{name}}` in a letter is there to be read; `{{ site.baseurl }}` is not.
+            parts.append("" if re.match(r"\{\{-?\s*(?:site|page)\.", piece[0]) else piece[0])
+        elif piece["name"]:
+            parts.append(_shown(piece["name"], piece["arguments"]))
+    return "".join(parts) + source[position:]
+
+
+def _shown(name: str, arguments: str) -> str:
+    """Each site defines its own tags, so what one shows is judged from its name and the look of its arguments."""
+    if name in _LOGIC or "icon" in name:
+        return ""
+    strings = [(key, double or single) for key, double, single in _STRING.findall(arguments)]
+    unnamed = [value for key, value in strings if not key]
+    if "channel" in name and unnamed:
+        return unnamed[1] if len(unnamed) > 1 else "\\#" + unnamed[0].lstrip("#")
+    if name.startswith(("image", "img", "figure")):
+        unnamed = unnamed[1:][-1:]  # The file comes first and the description last, with any classes between.
+    words = [value for value in unnamed if re.search(r"\s|^[A-Z][^/_]*$|^https?://", value)]
+    return " ".join(words + [value for key, value in strings if key in _SHOWN_ARGUMENTS])
