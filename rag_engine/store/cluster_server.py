@@ -125,6 +125,7 @@ def _create(data: Path, programs: Path, log: IO[bytes]) -> None:
         f"--username={cluster_socket.USER}",
         "--auth-local=trust",  # The folder's permissions are the lock on the door.
         "--auth-host=reject",
+        "--no-instructions",
         "--encoding=UTF8",
         # The built-in provider knows Unicode, and no system upgrade can reorder its indexes.
         "--locale=C",
