@@ -1,0 +1,109 @@
+"""Source, read, split, index: one receipt for each input, whatever goes wrong with it."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import psycopg
+from pydantic import BaseModel
+
+from ingestion.content import RawDocument
+from ingestion.index import OnEmbedded, Placement, store
+from ingestion.readers import SUFFIXES, read
+from ingestion.settings import IngestionSettings
+from ingestion.sources import files, url
+from rag_engine.errors import VouchError
+from rag_engine.retrieval.index import serving_index
+from rag_engine.store.database import Database
+from rag_engine.text import clean
+
+log = logging.getLogger(__name__)
+_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
+# Every folder has some of these, and nobody expects answers from them. Any other file gets a receipt.
+_ASSETS = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|ico|webp|bmp|mp[34]|mov|wav|woff2?|ttf|otf|css|js|map|pyc|db|ini)$")
+
+
+class Receipt(BaseModel):
+    source: str
+    status: Literal["added", "updated", "unchanged", "failed"]
+    passages: int = 0
+    reason: str | None = None
+    warnings: list[str] = []
+    title: str | None = None
+    audience: str | None = None
+
+    def public(self) -> dict[str, Any]:
+        """What `vouch ingest --json` gives."""
+        return self.model_dump(exclude={"title", "audience"})
+
+
+@dataclass(frozen=True)
+class Input:
+    """A document that has not been fetched yet."""
+
+    source: str
+    load: Callable[[], Awaitable[RawDocument]]
+
+
+@dataclass(frozen=True)
+class Ingester:
+    settings: IngestionSettings
+    db: Database
+
+    def file(self, path: Path) -> Input:
+        return Input(clean(str(path)), lambda: asyncio.to_thread(files.load, path, self.settings.max_file_bytes))
+
+    def link(self, address: str, *, from_chat: bool) -> Input:
+        return Input(
+            clean(re.sub(r"(?<=//)[^/]*@", "", address, count=1)),
+            lambda: url.fetch(
+                address,
+                max_bytes=self.settings.max_file_bytes,
+                timeout=self.settings.fetch_timeout,
+                allowed_private_hosts=self.settings.allowed_private_hosts if from_chat else None,
+            ),
+        )
+
+    def from_terminal(self, targets: Iterable[str]) -> list[Input]:
+        """The inputs behind paths, folders and URLs."""
+        inputs = []
+        for target in targets:
+            if _URL.match(target):
+                inputs.append(self.link(target, from_chat=False))
+            elif (path := Path(target).expanduser().resolve()).is_dir():
+                found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
+                inputs += found or [Input(clean(str(path)), _no_documents)]
+            else:
+                inputs.append(self.file(path))
+        return list({one.source: one for one in inputs}.values())
+
+    async def ingest(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
+        index = await serving_index(self.db, self.settings.embedding_model)
+        try:
+            raw = await one.load()
+            content = await asyncio.to_thread(read, raw)
+            stored = await store(self.db, index, raw.source, raw.url, content, placement, on_embedded)
+        except VouchError as error:
+            return Receipt(source=one.source, status="failed", reason=clean(str(error)))
+        except psycopg.OperationalError:
+            raise  # Not this document's fault, and the next would fail too.
+        except Exception as error:
+            log.exception("A document could not be ingested")
+            reason = f"Vouch failed on this document ({type(error).__name__}). Save it again and retry."
+            return Receipt(source=one.source, status="failed", reason=reason)
+        return Receipt(
+            source=raw.source,
+            status=stored.outcome,
+            passages=stored.passages,
+            warnings=list(content.warnings),
+            title=content.title,
+            audience=stored.audience,
+        )
+
+
+async def _no_documents() -> RawDocument:
+    raise VouchError(f"This folder holds no documents. Vouch reads {', '.join(sorted(SUFFIXES))}.")

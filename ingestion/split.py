@@ -1,0 +1,101 @@
+"""Splits sections into passages that end on sentences and fit the embedder's window."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ingestion.content import Content, Section
+from rag_engine.retrieval.passage import breadcrumb
+from rag_engine.sentences import Unit, units
+
+PASSAGE_CHARACTERS = 900
+_OVERLAP_SHARE = 0.3
+_CONTEXT_SHARE = 0.3
+
+Load = Callable[[str], float]
+"""The share of the embedder's window that a text takes."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    headings: tuple[str, ...]
+    page: int | None
+    text: str
+    embedded: str
+    """The text under its title and heading path, as the embedder sees it."""
+
+
+def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[Chunk]:
+    chunks = []
+    for section in content.sections:
+        context = breadcrumb(content.title, section.headings)[-size:]
+        while context and load(context) > _CONTEXT_SHARE:
+            context = context[len(context) // 4 + 1 :]
+        for text in _Packer(section, context, load, size).passages():
+            chunks.append(Chunk(section.headings, section.page, text, f"{context}\n{text}"))
+    return chunks
+
+
+class _Packer:
+    def __init__(self, section: Section, context: str, load: Load, size: int) -> None:
+        self.text = section.text.strip() or (section.headings[-1] if section.headings else "")
+        self.context, self.load, self.size = context, load, size
+
+    def passages(self) -> Iterator[str]:
+        if self.fits(self.text):
+            yield from filter(None, [self.text])
+            return
+        pieces = [piece for unit in units(self.text) for piece in self.within_limits(unit)]
+        first = fresh = 0
+        while fresh < len(pieces):
+            end = self.reach(pieces, first)
+            if end <= fresh:  # The overlap leaves no room for anything new.
+                first = fresh
+                continue
+            yield self.join(pieces[first:end])
+            first, fresh = self.overlap_start(pieces, first, end), end
+
+    def fits(self, text: str, size: int | None = None) -> bool:
+        return len(text) <= (size or self.size) and self.load(f"{self.context}\n{text}") <= 1
+
+    def join(self, pieces: Sequence[Unit]) -> str:
+        body = self.text[pieces[0].start : pieces[-1].end]
+        return f"{pieces[0].header}\n{body}" if pieces[0].header else body
+
+    def reach(self, pieces: list[Unit], first: int) -> int:
+        """The end of the longest run from `first` that fits."""
+        end = first + 1
+        while end < len(pieces) and pieces[end].end - pieces[first].start <= self.size:
+            end += 1
+        while end > first + 1 and not self.fits(self.join(pieces[first:end]), 2 * self.size):
+            end -= 1
+        # A table's header goes with its first row.
+        stranded = first + 1 < end < len(pieces) and pieces[end].header == pieces[end - 1].text
+        return end - stranded
+
+    def overlap_start(self, pieces: list[Unit], first: int, end: int) -> int:
+        """The next passage repeats this one's last sentence. Rows stand alone, so they are not repeated."""
+        last = pieces[end - 1]
+        return end - 1 if end - 1 > first and not last.header and len(last.text) <= self.size // 2 else end
+
+    def within_limits(self, unit: Unit) -> Iterator[Unit]:
+        """The unit, or its parts if it cannot be a passage by itself."""
+        if unit.header and (len(unit.header) > self.size or self.load(unit.header) > 1 - 1.5 * _CONTEXT_SHARE):
+            unit = Unit(unit.start, unit.end, unit.text)
+        if len(unit.text) <= self.size and self.fits(self.join([unit]), 2 * self.size):
+            yield unit
+            return
+        # Parts are small enough for one to be the overlap between two passages.
+        start = unit.start
+        while start < unit.end:
+            limit = int(self.size * _OVERLAP_SHARE)
+            while not self.fits(self.join([part := self.cut(unit, start, limit)]), 2 * self.size) and limit > 1:
+                limit //= 2
+            if part.text.strip():
+                yield part
+            start = part.end
+
+    def cut(self, unit: Unit, start: int, limit: int) -> Unit:
+        end = min(start + limit, unit.end)
+        if end < unit.end:
+            end = self.text.rfind(" ", start + limit // 2, end) + 1 or end
+        return Unit(start, end, self.text[start:end], unit.header)

@@ -1,0 +1,77 @@
+"""An answer, as every front end receives it."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, Field
+
+from rag_engine.retrieval.passage import Passage, breadcrumb
+
+Status = Literal["answered", "caution", "needs_review", "not_found", "verified", "chitchat", "refused", "error"]
+
+
+class Citation(BaseModel):
+    source: str
+    title: str
+    quote: str
+    url: str | None = None
+    headings: tuple[str, ...] = ()
+    page: int | None = None
+    version_id: int | None = Field(None, exclude=True)
+
+    @classmethod
+    def of(cls, passage: Passage, quote: str) -> Self:
+        return cls(quote=quote, **passage.model_dump())
+
+    @property
+    def label(self) -> str:
+        return breadcrumb(self.title, self.headings) + (f", page {self.page}" if self.page else "")
+
+
+class Step(BaseModel):
+    step: str
+    detail: str
+    seconds: float
+
+
+class Usage(BaseModel):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
+
+
+class Turn(BaseModel):
+    """An earlier question of the same conversation, and its answer."""
+
+    question: str
+    standalone: str
+    answer: str
+    evidence: frozenset[UUID] = frozenset()
+
+
+class Draft(BaseModel):
+    text: str
+    """`[n]` in it refers to the n-th citation."""
+    markdown: bool = False
+    """False when the text is to be shown letter for letter."""
+    citations: list[Citation] = []
+    evidence: frozenset[UUID] = frozenset()
+    """Every document that the text may draw on, cited or not."""
+
+
+class Answer(Draft):
+    id: UUID = Field(default_factory=uuid4)
+    question: str
+    standalone: str
+    as_of: datetime | None = None
+    status: Status
+    confidence: float = 0
+    trace: list[Step] = []
+    usage: Usage = Usage()
+
+    def public(self) -> dict[str, Any]:
+        """What `vouch ask --json` and the HTTP API give."""
+        fields = {"id", "status", "text", "confidence", "citations", "trace", "usage"}
+        return self.model_dump(mode="json", include=fields)

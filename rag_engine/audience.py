@@ -1,0 +1,89 @@
+"""Who may read what. A document has one audience, and every read takes a `Viewer`."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from rag_engine.errors import VouchError
+
+COMPANY = "company"
+Kind = Literal["channel", "user"]
+
+
+class Identity(BaseModel):
+    """A person or a place. An empty tenant, as from a flag or a setting, stands for the one Vouch is installed in."""
+
+    model_config = ConfigDict(frozen=True)
+
+    platform: str
+    tenant: str
+    id: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.platform}:{self.tenant}:{self.id}"
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        platform, tenant, native = key.split(":", 2)
+        return cls(platform=platform, tenant=tenant, id=native)
+
+    @classmethod
+    def from_setting(cls, text: str) -> Self:
+        """A bare id means Slack, and `teams:ID` means Teams."""
+        match = re.fullmatch(r"(?:slack:)?([A-Z0-9_]+)|teams:(\S+)", text)
+        if not match:
+            raise VouchError(f"{text!r} is not an id. Give a Slack id such as C024BE91L (not a name), or teams:ID.")
+        return cls(platform="slack" if match[1] else "teams", tenant="", id=match[1] or match[2])
+
+    def names(self, other: "Identity") -> bool:
+        return (self.platform, self.id) == (other.platform, other.id) and self.tenant in ("", other.tenant)
+
+
+def audience_of(kind: Kind, identity: Identity) -> str:
+    return f"{kind}:{identity.key}"
+
+
+def parse_audience(text: str) -> str:
+    """The stored form of `company`, `channel:ID` or `user:ID`."""
+    match text.split(":", 1):
+        case ["company"]:
+            return COMPANY
+        case ["channel" | "user" as kind, name]:
+            return f"{kind}:{Identity.from_setting(name).key}"
+    raise VouchError(f"{text!r} is not an audience. Use company, channel:ID or user:ID.")
+
+
+def format_audience(audience: str) -> str:
+    """The audience as `parse_audience` takes it."""
+    if audience == COMPANY:
+        return audience
+    kind, key = audience.split(":", 1)
+    who = Identity.from_key(key)
+    return f"{kind}:{who.id}" if who.platform == "slack" else f"{kind}:{who.platform}:{who.id}"
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """The audiences whose documents one reader, or one room of readers, may see."""
+
+    audiences: frozenset[str] = frozenset()
+
+    @classmethod
+    def everything(cls) -> Self:
+        return cls(frozenset({"*"}))
+
+    @classmethod
+    def company(cls) -> Self:
+        return cls(frozenset({COMPANY}))
+
+    def including(self, kind: Kind, identity: Identity) -> "Viewer":
+        from_flag = identity.model_copy(update={"tenant": ""})
+        return Viewer(self.audiences | {audience_of(kind, identity), audience_of(kind, from_flag)})
+
+    @property
+    def sql(self) -> list[str]:
+        """The argument of the `readable_*` SQL functions."""
+        return sorted(self.audiences)

@@ -1,0 +1,81 @@
+"""The engine's front door: search and ask."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+
+from rag_engine.answer import Answer, Turn
+from rag_engine.audience import Viewer
+from rag_engine.errors import VouchError
+from rag_engine.llm.claude import Claude
+from rag_engine.models.encoders import load_reranker
+from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.index import serving_index
+from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.search import Hit, Searcher
+from rag_engine.settings import EngineSettings
+from rag_engine.store.database import Database
+from rag_engine.text import clean
+
+MAX_QUESTION_CHARACTERS = 12_000
+MAX_TOP_K = 1000
+
+
+class Engine:
+    """Loads the models when they are first needed, so that commands which need none start fast."""
+
+    def __init__(self, settings: EngineSettings, db: Database) -> None:
+        self.settings, self.db = settings, db
+        self._claude: Claude | None = None
+        self._connecting = asyncio.Lock()
+
+    async def close(self) -> None:
+        if self._claude:
+            await self._claude.close()
+
+    async def warm_up(self) -> None:
+        await self.search("ready", Viewer())
+        await self.claude()
+
+    async def searcher(self) -> Searcher:
+        index = await serving_index(self.db, self.settings.embedding_model)
+        reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
+        return Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+
+    async def claude(self) -> Claude | None:
+        async with self._connecting:
+            if (key := self.settings.anthropic_api_key) and not self._claude:
+                self._claude = await asyncio.to_thread(Claude, self.settings, key.get_secret_value())
+        return self._claude
+
+    async def search(self, query: str, viewer: Viewer, top_k: int | None = None) -> list[Hit]:
+        top_k = top_k or self.settings.top_k
+        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer), top_k)
+        return results.hits[:top_k]
+
+    async def ask(
+        self, question: str, viewer: Viewer, *, history: Sequence[Turn] = (), as_of: datetime | None = None
+    ) -> Answer:
+        """Answer the question. Storing the answer is left to the caller, who may have more to put in its transaction."""
+        from rag_engine.workflow import AnswerWorkflow
+
+        question, scope = checked_question(question), Scope(viewer, as_of)
+        run = AnswerWorkflow(self.settings, await self.searcher(), await self.claude(), question, scope, history).run()
+        try:
+            answer: Answer = await run
+        except asyncio.CancelledError:
+            await run.cancel_run()  # Its steps would otherwise keep running.
+            raise
+        return answer
+
+
+def checked_question(question: str) -> str:
+    question = clean(question).strip()
+    if not question:
+        raise VouchError("The question is empty. Write what you want to know.")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise VouchError(
+            f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION_CHARACTERS:,}. "
+            "Shorten it, or add the text as a document and ask about that."
+        )
+    return question

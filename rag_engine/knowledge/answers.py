@@ -1,0 +1,121 @@
+"""The record of answers given, which is also each conversation's history."""
+
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel
+
+from rag_engine.answer import Answer, Citation, Turn
+from rag_engine.audience import Identity, Viewer
+from rag_engine.store.database import Connection, Database, fetch_all
+from rag_engine.text import digest, normalise
+
+HISTORY_TURNS = 10
+ERASED = "This answer was erased, because a document behind it was removed."
+ReviewState = Literal["open", "approved", "revised", "rejected", "superseded"]
+
+
+class Record(BaseModel):
+    """An answer, who it was for, and what became of it."""
+
+    answer: Answer
+    conversation: str | None
+    asker: Identity | None
+    viewer: Viewer
+    created_at: datetime
+    review: ReviewState | None
+    decided_by: Identity | None
+    revision: str | None
+
+
+_INSERT = """
+INSERT INTO answers (
+    id, conversation, asker, audiences, question, standalone, as_of, status, text, markdown, confidence, evidence,
+    trace, usage
+) VALUES (
+    %(id)s, %(conversation)s, %(asker)s, %(audiences)s, %(question)s, %(standalone)s, %(as_of)s, %(status)s, %(text)s,
+    %(markdown)s, %(confidence)s, %(evidence)s::uuid[], %(trace)s, %(usage)s
+)
+"""
+
+_RECORDS = """
+SELECT a.*, r.state AS review, r.decided_by, r.revision,
+    (SELECT coalesce(jsonb_agg(c ORDER BY number), '[]') FROM citations c WHERE c.answer_id = a.id) AS citations
+FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
+"""
+
+_HISTORY = """
+SELECT question, standalone, evidence,
+    CASE WHEN r.state = 'rejected' THEN '' ELSE coalesce(r.revision, a.text) END AS answer
+FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
+WHERE conversation = %s AND status NOT IN ('chitchat', 'refused') AND r.state IS DISTINCT FROM 'superseded'
+ORDER BY created_at DESC LIMIT %s
+"""
+
+
+async def save_answer(
+    connection: Connection,
+    answer: Answer,
+    viewer: Viewer,
+    conversation: str | None = None,
+    asker: Identity | None = None,
+) -> None:
+    evidence = list(answer.evidence)
+    kept = await fetch_all(connection, "SELECT id FROM documents WHERE id = ANY (%s::uuid[]) FOR KEY SHARE", [evidence])
+    if len(kept) < len(evidence):  # One was removed while the answer was being written.
+        erased = {"text": ERASED, "status": "not_found", "confidence": 0, "citations": [], "trace": []}
+        answer = answer.model_copy(update={**erased, "standalone": answer.question})
+    fields = answer.model_dump()
+    await connection.execute(
+        _INSERT,
+        fields
+        | {"conversation": conversation, "asker": asker and asker.key, "audiences": viewer.sql}
+        | {"evidence": [row["id"] for row in kept], "trace": Jsonb(fields["trace"]), "usage": Jsonb(fields["usage"])},
+    )
+    for number, cited in enumerate(answer.citations, 1):
+        place = [cited.version_id, cited.source, cited.url, cited.title, list(cited.headings), cited.page]
+        await connection.execute(
+            "INSERT INTO citations VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            [answer.id, number, *place, cited.quote, digest(normalise(cited.quote))],
+        )
+    if answer.status in ("caution", "needs_review"):
+        await connection.execute("INSERT INTO reviews (answer_id, state) VALUES (%s, 'open')", [answer.id])
+
+
+async def load_record(db: Database, viewer: Viewer, answer: UUID) -> Record | None:
+    return next(iter(await _records(db, viewer, "WHERE a.id = %s", answer)), None)
+
+
+async def open_reviews(db: Database, viewer: Viewer) -> list[Record]:
+    return await _records(db, viewer, "WHERE r.state = 'open' ORDER BY a.created_at")
+
+
+async def _records(db: Database, viewer: Viewer, condition: str, *parameters: object) -> list[Record]:
+    return [
+        Record(
+            answer=Answer(**row | {"citations": [Citation(**cited) for cited in row["citations"]]}),
+            viewer=Viewer(frozenset(row["audiences"])),
+            **row | {name: row[name] and Identity.from_key(row[name]) for name in ("asker", "decided_by")},
+        )
+        for row in await db.all(_RECORDS + condition, [viewer.sql, *parameters])
+    ]
+
+
+async def history(db: Database, viewer: Viewer, conversation: str) -> list[Turn]:
+    """The last turns, oldest first, without those whose evidence this viewer may not read."""
+    return [Turn(**row) for row in reversed(await db.all(_HISTORY, [viewer.sql, conversation, HISTORY_TURNS]))]
+
+
+async def erase_answers(connection: Connection, document: UUID) -> None:
+    rows = await fetch_all(
+        connection,
+        "UPDATE answers SET text = %(erased)s, markdown = false, standalone = question, trace = '[]', "
+        "status = 'not_found', confidence = 0, evidence = array_remove(evidence, %(document)s) "
+        "WHERE evidence @> ARRAY[%(document)s] RETURNING id",
+        {"erased": ERASED, "document": document},
+    )
+    erased = [row["id"] for row in rows]
+    await connection.execute("DELETE FROM citations WHERE answer_id = ANY (%s::uuid[])", [erased])
+    await connection.execute("DELETE FROM reviews WHERE answer_id = ANY (%s::uuid[])", [erased])

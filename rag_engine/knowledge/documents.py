@@ -1,0 +1,82 @@
+"""Listing, showing and removing documents."""
+
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from rag_engine.audience import Viewer
+from rag_engine.knowledge.answers import erase_answers
+from rag_engine.store.database import Connection, Database, fetch_one
+
+
+class Document(BaseModel):
+    id: UUID
+    origin: str
+    source: str
+    url: str | None
+    title: str
+    owner: str | None
+    audience: str
+    tags: dict[str, str]
+    passages: int
+    updated_at: datetime
+
+
+_LIST = """
+SELECT d.*, v.title, v.passage_count AS passages, v.recorded_at AS updated_at
+FROM readable_documents(%s::text[]) d JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL
+ORDER BY lower(v.title), d.source
+"""
+
+_SECTIONS = """
+SELECT c.sections FROM readable_documents(%s::text[]) d
+JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL JOIN contents c ON c.version_id = v.id
+WHERE d.id = %s
+"""
+
+
+async def list_documents(db: Database, viewer: Viewer) -> list[Document]:
+    return [Document(**row) for row in await db.all(_LIST, [viewer.sql])]
+
+
+async def find_documents(db: Database, viewer: Viewer, name: str) -> list[Document]:
+    """The documents with that source or id (or its first eight characters), or else with that title."""
+    documents = await list_documents(db, viewer)
+    exact = [d for d in documents if name in (d.source, str(d.id), str(d.id)[:8])]
+    return exact or [d for d in documents if d.title.casefold() == name.casefold()]
+
+
+async def document_text(db: Database, viewer: Viewer, document: UUID) -> str:
+    """The text as indexed, with each heading before the text under it."""
+    row = await db.one(_SECTIONS, [viewer.sql, document])
+    blocks: list[str] = []
+    above: list[str] = []
+    for section in row["sections"] if row else []:
+        headings = section["headings"]
+        blocks += [heading for n, heading in enumerate(headings, 1) if headings[:n] != above[:n]]
+        blocks.append(section["text"])
+        above = headings
+    return "\n\n".join(filter(None, blocks))
+
+
+async def remove_document(connection: Connection, document: UUID) -> None:
+    """Erase the document, its history, and the text of every answer that drew on it."""
+    # Waits for answers that are being saved with this document as evidence, so that they are erased too.
+    if await fetch_one(connection, "DELETE FROM documents WHERE id = %s RETURNING id", [document]):
+        await erase_answers(connection, document)
+        await record_change(connection, document, "removed", None, None)
+
+
+async def record_change(
+    connection: Connection,
+    document: UUID,
+    kind: Literal["added", "updated", "relabelled", "removed"],
+    old_version: int | None,
+    new_version: int | None,
+) -> None:
+    await connection.execute(
+        "INSERT INTO changes (document_id, kind, old_version_id, new_version_id) VALUES (%s, %s, %s, %s)",
+        [document, kind, old_version, new_version],
+    )

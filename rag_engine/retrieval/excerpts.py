@@ -1,0 +1,77 @@
+"""Finds the sentences that best answer a question, in the passages that search found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rag_engine.models.encoders import Reranker
+from rag_engine.retrieval.search import Hit, Results
+from rag_engine.retrieval.terms import terms
+from rag_engine.sentences import Unit, units
+
+_PASSAGES = 3
+_COVERAGE_LOGITS = 3.0  # What covering all of the question's terms is worth, on the cross-encoder's scale.
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A passage, with a score for each of its sentences."""
+
+    hit: Hit
+    units: list[Unit]
+    scores: list[float]
+    logit: float | None
+    """The cross-encoder's verdict on the best sentence."""
+
+    @property
+    def best(self) -> Unit:
+        return self.units[self.scores.index(max(self.scores))]
+
+    def around_best(self, limit: int) -> list[Unit]:
+        """The best sentence and as many neighbours as fit in `limit` characters, the better neighbour first."""
+        low = high = self.units.index(self.best)
+        while True:
+            options = [
+                (self.scores[new], first, last)
+                for new, first, last in ((low - 1, low - 1, high), (high + 1, low, high + 1))
+                if 0 <= new < len(self.units)
+                and self.units[last].end - self.units[first].start <= limit
+                and not self.best.header  # A table row stands alone, and its neighbours are about something else.
+            ]
+            if not options:
+                return self.units[low : high + 1]
+            _, low, high = max(options)
+
+
+def coverage(weights: Mapping[str, float], text: str) -> float:
+    """The share of the question's terms that the text holds, with rare terms counting for more."""
+    present = set(terms(text))
+    return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
+
+
+def readable(unit: Unit) -> str:
+    """The unit's text, with each cell of a table row after its column's header."""
+    if not unit.header:
+        return unit.text
+    names, cells = ([cell.strip() for cell in row[1:-1].split(" | ")] for row in (unit.header, unit.text))
+    if len(names) != len(cells):
+        return f"{unit.header}\n{unit.text}"
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
+
+
+async def find_excerpts(reranker: Reranker, results: Results) -> list[Excerpt]:
+    return [await _excerpt(reranker, results, hit) for hit in results.hits[:_PASSAGES]]
+
+
+async def _excerpt(reranker: Reranker, results: Results, hit: Hit) -> Excerpt:
+    found = units(hit.passage.text)
+    texts = [f"{hit.passage.label}\n{readable(unit)}" for unit in found]
+    logits = None if hit.logit is None else await reranker.score(results.query.text, texts)
+    scores = [_COVERAGE_LOGITS * coverage(results.weights, text) for text in texts]
+    if results.query.context:  # "And for contractors?" is answered by the sentence about contractors.
+        own = {term: results.weights[term] for term in terms(results.query.question)}
+        scores = [s + 2 * _COVERAGE_LOGITS * coverage(own, u.text) for s, u in zip(scores, found, strict=True)]
+    if logits:
+        scores = [score + logit for score, logit in zip(scores, logits, strict=True)]
+    headers = {unit.header for unit in found}
+    scores = [min(scores) - 1 if u.text in headers else score for score, u in zip(scores, found, strict=True)]
+    return Excerpt(hit, found, scores, logits[scores.index(max(scores))] if logits else None)

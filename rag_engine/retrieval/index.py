@@ -1,0 +1,62 @@
+"""Which embedder made the index, and the index's shape in SQL."""
+
+import asyncio
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from rag_engine.errors import VouchError
+from rag_engine.models.encoders import Embedder, load_embedder
+from rag_engine.models.runtime import Vector
+from rag_engine.settings import DEFAULT_EMBEDDER
+from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+
+
+@dataclass(frozen=True)
+class VectorIndex:
+    id: int
+    embedder: Embedder
+
+    @property
+    def type(self) -> sql.Composable:
+        return sql.SQL("halfvec({})").format(self.embedder.dimensions)
+
+
+def vector_literal(vector: Vector) -> str:
+    return "[" + ",".join(f"{value:.5g}" for value in vector.tolist()) + "]"
+
+
+async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
+    """The index that search uses, made on first use. `wanted` is the embedder in the settings, if they name one."""
+    row = await db.one("SELECT id, name FROM embedders WHERE serving")
+    if row and wanted in (None, row["name"]):
+        return VectorIndex(row["id"], await asyncio.to_thread(load_embedder, row["name"]))
+    if row and await db.one("SELECT 1 FROM vectors LIMIT 1"):
+        raise VouchError(
+            f"These documents were indexed with the embedder {row['name']}, but VOUCH_EMBEDDING_MODEL is {wanted}. "
+            "Unset it to keep the index."
+        )
+    embedder = await asyncio.to_thread(load_embedder, wanted or DEFAULT_EMBEDDER)
+    async with db.transaction() as connection:
+        index = await add_index(connection, embedder)
+        await connection.execute("UPDATE embedders SET serving = false WHERE serving")
+        await connection.execute("UPDATE embedders SET serving = true WHERE id = %s", [index.id])
+    return index
+
+
+async def add_index(connection: Connection, embedder: Embedder) -> VectorIndex:
+    await connection.execute("LOCK embedders IN SHARE ROW EXCLUSIVE MODE")
+    if row := await fetch_one(connection, "SELECT id FROM embedders WHERE name = %s", [embedder.name]):
+        return VectorIndex(row["id"], embedder)
+    [row] = await fetch_all(
+        connection,
+        "INSERT INTO embedders (name, dimensions, serving) VALUES (%s, %s, false) RETURNING id",
+        [embedder.name, embedder.dimensions],
+    )
+    index = VectorIndex(row["id"], embedder)
+    await connection.execute(
+        sql.SQL("CREATE INDEX {} ON vectors USING hnsw ((embedding::{}) halfvec_ip_ops) WHERE embedder_id = {}").format(
+            sql.Identifier(f"vectors_hnsw_{index.id}"), index.type, index.id
+        )
+    )
+    return index

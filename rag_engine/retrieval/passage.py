@@ -1,0 +1,32 @@
+"""A passage as search returns it."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+
+def breadcrumb(title: str, headings: Sequence[str]) -> str:
+    return " › ".join([title, *headings])
+
+
+class Passage(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: int
+    document_id: UUID
+    version_id: int
+    source: str
+    url: str | None
+    title: str
+    headings: tuple[str, ...]
+    page: int | None
+    text: str
+
+    @property
+    def label(self) -> str:
+        return breadcrumb(self.title, self.headings)
+
+    @property
+    def labelled_text(self) -> str:
+        return f"{self.label}\n{self.text}"

@@ -1,0 +1,91 @@
+"""Hybrid search: BM25 and vectors, fused, then reranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rag_engine.models.encoders import Reranker
+from rag_engine.retrieval.candidates import Candidate, Scope, find_candidates
+from rag_engine.retrieval.index import VectorIndex
+from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.query import Query
+from rag_engine.store.database import Database
+
+_POOL = 50
+_DENSE_WEIGHT = 0.6
+_UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
+_RERANK_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Hit:
+    passage: Passage
+    score: float
+    """From 0 to 1, relative to the other passages of this search."""
+    bm25: float
+    similarity: float
+    logit: float | None = None
+    """The cross-encoder's verdict, if it was asked."""
+
+    def public(self) -> dict[str, Any]:
+        """What `vouch search --json` and the HTTP API give."""
+        fields = {"source", "title", "text", "url", "headings", "page"}
+        return self.passage.model_dump(mode="json", include=fields) | {"score": round(self.score, 4)}
+
+
+@dataclass(frozen=True)
+class Results:
+    query: Query
+    hits: list[Hit]
+    """Every candidate, best first."""
+    weights: dict[str, float]
+    """How much each of the query's terms counts."""
+
+
+@dataclass(frozen=True)
+class Searcher:
+    db: Database
+    index: VectorIndex
+    reranker: Reranker
+    rerank_candidates: int
+
+    async def search(self, query: Query, scope: Scope, top_k: int) -> Results:
+        embedder = self.index.embedder
+        vector = await embedder.embed_question(query.text)
+        candidates = await find_candidates(self.db, self.index, scope, query.boosts, vector, max(_POOL, top_k))
+        hits = _fuse(candidates.found, _DENSE_WEIGHT if embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT)
+        if self.rerank_candidates and self.reranker.reads(query.text):
+            hits = await self._rerank(query, hits)
+        return Results(query, hits, candidates.weights)
+
+    async def _rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
+        head, tail = hits[: self.rerank_candidates], hits[self.rerank_candidates :]
+        logits = await self.reranker.score(query.text, [hit.passage.labelled_text for hit in head])
+        judged = [
+            replace(hit, logit=logit, score=(1 - _RERANK_WEIGHT) * hit.score + _RERANK_WEIGHT * share)
+            for hit, logit, share in zip(head, logits, _scaled(logits), strict=True)
+        ]
+        return _best_first(judged) + [replace(hit, score=(1 - _RERANK_WEIGHT) * hit.score) for hit in tail]
+
+
+def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
+    best = max((candidate.bm25 for candidate in found), default=0) or 1
+    return _best_first(
+        [
+            Hit(c.passage, dense_weight * dense + (1 - dense_weight) * c.bm25 / best, c.bm25, c.similarity)
+            for c, dense in zip(found, _scaled([c.similarity for c in found]), strict=True)
+        ]
+    )
+
+
+def _scaled(values: Sequence[float]) -> list[float]:
+    if not values or (spread := float(np.ptp(values))) == 0:
+        return [1.0] * len(values)
+    lowest = min(values)
+    return [(value - lowest) / spread for value in values]
+
+
+def _best_first(hits: list[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: -hit.score)

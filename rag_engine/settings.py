@@ -1,0 +1,48 @@
+"""The engine's settings, read from the environment and a `.env` file. docs/settings.md describes each."""
+
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+ReviewMode = Literal["auto", "strict", "off"]
+DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-small-english-r2"
+
+
+class EngineSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="VOUCH_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        validate_default=True,
+    )
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("vouch"))
+    database_url: SecretStr | None = None
+
+    embedding_model: str | None = None
+    """Unset means the one that made the index, and `DEFAULT_EMBEDDER` for a new index."""
+    rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    rerank_candidates: int = Field(16, ge=0, le=200)
+    top_k: int = Field(6, ge=1, le=50)
+
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    writer_model: str = "claude-sonnet-5-6"
+    model_timeout: float = Field(60, gt=0)
+
+    review_mode: ReviewMode = "auto"
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("embedding_model", "rerank_model")
+    @classmethod
+    def _absolute_if_folder(cls, name: str | None) -> str | None:
+        return str(folder.resolve()) if name and (folder := Path(name).expanduser()).is_dir() else name

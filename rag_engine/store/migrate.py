@@ -1,0 +1,71 @@
+"""Numbered migrations, applied in one transaction under a lock."""
+
+from importlib import resources
+from typing import Any
+
+import psycopg
+from psycopg import sql
+
+from rag_engine.errors import VouchError
+
+_MIN_PGVECTOR = (0, 8)  # Iterative index scans, without which a filtered search returns too little.
+_LOCK = 0x766F756368
+
+
+def migrations() -> dict[int, str]:
+    files = resources.files("rag_engine.store").joinpath("migrations").iterdir()
+    return dict(sorted((int(file.name[:4]), file.read_text("utf-8")) for file in files if file.name.endswith(".sql")))
+
+
+async def upgrade(connection: psycopg.AsyncConnection[Any], schema: str) -> sql.Composable:
+    """Apply what is missing, and return the search path that finds Vouch's tables and pgvector."""
+    try:
+        async with connection.transaction():
+            await connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+            path = sql.SQL(", ").join(map(sql.Identifier, (schema, await _pgvector_schema(connection))))
+            await connection.execute(sql.SQL("SET LOCAL search_path = {}").format(path))
+            if not await (await connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [schema])).fetchall():
+                await connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
+            await _apply(connection)
+    except psycopg.errors.InsufficientPrivilege as error:
+        raise VouchError(
+            f"The database role lacks a right ({error.diag.message_primary}). Have an administrator run: "
+            f'CREATE EXTENSION IF NOT EXISTS vector; CREATE SCHEMA {schema} AUTHORIZATION "{connection.info.user}";'
+        ) from error
+    return path
+
+
+async def _pgvector_schema(connection: psycopg.AsyncConnection[Any]) -> str:
+    try:
+        await connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except (psycopg.errors.FeatureNotSupported, psycopg.errors.UndefinedFile) as error:
+        raise VouchError("This Postgres has no pgvector. Install it, or unset VOUCH_DATABASE_URL.") from error
+    cursor = await connection.execute(
+        "SELECT extversion, nspname FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace "
+        "WHERE extname = 'vector'"
+    )
+    [(version, schema)] = await cursor.fetchall()
+    if tuple(map(int, version.split(".")[:2])) < _MIN_PGVECTOR:
+        raise VouchError(f"pgvector {version} is too old. Install 0.8 or later and run ALTER EXTENSION vector UPDATE.")
+    return str(schema)
+
+
+async def _apply(connection: psycopg.AsyncConnection[Any]) -> None:
+    await connection.execute(
+        "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, applied_at timestamptz DEFAULT now())"
+    )
+    [(current,)] = await (await connection.execute("SELECT coalesce(max(number), 0) FROM migrations")).fetchall()
+    known = migrations()
+    if current > max(known):
+        raise VouchError(
+            f"This database was written by a newer Vouch (schema {current}; this one knows {max(known)}). "
+            "Upgrade Vouch."
+        )
+    if current == 0:
+        from procrastinate.schema import SchemaManager
+
+        await connection.execute(SchemaManager.get_schema().encode())
+    for number, script in known.items():
+        if number > current:
+            await connection.execute(script.encode())
+            await connection.execute("INSERT INTO migrations (number) VALUES (%s)", [number])
