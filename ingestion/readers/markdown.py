@@ -60,7 +60,8 @@ def read(raw: RawDocument) -> Content:
         _drop_attribute_lists(token)
     builder = SectionBuilder()
     markup.write(markup.parse(parser.renderer.render(tokens, parser.options, env), raw), builder)
-    return builder.build(raw, next((value for key, value in metadata.items() if key.lower() == "title"), ""), metadata)
+    title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
+    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
 
 
 def _parser() -> MarkdownIt:
