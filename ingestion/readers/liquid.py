@@ -47,7 +47,7 @@ def _shown(name: str, arguments: str) -> str:
     if name in _LOGIC or "icon" in name:
         return ""
     strings = [(key, double or single) for key, double, single in _STRING.findall(arguments)]
-    unnamed = [value for key, value in strings if not key]
+    unnamed: list[str] = [value for key, value in strings if not key]
     if "channel" in name and unnamed:
         return unnamed[1] if len(unnamed) > 1 else "\\#" + unnamed[0].lstrip("#")
     if name.startswith(("image", "img", "figure")):

@@ -32,9 +32,9 @@ _BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document'
 def parse(html: str, raw: RawDocument) -> Element:
     # Browsers show what follows these closing tags; libxml2 may discard it.
     html = re.sub(r"</(?:body|html)\s*>", "", html, flags=re.I)
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)  # type: ignore[call-arg]
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(html.encode() or b" ", parser)
-    if parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if parser.error_log.filter_from_fatals():
         raise VouchError(f"{clean(raw.name)} has HTML too tangled to read in full. Print it to PDF and add that.")
     return etree.Element("html") if root is None else root
 
@@ -186,6 +186,7 @@ class _Writer:
         placed: list[dict[int, str]] = [{} for _ in rows]
         for index, row in enumerate(rows):
             column = 0
+            is_banner = len(row) == 1 and not placed[index]
             for cell in row:
                 while column in placed[index]:
                     column += 1
@@ -193,7 +194,7 @@ class _Writer:
                 across = min(_number(cell.get("colspan"), 1) or 1, _MAX_SPAN)
                 down = _number(cell.get("rowspan"), 1) or len(rows)
                 for covered in placed[index : index + down]:
-                    covered.update(dict.fromkeys(range(column, column + (across if len(row) > 1 else 1)), text))
+                    covered.update(dict.fromkeys(range(column, column + (1 if is_banner else across)), text))
                 column += across
         grid = [[row.get(column, "") for column in range(max(row) + 1)] for row in placed]
         if len(grid[0]) == 1:  # A banner across the top is a caption.

@@ -34,6 +34,8 @@ def _unwrap(lines: list[str]) -> list[str]:
     # Records are of similar lengths too. What gives prose away is sentences that run on from line to line.
     run_on = sum(full and _runs_on(above, below) for above, below, full in breaks)
     is_prose = run_on * 3 >= len(breaks) and (len(lines) <= 2 or any(re.search(r"[.!?:。](\s|$)|。", x) for x in lines))
+    # So does a line of several sentences with a shorter one left over.
+    is_prose |= len(lines) == 2 and bool(re.search(r"[a-z]{3}\. +[A-Z]", lines[0])) and columns(lines[1]) < width * 0.8
     groups = [[lines[0]]]
     for above, below, full in breaks:
         if full and (is_prose or (ITEM.match(groups[-1][0]) and _runs_on(above, below))):

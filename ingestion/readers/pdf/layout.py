@@ -24,7 +24,8 @@ def blocks(page: Page) -> list[Block]:
     for region in _regions(spans + stand_ins, _MAX_DEPTH):
         in_order = sorted(region, key=lambda span: span.y)
         for is_text, group in groupby(in_order, key=lambda span: bool(span.text)):
-            found += _blocks(lines_of(group)) if is_text else [ruled[-1 - span.order] for span in group]
+            run = list(group)
+            found += _blocks(lines_of(run)) if is_text else [ruled[-1 - span.order] for span in run]
     return found
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from ingestion.readers.pdf.geometry import Line, Page, lines_of, merged
 
@@ -33,7 +34,9 @@ def remove_running_text(pages: list[Page]) -> list[str]:
             wordings[merged(places[0][1]).text] = None
     gone = {id(span) for _, line in dropped for span in line}
     for page in pages:
-        page.spans = [span for span in page.spans if id(span) not in gone]
+        kept = [span for span in page.spans if id(span) not in gone]
+        # What is all that a page says is not a header.
+        page.spans = kept or [span for span in page.spans if not _PAGE_NUMBER.fullmatch(span.text)]
     return [text for text in wordings if not _PAGE_NUMBER.fullmatch(text)]
 
 
@@ -52,7 +55,7 @@ def _outlying(page: Page) -> list[tuple[bool, Line]]:
     found = []
     for at_top, edge, inward in ((True, page.top, lines), (False, page.bottom, lines[::-1])):
         count = 0
-        for index, (line, following) in enumerate(zip(inward[:3], inward[1:], strict=False)):
+        for index, (line, following) in enumerate(pairwise(inward[:4])):
             span = line[0]
             ruled = any(
                 rule.start < span.y < rule.end and rule.end - rule.start > 60 and span.left < rule.at < line[-1].right
@@ -63,9 +66,7 @@ def _outlying(page: Page) -> list[tuple[bool, Line]]:
             if abs(following[0].y - span.y) > span.size * 2:
                 count = index + 1
         found += [(at_top, line) for line in inward[:count]]
-    return (
-        found if len(found) < len(lines) else [each for each in found if _PAGE_NUMBER.fullmatch(merged(each[1]).text)]
-    )
+    return found
 
 
 def _patterns(text: str, page: int) -> set[str]:

@@ -1,0 +1,11 @@
+"""The size limit, worded the same for every source."""
+
+from rag_engine.errors import VouchError
+
+_UNITS = ((2**20, "MB"), (10**6, "MB"), (2**10, "KB"))
+
+
+def too_large(name: str, max_bytes: int) -> VouchError:
+    exact = (f"{max_bytes // size} {unit}" for size, unit in _UNITS if max_bytes % size == 0)
+    limit = next(exact, f"{max_bytes:,} bytes")
+    return VouchError(f"{name} is too large: the limit is {limit}. Split it into smaller files and add those.")

@@ -1,0 +1,154 @@
+"""Download the document at a link."""
+
+import asyncio
+import base64
+import socket
+from dataclasses import dataclass
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+
+import aiohttp
+from yarl import URL
+
+from ingestion.content import RawDocument
+from ingestion.sources import signin
+from ingestion.sources.addresses import is_public
+from ingestion.sources.credentials import without_credentials
+from ingestion.sources.limits import too_large
+from rag_engine.errors import VouchError
+from rag_engine.text import clean, shorten
+
+_MAX_REDIRECTS = 10
+_REDIRECTS = {301, 302, 303, 307, 308}
+
+
+async def fetch(
+    url: str,
+    *,
+    max_bytes: int,
+    timeout: float,  # noqa: ASYNC109 - running out of time is reported as a VouchError.
+    allowed_private_hosts: frozenset[str] | None,
+) -> RawDocument:
+    """`allowed_private_hosts` is None at the terminal, where any address may be reached."""
+    link = without_credentials(url)
+    # The library's own messages quote the URL with its secrets, so they are neither shown nor chained.
+    try:
+        async with asyncio.timeout(timeout):
+            raw = await _download(URL(url.strip()), link, max_bytes, allowed_private_hosts)
+    except TimeoutError:
+        problem = f"timed out after {timeout:g} seconds. Try again, or download the file and add it."
+    except aiohttp.ClientSSLError:
+        problem = "has a security certificate that could not be verified. Download the file and add it."
+    except aiohttp.ClientConnectorDNSError:
+        problem = "names a host that could not be found. Check the link and try again."
+    except aiohttp.ClientConnectorError:
+        problem = "could not be reached: the connection failed. Check the link and try again."
+    except ValueError:
+        problem = "is not a valid link, or redirects to one that is not. Check it and try again."
+    except (aiohttp.ClientError, OSError):
+        problem = "sent a broken or incomplete reply. Try again, or download the file and add it."
+    else:
+        if await asyncio.to_thread(signin.is_login_page, raw):
+            raise signin.refusal(link)
+        return raw
+    raise VouchError(f"{link} {problem}")
+
+
+@dataclass
+class _Guard:
+    """Makes the sockets for one hop. It sees the very address about to be dialled, so DNS cannot change its answer."""
+
+    any_address: bool
+    refused: bool = False
+
+    def __call__(self, target: aiohttp.AddrInfoType) -> socket.socket:
+        family, kind, protocol, _, address = target
+        if not self.any_address and not is_public(address[0]):
+            self.refused = True
+            raise PermissionError("private address")
+        return socket.socket(family, kind, protocol)
+
+
+async def _download(start: URL, link: str, max_bytes: int, allowed_private_hosts: frozenset[str] | None) -> RawDocument:
+    target = start
+    cookies = aiohttp.CookieJar(unsafe=True)  # "Unsafe" only lets hosts that are IP addresses set cookies too.
+    for _ in range(_MAX_REDIRECTS + 1):
+        if target.scheme not in ("http", "https") or not target.host:
+            raise VouchError(
+                f"{link} does not lead to an http or https address. Use a web link, or add the file itself."
+            )
+        guard = _Guard(allowed_private_hosts is None or _is_listed(target, allowed_private_hosts))
+        try:
+            # A session for each hop, so that no connection outlives the decision that allowed it.
+            async with (
+                aiohttp.ClientSession(
+                    connector=aiohttp.TCPConnector(socket_factory=guard),
+                    cookie_jar=cookies,
+                    timeout=aiohttp.ClientTimeout(),
+                ) as session,
+                session.get(target.with_user(None), headers=_headers(start, target), allow_redirects=False) as response,
+            ):
+                if response.status not in _REDIRECTS or "Location" not in response.headers:
+                    return await _document(response, link, max_bytes)
+                target = target.join(URL(response.headers["Location"]))
+        except aiohttp.ClientConnectorError:
+            if not guard.refused:
+                raise
+            raise VouchError(
+                f"{link} leads to a private network address, which cannot be added from chat. "
+                f"Upload the file, or ask an admin to list {clean(target.host or '')} in VOUCH_ALLOWED_PRIVATE_HOSTS."
+            ) from None
+        if signin.is_login_redirect(start, target):
+            raise signin.refusal(link)
+    raise VouchError(
+        f"{link} redirects too many times. Use the address that it ends at, or download the file and add it."
+    )
+
+
+def _is_listed(url: URL, hosts: frozenset[str]) -> bool:
+    spellings = {url.host, url.raw_host, url.host_subcomponent, f"{url.host_subcomponent}:{url.port}"}
+    return not {each.rstrip(".") for each in spellings if each}.isdisjoint(
+        host.strip().lower().rstrip(".") for host in hosts
+    )
+
+
+def _headers(start: URL, target: URL) -> dict[str, str]:
+    headers = {"User-Agent": "Vouch"}
+    upgraded = (start.scheme, start.port, target.scheme, target.port) == ("http", 80, "https", 443)
+    same_site = start.host == target.host and (upgraded or (start.scheme, start.port) == (target.scheme, target.port))
+    if same_site and (start.user or start.password):
+        pair = f"{start.user or ''}:{start.password or ''}"
+        headers["Authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
+    return headers
+
+
+async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int) -> RawDocument:
+    if response.status in (401, 403):
+        raise signin.refusal(link)
+    if response.status in (404, 410):
+        raise VouchError(f"{link} was not found (HTTP {response.status}). Check the link, and that it is public.")
+    if response.status not in (200, 203):
+        raise VouchError(
+            f"{link} answered with HTTP {response.status}. Try again later, or download the file and add it."
+        )
+    if (response.content_length or 0) > max_bytes:
+        raise too_large(link, max_bytes)
+    data = bytearray()
+    async for chunk in response.content.iter_chunked(65_536):
+        data += chunk
+        if len(data) > max_bytes:
+            raise too_large(link, max_bytes)
+    media_type = response.headers.get("Content-Type")
+    return RawDocument(link, _name(response), bytes(data), clean(media_type) if media_type else None, url=link)
+
+
+def _name(response: aiohttp.ClientResponse) -> str:
+    # aiohttp's parser gives up on the unquoted spaces that many servers send.
+    header = Message()
+    header["Content-Disposition"] = clean(response.headers.get("Content-Disposition", "")).replace("\n", " ")
+    offered = [value for key, value in header.get_params([], "Content-Disposition") if key == "filename"]
+    # `filename*` is listed after the plain `filename`, which is its fallback.
+    for candidate in (*map(collapse_rfc2231_value, reversed(offered)), response.url.path.rstrip("/")):
+        if name := " ".join(clean(candidate).replace("\\", "/").rpartition("/")[2].split()):
+            return name if len(name) <= 255 else shorten(name, 240) + name[-15:]
+    return response.url.host or ""

@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ingestion.content import Section
+from ingestion.readers import read
+from rag_engine.errors import VouchError
+from tests.samples import raw
+
+
+def test_a_page_is_read_without_its_furniture():
+    page = """<title>Leave | Acme</title><style>p {}</style><nav><a href=/>Home</a></nav>
+        <div class=sidebar><a href=/a>Pay</a> <a href=/b>Travel</a></div>
+        <main><header><h1>Leave</h1></header><h2>Days<a href=#days>¶</a></h2><p>25 <b>days</b><script>x()</script>.
+        <p hidden>20 days<p style="color: red; display: none">15 days</main>"""
+    content = read(raw("a.html", page))
+    assert (content.title, content.sections) == ("Leave", (Section(("Days",), "25 days."),))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<form><p>25 days</form>",
+        "<div class=has-sidebar><a href=a>A</a><a href=b>B</a><p>25 days</div>",
+        "<main>Leave</main><aside>25 days</aside>",
+        "<footer>25 days</footer>",
+        "<button aria-controls=q>Leave?</button><div id=q hidden>25 days</div>",
+        "<nav><a href=/>Home</a><main>25 days</main>",
+        "<html><body>Leave</body></html><p>25 days",
+        "<font>" * 1500 + "25 days",
+    ],
+    ids=range(8),
+)
+def test_real_content_is_kept_wherever_it_sits(page):
+    assert "25 days" in read(raw("a.html", page)).sections[0].text
+
+
+def test_merged_cells_are_repeated_and_stacked_headers_joined():
+    page = """<table><caption>Rates</caption><tr><th rowspan=2>City<th colspan=2>Rate<tr><th>Day<th>Night
+        <tr><td rowspan=2>Berlin<td>45<td>90<tr><td colspan=2>a|b</table>"""
+    assert read(raw("a.html", page)).sections[0].text == (
+        "Rates\n\n| City | Rate Day | Rate Night |\n| Berlin | 45 | 90 |\n| Berlin | a\\|b | a\\|b |"
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"), [("<div id=app></div><script>x()</script>", "scripts"), ("<b>a" * 5000, "tangled")], ids=range(2)
+)
+def test_a_page_that_cannot_be_read_in_full_is_refused(page, cause):
+    with pytest.raises(VouchError, match=cause):
+        read(raw("a.html", page))
+
+
+TAGS = [
+    "p",
+    "div",
+    "h1",
+    "h2",
+    "ul",
+    "ol",
+    "li",
+    "table",
+    "tr",
+    "td",
+    "th",
+    "td colspan=2",
+    "td rowspan=0",
+    "pre",
+    "br",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(["", "", "/"]), st.sampled_from(TAGS)), min_size=1, max_size=25))
+def test_no_word_is_lost_however_the_tags_are_muddled(tags):
+    shown = repr(read(raw("a.html", "".join(f"<{end}{tag}>w{index}w" for index, (end, tag) in enumerate(tags)))))
+    assert [index for index in range(len(tags)) if f"w{index}w" not in shown] == []
