@@ -26,6 +26,7 @@ _SPACED = {"button", "label", "option", "select", "textarea"}
 _UNSHOWN = {"datalist", "iframe", "noembed", "rp", "rt", "script", "style", "svg", "template", "title"}
 _STRUCK = {"del", "s", "strike"}
 _MAX_SPAN = 100
+_REPEATS_PER_CELL = 20
 _BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document's own text.
 
 
@@ -184,6 +185,8 @@ class _Writer:
     def grid(self, rows: list[list[Element]]) -> list[list[str]]:
         """A merged cell is repeated in each place that it covers, so that every row can be read alone."""
         placed: list[dict[int, str]] = [{} for _ in rows]
+        # Spans multiply, so without a budget a small page could fill the memory.
+        budget = _REPEATS_PER_CELL * sum(map(len, rows))
         for index, row in enumerate(rows):
             column = 0
             is_banner = len(row) == 1 and not placed[index]
@@ -193,6 +196,11 @@ class _Writer:
                 text = one_line(text_of(cell, self.skipped))
                 across = min(_number(cell.get("colspan"), 1) or 1, _MAX_SPAN)
                 down = _number(cell.get("rowspan"), 1) or len(rows)
+                cost = (across * min(down, len(rows) - index) - 1) * (1 + len(text) // 100)
+                if cost > budget:
+                    across = down = 1
+                else:
+                    budget -= cost
                 for covered in placed[index : index + down]:
                     covered.update(dict.fromkeys(range(column, column + (1 if is_banner else across)), text))
                 column += across

@@ -51,6 +51,12 @@ def test_a_page_that_cannot_be_read_in_full_is_refused(page, cause):
         read(raw("a.html", page))
 
 
+def test_huge_spans_do_not_blow_up_a_small_page():
+    page = "<table>" + "<tr><td rowspan=0 colspan=100>a<td>b" * 150
+    text = read(raw("a.html", page)).sections[0].text
+    assert text.count("b") == 150 and len(text) < 20 * len(page)
+
+
 TAGS = [
     "p",
     "div",
