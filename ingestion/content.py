@@ -14,6 +14,8 @@ class RawDocument:
     """A `Content-Type` value, with its charset if one was declared."""
     url: str | None = None
     """Where a reader can open the original."""
+    title: str | None = None
+    """Takes the place of the title that the reader finds."""
 
 
 @dataclass(frozen=True)

@@ -79,13 +79,15 @@ async def store(
             chunks = chunks or await asyncio.to_thread(split, content, index.embedder.load)
             if not chunks:
                 raise VouchError(f"{content.title} is empty. Add a document that has text in it.")
-            await _embed_new(db, index, latest and latest["id"], chunks, vectors, on_embedded)
+            await _embed_new(db, index, latest["id"] if latest else None, chunks, vectors, on_embedded)
         async with db.transaction() as connection:
-            await connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source])
+            await connection.execute(
+                "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
+            )
             if await fetch_one(connection, _LATEST + " FOR UPDATE OF d", [placement.origin, source]) != latest:
                 continue
             document, audience, relabelled = await _place(connection, latest, source, url, placement)
-            old = latest and latest["version_id"]
+            old = latest["version_id"] if latest else None
             if latest and not changed:
                 if relabelled:
                     await record_change(connection, document, "relabelled", old, old)
@@ -157,7 +159,9 @@ async def _write_version(
     cursor = connection.cursor()
     async with cursor.copy("COPY passages (version_id, position, headings, page, text, hash) FROM STDIN") as copy:
         for position, chunk in enumerate(chunks):
-            await copy.write_row([version, position, list(chunk.headings), chunk.page, chunk.text, digest(chunk.embedded)])
+            await copy.write_row(
+                [version, position, list(chunk.headings), chunk.page, chunk.text, digest(chunk.embedded)]
+            )
     rows = await fetch_all(connection, "SELECT id FROM passages WHERE version_id = %s ORDER BY position", [version])
     async with cursor.copy("COPY postings (passage_id, version_id, length, frequency, term) FROM STDIN") as copy:
         for row, count in zip(rows, counts, strict=True):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,9 +16,11 @@ from ingestion.index import OnEmbedded, Placement, store
 from ingestion.readers import SUFFIXES, read
 from ingestion.settings import IngestionSettings
 from ingestion.sources import files, url
+from ingestion.sources.credentials import without_credentials
 from rag_engine.errors import VouchError
 from rag_engine.retrieval.index import serving_index
 from rag_engine.store.database import Database
+from rag_engine.store.jobs import RetryLater
 from rag_engine.text import clean
 
 log = logging.getLogger(__name__)
@@ -59,7 +61,7 @@ class Ingester:
 
     def link(self, address: str, *, from_chat: bool) -> Input:
         return Input(
-            clean(re.sub(r"(?<=//)[^/]*@", "", address, count=1)),
+            clean(without_credentials(address)),
             lambda: url.fetch(
                 address,
                 max_bytes=self.settings.max_file_bytes,
@@ -74,7 +76,7 @@ class Ingester:
         for target in targets:
             if _URL.match(target):
                 inputs.append(self.link(target, from_chat=False))
-            elif (path := Path(target).expanduser().resolve()).is_dir():
+            elif (path := files.absolute(target)).is_dir():
                 found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
                 inputs += found or [Input(clean(str(path)), _no_documents)]
             else:
@@ -86,10 +88,11 @@ class Ingester:
         try:
             raw = await one.load()
             content = await asyncio.to_thread(read, raw)
+            content = replace(content, title=raw.title or content.title)
             stored = await store(self.db, index, raw.source, raw.url, content, placement, on_embedded)
         except VouchError as error:
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
-        except psycopg.OperationalError:
+        except (psycopg.OperationalError, RetryLater):
             raise  # Not this document's fault, and the next would fail too.
         except Exception as error:
             log.exception("A document could not be ingested")

@@ -29,7 +29,7 @@ class Engine:
         self._claude: Claude | None = None
         self._connecting = asyncio.Lock()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._claude:
             await self._claude.close()
 
@@ -56,7 +56,7 @@ class Engine:
     async def ask(
         self, question: str, viewer: Viewer, *, history: Sequence[Turn] = (), as_of: datetime | None = None
     ) -> Answer:
-        """Answer the question. Storing the answer is left to the caller, who may have more to put in its transaction."""
+        """Answer the question. The caller stores the answer, as it may have more for the same transaction."""
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = checked_question(question), Scope(viewer, as_of)

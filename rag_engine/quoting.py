@@ -1,5 +1,7 @@
 """Answers with no language model, by quoting the best sentences with their context."""
 
+from itertools import pairwise
+
 from rag_engine.answer import Citation, Draft
 from rag_engine.retrieval.excerpts import Excerpt, readable
 from rag_engine.sentences import Unit
@@ -39,7 +41,7 @@ def _shown(text: str, chosen: list[Unit]) -> str:
     headers = {unit.header for unit in chosen}
     kept = [unit for unit in chosen if unit.text not in headers]
     shown = readable(kept[0])
-    for before, unit in zip(kept, kept[1:], strict=False):
+    for before, unit in pairwise(kept):
         gap = text[before.end : unit.start]
         shown += ("\n" if "\n" in gap else gap) + readable(unit)
     return shown

@@ -13,6 +13,11 @@ from rag_engine.text import clean
 _SKIPPED_PREFIXES = (".", "~$")  # Hidden entries, and the lock files of open Office documents.
 
 
+def absolute(typed: str) -> Path:
+    """The path that identifies a file. `Path.resolve` would rename a link after its target."""
+    return Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111
+
+
 def walk(path: Path) -> Iterator[Path]:
     """Every file under a folder, in order. A folder that cannot be listed is yielded too, for `load` to report."""
     visited: set[tuple[int, int]] = set()
@@ -52,7 +57,7 @@ def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def load(path: Path, max_bytes: int) -> RawDocument:
-    source = os.path.abspath(path)  # noqa: PTH100 - `resolve` would rename a link after its target.
+    source = str(absolute(str(path)))
     shown = clean(source)
     if any(character in "\n\r" or clean(character) in ("", "\ufffd") for character in source):
         raise VouchError(f"{shown} has a name that is not valid text. Rename it and add it again.")

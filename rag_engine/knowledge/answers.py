@@ -88,6 +88,12 @@ async def load_record(db: Database, viewer: Viewer, answer: UUID) -> Record | No
     return next(iter(await _records(db, viewer, "WHERE a.id = %s", answer)), None)
 
 
+async def record_as_given(db: Database, answer: UUID) -> Record | None:
+    """The record, if the viewer that it was written for may still read its evidence."""
+    stored = await load_record(db, Viewer.everything(), answer)
+    return stored and await load_record(db, stored.viewer, answer)
+
+
 async def open_reviews(db: Database, viewer: Viewer) -> list[Record]:
     return await _records(db, viewer, "WHERE r.state = 'open' ORDER BY a.created_at")
 

@@ -41,13 +41,15 @@ class Runtime:
         return await asyncio.gather(*(loop.run_in_executor(self._pools[bulk], self._run, one) for one in inputs))
 
     def _run(self, one: Input) -> Vector:
-        parts = [self.tokenizer.encode(text, add_special_tokens=False) for text in ((one,) if isinstance(one, str) else one)]
+        parts = [
+            self.tokenizer.encode(text, add_special_tokens=False) for text in ((one,) if isinstance(one, str) else one)
+        ]
         room = self.card.window - self.tokenizer.num_special_tokens_to_add(len(parts) == 2)
         if len(parts) == 2:
             parts[0].truncate(max(room // 4, room - len(parts[1])))
             room -= len(parts[0])
         parts[-1].truncate(room)
-        encoding = self.tokenizer.post_process(*parts)
+        encoding = self.tokenizer.post_process(parts[0], parts[1] if len(parts) == 2 else None)
         features = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
         session = self._loaded()
         feed = {slot.name: np.array([features[slot.name]], dtype=np.int64) for slot in session.get_inputs()}

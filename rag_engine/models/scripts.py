@@ -7,7 +7,9 @@ import regex
 
 _SCRIPTS = ("Latin", "Han", "Hangul", "Cyrillic", "Arabic", "Hebrew", "Greek", "Thai", "Devanagari")
 _PATTERN = regex.compile(
-    "|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS).replace(r"\p{Han}", r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+    "|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS).replace(
+        r"\p{Han}", r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+    )
 )
 # English models hold a few hundred tokens of other scripts; multilingual ones hold thousands of each.
 _MIN_TOKENS = 1500

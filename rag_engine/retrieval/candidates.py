@@ -128,7 +128,9 @@ async def find_candidates(
         rows = await fetch_all(connection, _PASSAGES, {**given, "ids": [*nearest, *scores]})
     found = [Candidate(Passage(**row), scores.get(row["id"], 0.0), row["similarity"] or 0.0) for row in rows]
     unseen = math.log(1 + (passages + 0.5) / 0.5)
-    return Candidates(found, {term: (lexical["weights"] or {}).get(term, unseen * boost) for term, boost in boosts.items()})
+    return Candidates(
+        found, {term: (lexical["weights"] or {}).get(term, unseen * boost) for term, boost in boosts.items()}
+    )
 
 
 async def _nearest(connection: Connection, index: VectorIndex, given: dict[str, Any], passages: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Finds the sentences that best answer a question, in the passages that search found."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from rag_engine.retrieval.terms import terms
 from rag_engine.sentences import Unit, units
 
 _PASSAGES = 3
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _COVERAGE_LOGITS = 3.0  # What covering all of the question's terms is worth, on the cross-encoder's scale.
 
 
@@ -52,7 +54,9 @@ def readable(unit: Unit) -> str:
     """The unit's text, with each cell of a table row after its column's header."""
     if not unit.header:
         return unit.text
-    names, cells = ([cell.strip() for cell in row[1:-1].split(" | ")] for row in (unit.header, unit.text))
+    names, cells = (
+        [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row)[1:-1]] for row in (unit.header, unit.text)
+    )
     if len(names) != len(cells):
         return f"{unit.header}\n{unit.text}"
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)

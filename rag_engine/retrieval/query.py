@@ -13,7 +13,9 @@ _ELLIPTICAL = re.compile(
     r"(?:(?:and|or|but|also|what about|how about|what if|same for|even|und|et|y)\b|那|还有|그럼|그러면|では|じゃあ)"
     r"|呢[?？]?$"
 )
-_POINTS_BACK = re.compile(r"\b(?:[Ii]t|[Ii]ts|[Tt]hat|[Tt]his|[Tt]hose|[Tt]hese|[Tt]hey|them|their|he|she|his|her|one)\b")
+_POINTS_BACK = re.compile(
+    r"\b(?:[Ii]t|[Ii]ts|[Tt]hat|[Tt]his|[Tt]hose|[Tt]hese|[Tt]hey|them|their|he|she|his|her|one)\b"
+)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,107 @@
+"""Makes the platform show what the outbox says, once, however often the job runs."""
+
+import logging
+from datetime import datetime
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+
+from bot.chat import phrases
+from bot.chat.cards import Card, answer_card
+from bot.chat.outbox import Entry
+from bot.chat.platform import Part, Platform, Undeliverable
+from bot.chat.services import Services
+from rag_engine.knowledge.answers import record_as_given
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+
+
+class Pending(Entry):
+    marker: UUID
+    card: Card | None
+    revision: int
+    posted: list[str]
+    posting: bool
+    created_at: datetime
+
+
+async def deliver(services: Services, key: str) -> None:
+    if row := await services.db.one("SELECT * FROM outbox WHERE key = %s AND delivered < revision", [key]):
+        await _Delivery(services, Pending(**row)).run()
+
+
+class _Delivery:
+    def __init__(self, services: Services, message: Pending) -> None:
+        self.services, self.message, self.address = services, message, message.address
+        self.platform: Platform = services.platform(message.address.conversation.place.platform)
+
+    async def run(self) -> None:
+        asked_in = self.address.conversation
+        parts = self.platform.render(await self.card())
+        try:
+            await self.send(parts)
+        except Undeliverable as error:
+            log.error("A message could not be delivered: %s", error)
+        await self.services.db.execute(
+            "UPDATE outbox SET delivered = %(sent)s, card = CASE WHEN revision > %(sent)s THEN card END "
+            "WHERE key = %(key)s",
+            {"sent": self.message.revision, "key": self.message.key},
+        )
+        if self.address.working_on and self.message.revision == 1:
+            await self.platform.show_working(asked_in, self.address.working_on, working=False)
+
+    async def card(self) -> Card:
+        if not self.message.answer_id:
+            return self.message.card or Card(text=phrases.FAILED)
+        record = await record_as_given(self.services.db, self.message.answer_id)
+        limited = bool(self.message.memo and self.message.memo.get("limited"))
+        return answer_card(record, limited=limited) if record else Card(text=phrases.ANSWER_GONE)
+
+    async def send(self, parts: list[Part]) -> None:
+        address = self.address
+        try:
+            if address.route == "here":
+                return await self.show(parts)
+            if address.route == "whisper" and address.whisper_to and len(parts) == 1:
+                return await self.platform.whisper(address.whisper_to, parts[0])
+        except Undeliverable as error:
+            if self.message.posted:
+                raise
+            log.warning("Sending a direct message instead: %s", error)
+        address.conversation, address.route = await self.platform.direct(address.person, address.conversation), "here"
+        await self.record(posting=False)
+        return await self.show(parts)
+
+    async def show(self, parts: list[Part]) -> None:
+        conversation, posted = self.address.conversation, self.message.posted
+        for number, part in enumerate(parts):
+            marker = f"{self.message.marker}-{number}"
+            if number == len(posted) and self.message.posting:
+                found = await self.platform.find(conversation, marker, self.message.created_at)
+                posted += [found] if found else []
+                await self.record(posting=False)
+            if number < len(posted):
+                await self.platform.update(conversation, posted[number], part)
+            else:
+                await self.post(part, marker)
+        while len(posted) > len(parts):
+            await self.platform.delete(conversation, posted.pop())
+            await self.record(posting=False)
+
+    async def post(self, part: Part, marker: str) -> None:
+        await self.record(posting=True)
+        try:
+            self.message.posted.append(await self.platform.post(self.address.conversation, part, marker))
+        except RetryLater as error:
+            if error.seconds is not None:  # Refused with a time to wait, so there is nothing to look for.
+                await self.record(posting=False)
+            raise
+        await self.record(posting=False)
+
+    async def record(self, *, posting: bool) -> None:
+        self.message.posting = posting
+        await self.services.db.execute(
+            "UPDATE outbox SET address = %s, posted = %s, posting = %s WHERE key = %s",
+            [Jsonb(self.address.model_dump()), self.message.posted, posting, self.message.key],
+        )

@@ -1,0 +1,25 @@
+"""Tells a question for Vouch from colleagues talking, in a thread where Vouch was asked something before."""
+
+import re
+from typing import Literal
+
+from rag_engine.retrieval.query import is_elliptical
+
+_QUESTION = re.compile(
+    r"(?i)[?？]|^\W*(?:what|when|where|which|who|why|how|is there|are there|can i|do i|does|tell me|explain)\b"
+)
+_ASKING_VOUCH = re.compile(r"(?i)\b(?:can|could|would) you (?:please )?(?:tell|explain|show|list|find)|do you know\b")
+_ASKING_PEOPLE = re.compile(
+    r"(?i)\b(?:you|your|yours|anyone|anybody|someone|somebody|everyone|guys|folks|y'all|shall we|let's|lol)\b"
+)
+_NAMES_SOMEONE = re.compile(r"^(?!Thanks|Ok|Okay|Also|And|So|Sorry|Great|Vouch)[A-Z][a-z]+[,:]|, [A-Z][a-z]+\?\s*$")
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
+def meant_for_vouch(text: str, *, from_asker: bool) -> Literal["yes", "perhaps", "no"]:
+    if not is_question(text) or _NAMES_SOMEONE.search(text) or _ASKING_PEOPLE.search(_ASKING_VOUCH.sub("", text)):
+        return "no"
+    return "yes" if is_elliptical(text) or (from_asker and len(text.split()) > 3) else "perhaps"

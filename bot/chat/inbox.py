@@ -1,0 +1,57 @@
+"""Stores a request, with its job, before the platform is told that it arrived."""
+
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from bot.chat.requests import Click, Conversation, Question, Reaction, Request, Upload
+from bot.chat.services import Services
+from rag_engine.store.database import Connection, Database, fetch_one
+from rag_engine.text import clean
+
+QUESTIONS, UPLOADS, ACTIONS = "questions", "uploads", "actions"
+
+
+async def accept(services: Services, key: str, request: Request) -> bool:
+    """Queue the request. False means that one with this key came before."""
+    async with services.db.transaction() as connection:
+        return await accept_in(connection, services, key, request)
+
+
+async def accept_in(connection: Connection, services: Services, key: str, request: Request) -> bool:
+    thread = request.conversation.key if isinstance(request, Question) and not request.tentative else None
+    stored = await fetch_one(
+        connection,
+        "INSERT INTO inbox (key, request, thread, person) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING key",
+        [key, Jsonb(_cleaned(request.model_dump())), thread, request.person.key],
+    )
+    if stored:
+        queue, lock = _line(key, request)
+        await services.jobs.enqueue(connection, queue, key, lock)
+    return stored is not None
+
+
+async def askers_in(db: Database, conversation: Conversation) -> set[str]:
+    return {row["person"] for row in await db.all("SELECT person FROM inbox WHERE thread = %s", [conversation.key])}
+
+
+def _line(key: str, request: Request) -> tuple[str, str]:
+    """The request's queue, and what it must keep its order with. Uploads have their own, to starve nothing."""
+    match request:
+        case Question():
+            return QUESTIONS, request.person.key if request.privately else request.conversation.key
+        case Upload():
+            return UPLOADS, request.person.key
+        case Click():
+            return ACTIONS, request.target
+        case Reaction():
+            return ACTIONS, request.message
+    return ACTIONS, key
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    return clean(value) if isinstance(value, str) else value

@@ -1,0 +1,92 @@
+"""Messages to send. Each is written in the transaction that makes it true, and `delivery` sends it."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel
+
+from bot.chat.cards import Card
+from bot.chat.requests import Conversation
+from bot.chat.services import Services
+from rag_engine.audience import Identity
+from rag_engine.store.database import Connection, Database, fetch_one
+
+QUEUE = "outbox"
+
+
+class Address(BaseModel):
+    conversation: Conversation
+    person: Identity
+    """Who is waiting for it. They get it by direct message if it cannot be delivered as addressed."""
+    route: Literal["here", "whisper", "direct"] = "here"
+    whisper_to: str | None = None
+    working_on: str | None = None
+    """The message whose working sign ends with this one."""
+
+
+class Entry(BaseModel):
+    key: str
+    address: Address
+    answer_id: UUID | None
+    memo: dict[str, Any] | None
+
+
+async def send(
+    connection: Connection,
+    services: Services,
+    key: str,
+    address: Address,
+    content: Card | UUID,
+    memo: dict[str, Any] | None = None,
+) -> None:
+    """Send a card, or the answer with that id."""
+    card, answer = (Jsonb(content.model_dump(mode="json")), None) if isinstance(content, Card) else (None, content)
+    await connection.execute(
+        "INSERT INTO outbox (key, address, card, answer_id, memo) VALUES (%s, %s, %s, %s, %s)",
+        [key, Jsonb(address.model_dump()), card, answer, Jsonb(memo) if memo else None],
+    )
+    await _enqueue(connection, services, key, address)
+
+
+async def settle(connection: Connection, services: Services, key: str, card: Card) -> bool:
+    """Replace a message that has buttons. False means that another click came first."""
+    row = await fetch_one(
+        connection,
+        "UPDATE outbox SET card = %s, memo = NULL, revision = revision + 1 WHERE key = %s AND memo IS NOT NULL "
+        "RETURNING address",
+        [Jsonb(card.model_dump(mode="json")), key],
+    )
+    if row:
+        await _enqueue(connection, services, key, Address(**row["address"]))
+    return row is not None
+
+
+async def refresh(connection: Connection, services: Services, answer: UUID) -> None:
+    """Bring the message that shows this answer up to date, if there is one."""
+    row = await fetch_one(
+        connection, "UPDATE outbox SET revision = revision + 1 WHERE answer_id = %s RETURNING key, address", [answer]
+    )
+    if row:
+        await _enqueue(connection, services, row["key"], Address(**row["address"]))
+
+
+async def by_key(db: Database, key: str) -> Entry | None:
+    return await _entry(db, "key = %s", key)
+
+
+async def by_answer(db: Database, answer: UUID) -> Entry | None:
+    return await _entry(db, "answer_id = %s", answer)
+
+
+async def by_message(db: Database, place: Identity, message: str) -> Entry | None:
+    return await _entry(db, "posted @> ARRAY[%s] AND address #>> '{conversation,place,id}' = %s", message, place.id)
+
+
+async def _entry(db: Database, condition: str, *parameters: object) -> Entry | None:
+    row = await db.one(f"SELECT * FROM outbox WHERE {condition}", parameters)
+    return Entry(**row) if row else None
+
+
+async def _enqueue(connection: Connection, services: Services, key: str, address: Address) -> None:
+    await services.jobs.enqueue(connection, QUEUE, key, address.conversation.key)

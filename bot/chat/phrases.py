@@ -1,0 +1,35 @@
+"""Vouch's fixed sentences in chat."""
+
+CAUTION = "I am not sure of this answer. Check the sources before you rely on it."
+DRAFT = "Draft: nobody has checked this yet. Do not rely on it until it is approved."
+WITHDRAWN = {"rejected": "This answer was rejected.", "superseded": "This draft is replaced by a new search."}
+VERDICTS = {
+    "approved": "Approved by",
+    "revised": "Revised by",
+    "rejected": "Rejected by",
+    "superseded": "Searched again by",
+}
+TERMINAL_USER = "a reviewer at the terminal"
+ALREADY_DECIDED = "This has already been decided."
+NOT_YOURS = "Only the person who asked, or a reviewer, can decide on this answer."
+ONLY_ASKER = "Only the person who asked can use that button. Send me your own question in a direct message."
+EMPTY_REVISION = "The revision is empty. Write the answer as it should read."
+EVIDENCE_CHANGED = "The documents behind this draft have changed, so I am answering the question again."
+ANSWER_GONE = "That answer is no longer available. Ask the question again."
+LIMITED = "Here I use only documents that everyone in this conversation may read. I can use yours in a direct message."
+FAILED = "Sorry, something went wrong and I could not finish that. Try again, and tell an admin if it keeps failing."
+
+ANSWERING_PRIVATELY = "I am looking, and will answer in a direct message."
+ADDING = "I am adding that, and will send the receipt in a direct message."
+NOTHING_TO_ADD = "Choose a file, or paste some text."
+OFFER = "Shall I add {names} to the documents that I answer from?"
+OFFER_TAKEN = "Adding {names}…"
+OFFER_DECLINED = "I did not add {names}."
+OFFER_CLOSED = "That offer is closed, or was made to someone else. Send me the file to add it."
+NOT_PUBLISHED = "Only an admin can make a document company-wide, so this one was not shared with the company."
+NO_DOCUMENTS = "There are no documents that you can read here yet. Add one with {ingest}."
+REMOVE_WHAT = "Name the document to remove by its title or id. {docs} lists them."
+NO_SUCH_DOCUMENT = "I found no document called {name} that you can read here. {docs} lists them."
+WHICH_DOCUMENT = "Several documents are called {name}. Remove one by its id:"
+NOT_OWNER = "Only the person who added {title}, or an admin, can remove it."
+REMOVED = "Removed {title}, with its history and the stored answers that drew on it."

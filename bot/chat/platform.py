@@ -1,0 +1,68 @@
+"""What a chat platform must offer. Each call raises `RetryLater` for a failure that will pass."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from bot.chat.cards import Card
+from bot.chat.requests import Conversation, File
+from ingestion.content import RawDocument
+from rag_engine.audience import Identity
+
+Part = dict[str, Any]
+"""One message, in the platform's own format and within its limits."""
+
+
+class Undeliverable(Exception):
+    """The platform will never take this message here."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The default is the narrowest, and is what someone gets who cannot be looked up."""
+
+    member: bool = False
+    admin: bool = False
+
+
+class Directory(Protocol):
+    async def standing(self, person: Identity, conversation: Conversation) -> Standing: ...
+
+    async def only_members_in(self, conversation: Conversation) -> bool:
+        """Whether everyone who can read the conversation is known to be a full member of the company."""
+
+    async def belongs_to(self, person: Identity, place: Identity) -> bool: ...
+
+
+class Platform(Protocol):
+    @property
+    def directory(self) -> Directory: ...
+
+    @property
+    def help(self) -> str:
+        """How to use Vouch on this platform, in Markdown."""
+
+    def command(self, name: str) -> str:
+        """A command as people type it."""
+
+    def render(self, card: Card) -> list[Part]: ...
+
+    async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
+        """Post a message, and return its id."""
+
+    async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
+        """The id of the message that was posted with this marker, if there is one."""
+
+    async def update(self, conversation: Conversation, message: str, part: Part) -> None: ...
+
+    async def delete(self, conversation: Conversation, message: str) -> None: ...
+
+    async def whisper(self, handle: str, part: Part) -> None: ...
+
+    async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
+        """The direct conversation with someone who was met in another."""
+
+    async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
+        """Never raises: the sign is a courtesy."""
+
+    async def download(self, file: File, max_bytes: int) -> RawDocument: ...

@@ -1,0 +1,26 @@
+"""The parts that the terminal, the HTTP API and every conversation share. `bot.app` builds them."""
+
+from dataclasses import dataclass, field
+
+from bot.chat.platform import Platform
+from bot.settings import Settings
+from ingestion.pipeline import Ingester
+from rag_engine.engine import Engine
+from rag_engine.store.database import Database
+from rag_engine.store.jobs import Jobs, RetryLater
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    db: Database
+    jobs: Jobs
+    engine: Engine
+    ingester: Ingester
+    platforms: dict[str, Platform] = field(default_factory=dict)
+    """Empty unless this process serves or works."""
+
+    def platform(self, name: str) -> Platform:
+        if name not in self.platforms:
+            raise RetryLater(f"this process has no settings for {name}", 5)
+        return self.platforms[name]

@@ -1,0 +1,93 @@
+"""Adds documents from chat: links, pasted text and files."""
+
+from pathlib import PurePath
+
+from bot.chat import audiences, inbox, outbox, phrases
+from bot.chat.cards import Button, Card, Note
+from bot.chat.exchange import Exchange
+from bot.chat.requests import Click, File, FilesShared, Item, Link, Pasted, Reach, Upload
+from ingestion.content import RawDocument
+from ingestion.index import Placement
+from ingestion.pipeline import Input, Receipt
+from rag_engine.audience import COMPANY, audience_of
+from rag_engine.errors import VouchError
+from rag_engine.text import shorten
+
+_VERBS = {"added": "Added", "updated": "Updated", "unchanged": "No change in"}
+
+
+async def add(exchange: Exchange, upload: Upload) -> None:
+    person, conversation = upload.person, upload.conversation
+    mine = audience_of("user", person)
+    here = mine if conversation.direct else audience_of("channel", conversation.place)
+    refused = upload.reach == "company" and not await audiences.may_publish(exchange.services, person, conversation)
+    chosen = {"here": here, "me": mine, "company": COMPANY}[upload.reach] if upload.reach and not refused else None
+    placement = Placement(origin=f"{person.key} in {here}", owner=person.key, audience=chosen, default_audience=here)
+    receipts = [await exchange.services.ingester.ingest(_input(exchange, item), placement) for item in upload.items]
+    notes = [Note(text=phrases.NOT_PUBLISHED)] if refused else []
+    card = Card(text="\n".join(map(_receipt_text, receipts)), notes=notes)
+    # By direct message, because a private reply in a channel may have expired by now, and is lost on reload.
+    await exchange.close(card, exchange.address("direct" if upload.whisper_to else "here"))
+
+
+async def offer(exchange: Exchange, shared: FilesShared) -> None:
+    label = "Add for me" if shared.conversation.direct else "Add to this channel"
+    buttons = [Button(action="add_here", label=label, target=exchange.key, style="primary")]
+    if await audiences.may_publish(exchange.services, shared.person, shared.conversation):
+        buttons.append(Button(action="add_company", label="Add for the whole company", target=exchange.key))
+    buttons.append(Button(action="dismiss", label="No thanks", target=exchange.key))
+    card = Card(text=phrases.OFFER.format(names=_names(shared.files)), buttons=buttons)
+    async with exchange.closing() as connection:
+        await exchange.reply(connection, card, memo=shared.model_dump())
+
+
+async def answer_offer(exchange: Exchange, click: Click) -> None:
+    services = exchange.services
+    entry = await outbox.by_key(services.db, click.target)
+    shared = FilesShared(**entry.memo) if entry and entry.memo and not entry.answer_id else None
+    if not shared or shared.person != click.person:
+        raise VouchError(phrases.OFFER_CLOSED)
+    taken = click.action != "dismiss"
+    card = Card(text=(phrases.OFFER_TAKEN if taken else phrases.OFFER_DECLINED).format(names=_names(shared.files)))
+    reach: Reach | None = "company" if click.action == "add_company" else None
+    upload = Upload(person=shared.person, conversation=shared.conversation, items=[*shared.files], reach=reach)
+    async with exchange.closing() as connection:
+        if await outbox.settle(connection, services, click.target, card) and taken:
+            await inbox.accept_in(connection, services, f"upload:{click.target}", upload)
+
+
+def describe_audience(audience: str) -> str:
+    if audience == COMPANY:
+        return "the whole company"
+    return "only you" if audience.startswith("user:") else "its channel"
+
+
+def _input(exchange: Exchange, item: Item) -> Input:
+    match item:
+        case Link():
+            return exchange.services.ingester.link(item.url, from_chat=True)
+        case File():
+            return Input(item.name, lambda: exchange.platform.download(item, exchange.services.settings.max_file_bytes))
+        case Pasted():
+            title = item.title.strip() or shorten(item.text.strip().split("\n")[0].lstrip("# "), 60)
+
+            async def pasted() -> RawDocument:
+                return RawDocument(
+                    title, "Pasted text.md", item.text.encode(), "text/markdown; charset=utf-8", title=title
+                )
+
+            return Input(title, pasted)
+
+
+def _receipt_text(receipt: Receipt) -> str:
+    if receipt.status == "failed":
+        return f"Could not add {receipt.source}: {receipt.reason}"
+    named = receipt.title if receipt.title in (receipt.source, PurePath(receipt.source).stem) else None
+    name = receipt.source if named else f"{receipt.title} ({receipt.source})"
+    size = f"{receipt.passages} passage{'' if receipt.passages == 1 else 's'}"
+    line = f"{_VERBS[receipt.status]} {name}: {size}, readable by {describe_audience(receipt.audience or '')}."
+    return "\n".join([line, *receipt.warnings])
+
+
+def _names(files: list[File]) -> str:
+    return ", ".join(file.name for file in files)

@@ -1,0 +1,83 @@
+"""Takes stored requests to the code that handles them, and makes sure that a failure is seen."""
+
+import logging
+from contextlib import suppress
+
+import psycopg
+from pydantic import TypeAdapter
+
+from bot.chat import commands, delivery, inbox, outbox, phrases, questions, reviews, uploads
+from bot.chat.cards import Card
+from bot.chat.exchange import AlreadyHandled, Exchange
+from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, Upload
+from bot.chat.services import Services
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.reviews import set_feedback
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+_REQUEST = TypeAdapter[Request](Request)
+
+
+async def work(services: Services) -> None:
+    async def handle(key: str) -> None:
+        row = await services.db.one("SELECT request FROM inbox WHERE key = %s AND request IS NOT NULL", [key])
+        if row:
+            with suppress(AlreadyHandled):
+                await _handle(Exchange(services, key, _REQUEST.validate_python(row["request"])))
+
+    async def deliver(key: str) -> None:
+        await delivery.deliver(services, key)
+
+    await services.jobs.work(
+        {
+            inbox.QUESTIONS: (handle, 8),
+            inbox.ACTIONS: (handle, 4),
+            inbox.UPLOADS: (handle, 2),
+            outbox.QUEUE: (deliver, 8),
+        }
+    )
+
+
+async def _handle(exchange: Exchange) -> None:
+    try:
+        return await _dispatch(exchange)
+    except (RetryLater, AlreadyHandled, psycopg.OperationalError):
+        raise
+    except VouchError as error:
+        text = str(error)
+    except Exception:
+        log.exception("Request %s failed", exchange.key)
+        text = phrases.FAILED
+    request = exchange.request
+    unasked = isinstance(request, Reaction) or (isinstance(request, Question) and request.tentative)
+    return await exchange.close(None if unasked else Card(text=text))
+
+
+async def _dispatch(exchange: Exchange) -> None:
+    match request := exchange.request:
+        case Question():
+            await questions.answer_question(exchange, request)
+        case Command():
+            await commands.run_command(exchange, request)
+        case Upload():
+            await uploads.add(exchange, request)
+        case FilesShared():
+            await uploads.offer(exchange, request)
+        case Reaction():
+            await _record_reaction(exchange, request)
+        case Click(action="approve" | "revise" | "search_again" | "reject" as choice):
+            await reviews.review(exchange, request, choice)
+        case Click(action="ask_privately"):
+            await reviews.ask_privately(exchange, request)
+        case Click():
+            await uploads.answer_offer(exchange, request)
+
+
+async def _record_reaction(exchange: Exchange, reaction: Reaction) -> None:
+    entry = await outbox.by_message(exchange.services.db, reaction.conversation.place, reaction.message)
+    async with exchange.closing() as connection:
+        if entry and entry.answer_id:
+            await set_feedback(
+                connection, entry.answer_id, reaction.person, helpful=reaction.helpful, given=reaction.given
+            )

@@ -1,0 +1,56 @@
+"""All of Vouch's settings. docs/settings.md describes each."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+
+from ingestion.settings import CommaSeparated, IngestionSettings
+from rag_engine.audience import Identity
+from rag_engine.errors import VouchError
+
+
+class Settings(IngestionSettings):
+    api_token: SecretStr | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    admins: CommaSeparated = frozenset()
+    reviewers: CommaSeparated = frozenset()
+    anyone_may_publish: bool = False
+
+    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL", pattern=r"^https?://.+/$")
+
+    @field_validator("admins", "reviewers")
+    @classmethod
+    def _are_ids(cls, names: frozenset[str]) -> frozenset[str]:
+        try:
+            for name in names:
+                Identity.from_setting(name)
+        except VouchError as error:
+            raise ValueError(str(error)) from None
+        return names
+
+    @model_validator(mode="after")
+    def _slack_is_complete(self) -> Self:
+        if (self.slack_app_token or self.slack_signing_secret) and not self.slack_bot_token:
+            raise ValueError("SLACK_BOT_TOKEN is missing. Copy it from the Slack app's OAuth & Permissions page.")
+        return self
+
+
+def is_listed(person: Identity, names: frozenset[str]) -> bool:
+    return any(Identity.from_setting(name).names(person) for name in names)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        # Built by hand, because pydantic's own message repeats the values, secrets included.
+        problems = []
+        for problem in error.errors():
+            name = str(problem["loc"][0]) if problem["loc"] else ""
+            setting = name if name.isupper() or not name else f"VOUCH_{name.upper()}"
+            problems.append(": ".join(filter(None, [setting, problem["msg"].removeprefix("Value error, ")])))
+        raise VouchError("\n".join(problems)) from None

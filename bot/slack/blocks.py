@@ -1,0 +1,58 @@
+"""A card as Block Kit messages."""
+
+from typing import Any
+
+from bot.chat.cards import Button, Card, Note
+from bot.chat.platform import Part
+from bot.slack import mrkdwn
+from rag_engine.answer import Citation
+from rag_engine.text import shorten
+
+Block = dict[str, Any]
+_SECTIONS_A_MESSAGE = 3  # Slack refuses a message whose blocks come to much more than 12,000 characters.
+
+
+def render(card: Card) -> list[Part]:
+    body = mrkdwn.sections(card.text, markdown=card.markdown)
+    groups = [body[n : n + _SECTIONS_A_MESSAGE] for n in range(0, len(body), _SECTIONS_A_MESSAGE)] or [["…"]]
+    messages = [[section(text) for text in group] for group in groups]
+    if card.banner:
+        messages[0].insert(0, section(f":warning: *{mrkdwn.escape(card.banner)}*"))
+    lines = [_source(number, source) for number, source in enumerate(card.sources, 1)]
+    footer = [_context(text) for text in mrkdwn.pack(lines, "\n") + [_note(note) for note in card.notes]]
+    if card.buttons:
+        footer.append({"type": "actions", "elements": [_button(button) for button in card.buttons]})
+    messages[-1] += footer
+    # Notifications and screen readers use the text beside the blocks.
+    lead = f"{mrkdwn.escape(card.banner)}\n" if card.banner else ""
+    return [{"text": lead + group[0], "blocks": blocks} for group, blocks in zip(groups, messages, strict=True)]
+
+
+def section(text: str) -> Block:
+    return {"type": "section", "text": _mrkdwn(text)}
+
+
+def label(text: str) -> Block:
+    return {"type": "plain_text", "text": text}
+
+
+def _source(number: int, source: Citation) -> str:
+    name = shorten(source.label, 250)
+    return f"[{number}] {mrkdwn.link(source.url, name) if source.url else mrkdwn.literal(name)}"
+
+
+def _note(note: Note) -> str:
+    return mrkdwn.literal(note.text) + (f" <@{note.person.id}>" if note.person else "")
+
+
+def _context(text: str) -> Block:
+    return {"type": "context", "elements": [_mrkdwn(text)]}
+
+
+def _mrkdwn(text: str) -> Block:
+    return {"type": "mrkdwn", "text": text, "verbatim": True}
+
+
+def _button(button: Button) -> Block:
+    element = {"type": "button", "action_id": button.action, "text": label(button.label), "value": button.target}
+    return element | ({"style": button.style} if button.style else {})

@@ -1,0 +1,72 @@
+"""Downloads a file that someone shared with Vouch."""
+
+import aiohttp
+from yarl import URL
+
+from bot.chat.requests import File
+from bot.slack.api import Api, Refused
+from ingestion.content import RawDocument
+from ingestion.sources.limits import too_large
+from rag_engine.errors import VouchError
+from rag_engine.store.jobs import RetryLater
+
+_REDIRECTS = 4
+_SLACK_DOMAINS = (".slack.com", ".slack-gov.com", ".slack-edge.com", ".slack-files.com")
+_NO_SCOPE = (
+    "Slack sent its sign-in page instead of the file. "
+    "An admin must give the app the files:read scope and reinstall it; then add the file again."
+)
+
+
+async def download(api: Api, file: File, max_bytes: int) -> RawDocument:
+    try:
+        info = (await api.call("files.info", file=file.handle))["file"]
+    except Refused as error:
+        if error.code == "missing_scope":
+            raise VouchError(
+                "The app lacks the files:read scope. An admin must add it and reinstall the app."
+            ) from None
+        raise VouchError(f"Slack would not hand over the file ({error.code}). Upload it again.") from None
+    if info.get("size", 0) > max_bytes:
+        raise too_large(file.name, max_bytes)
+    if info.get("is_external") or not (address := info.get("url_private_download") or info.get("url_private")):
+        raise VouchError("It is kept outside Slack. Download it, and upload the file itself.")
+    try:
+        data, media_type = await _get(api, URL(address), max_bytes)
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise VouchError(f"The download from Slack failed ({type(error).__name__}). Add the file again.") from None
+    # The sign-in page comes with status 200, so it shows only in the type and the size.
+    is_html = "html" in info.get("mimetype", "") or file.name.lower().endswith((".html", ".htm"))
+    if media_type == "text/html" and (len(data) != info["size"] if "size" in info else not is_html):
+        raise VouchError(_NO_SCOPE)
+    return RawDocument(file.name, file.name, data, info.get("mimetype"), info.get("permalink"))
+
+
+async def _get(api: Api, address: URL, max_bytes: int) -> tuple[bytes, str]:
+    for _ in range(_REDIRECTS):
+        if not _is_slack(address, URL(api.client.base_url)):  # The token goes nowhere else.
+            break
+        headers = {"Authorization": f"Bearer {api.token}"}
+        timeout = aiohttp.ClientTimeout(total=300)
+        async with api.session.get(address, headers=headers, allow_redirects=False, timeout=timeout) as response:
+            if location := response.headers.get("Location"):
+                address = address.join(URL(location))
+                continue
+            if response.status == 429:
+                raise RetryLater("a download is rate limited", 5)
+            if response.status in (401, 403):
+                break
+            response.raise_for_status()
+            data = bytearray()
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > max_bytes:
+                    raise too_large("The file", max_bytes)
+            return bytes(data), response.content_type
+    raise VouchError(_NO_SCOPE)
+
+
+def _is_slack(address: URL, api: URL) -> bool:
+    return address.origin() == api.origin() or (
+        address.scheme == "https" and f".{address.host}".endswith(_SLACK_DOMAINS)
+    )

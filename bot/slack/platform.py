@@ -1,0 +1,107 @@
+"""Slack as a `Platform`: what goes out."""
+
+import logging
+from contextlib import suppress
+from datetime import datetime
+
+import aiohttp
+
+from bot.chat.cards import Card
+from bot.chat.platform import Part, Undeliverable
+from bot.chat.requests import Conversation, File
+from bot.slack import blocks, files
+from bot.slack.api import Api, Refused
+from bot.slack.directory import Installation, SlackDirectory
+from ingestion.content import RawDocument
+from rag_engine.audience import Identity
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+NAME = "slack"
+_WORKING = "eyes"
+_CLOCK_SLACK = 300  # Seconds by which our clock and Slack's may differ.
+
+
+class SlackPlatform:
+    help = """I answer questions from your company's documents, and cite them.
+
+- Mention me in a channel, or send me a direct message. Follow up in the thread.
+- `/vouch ask QUESTION` answers by direct message.
+- `/vouch ingest URL` adds a page or file for this channel. Admins can end with `company` to share it with everyone.
+- `/vouch ingest` opens a form for files or pasted text. You can also send me a file.
+- `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
+- React to an answer with 👍 or 👎 to say whether it helped."""
+
+    def __init__(self, api: Api, home: Installation) -> None:
+        self.api, self.home = api, home
+        self.directory = SlackDirectory(api, home)
+
+    def identity(self, native: str) -> Identity:
+        """Slack's ids are unique across workspaces, so everyone is keyed under the one that Vouch is installed in."""
+        return Identity(platform=NAME, tenant=self.home.team, id=native)
+
+    def command(self, name: str) -> str:
+        return f"/vouch {name}"
+
+    def render(self, card: Card) -> list[Part]:
+        return blocks.render(card)
+
+    async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
+        posted = await self.api.call(
+            "chat.postMessage",
+            channel=conversation.place.id,
+            thread_ts=conversation.thread,
+            metadata={"event_type": "vouch_message", "event_payload": {"marker": marker}},
+            unfurl_links=False,
+            unfurl_media=False,
+            **part,
+        )
+        return str(posted["ts"])
+
+    async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
+        messages = self.api.each(
+            "conversations.replies" if conversation.thread else "conversations.history",
+            "messages",
+            channel=conversation.place.id,
+            ts=conversation.thread,
+            oldest=f"{since.timestamp() - _CLOCK_SLACK:.6f}",
+            include_all_metadata=True,
+            limit=200,
+        )
+        try:
+            async for message in messages:
+                if message.get("metadata", {}).get("event_payload", {}).get("marker") == marker:
+                    return str(message["ts"])
+        except Refused as error:
+            log.warning("%s, so a message may be posted twice", error)
+        return None
+
+    async def update(self, conversation: Conversation, message: str, part: Part) -> None:
+        await self.api.call("chat.update", channel=conversation.place.id, ts=message, **part)
+
+    async def delete(self, conversation: Conversation, message: str) -> None:
+        with suppress(Refused):
+            await self.api.call("chat.delete", channel=conversation.place.id, ts=message)
+
+    async def whisper(self, handle: str, part: Part) -> None:
+        payload = {**part, "response_type": "ephemeral", "replace_original": False}
+        try:
+            async with self.api.session.post(handle, json=payload) as response:
+                if response.status == 429 or response.status >= 500:
+                    raise RetryLater(f"a response URL gave {response.status}")
+                if not response.ok:
+                    raise Undeliverable(f"a response URL gave {response.status}")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Undeliverable(f"a response URL failed with {type(error).__name__}") from None
+
+    async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
+        opened = await self.api.call("conversations.open", users=person.id)
+        return Conversation(place=self.identity(opened["channel"]["id"]), direct=True)
+
+    async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
+        with suppress(Refused, RetryLater):
+            method = "reactions.add" if working else "reactions.remove"
+            await self.api.call(method, channel=conversation.place.id, timestamp=message, name=_WORKING)
+
+    async def download(self, file: File, max_bytes: int) -> RawDocument:
+        return await files.download(self.api, file, max_bytes)

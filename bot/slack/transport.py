@@ -1,0 +1,120 @@
+"""Connects to Slack, by Socket Mode or signed HTTP, and turns away other workspaces."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+from aiohttp import web
+from slack_bolt import BoltResponse
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp, AsyncBoltContext
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.chat.services import Services
+from bot.settings import Settings
+from bot.slack.api import Api, Refused
+from bot.slack.directory import Installation
+from bot.slack.listeners import Listeners
+from bot.slack.platform import SlackPlatform
+from rag_engine.errors import VouchError
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def connect(settings: Settings, token: str) -> AsyncIterator[SlackPlatform]:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
+        api = Api(token, settings.slack_api_url, session)
+        me = await _check(api, "SLACK_BOT_TOKEN", "auth.test")
+        yield SlackPlatform(api, Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me.get("bot_id")))
+
+
+@asynccontextmanager
+async def listen(services: Services, slack: SlackPlatform, server: web.Application) -> AsyncIterator[None]:
+    secret, app_token = services.settings.slack_signing_secret, services.settings.slack_app_token
+    if not secret and not app_token:
+        raise VouchError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
+    bolt = _bolt(services, slack, secret.get_secret_value() if secret else None)
+
+    async def events(request: web.Request) -> web.Response:
+        try:
+            translated = await to_bolt_request(request)
+        except ValueError:
+            raise web.HTTPBadRequest from None
+        return await to_aiohttp_response(await bolt.async_dispatch(translated))
+
+    if secret:
+        server.router.add_post("/slack/events", events)
+    if not app_token:
+        yield
+        return
+    handler = AsyncSocketModeHandler(bolt, app_token.get_secret_value())
+    try:
+        # The SDK would retry a bad token for ever.
+        opened = await _check(slack.api, "SLACK_APP_TOKEN", "apps.connections.open", app_token=handler.app_token)
+        handler.client.wss_uri = opened["url"]
+        await handler.connect_async()  # type: ignore[no-untyped-call]
+        yield
+    finally:
+        await handler.close_async()  # type: ignore[no-untyped-call]
+
+
+async def _check(api: Api, setting: str, method: str, **arguments: Any) -> dict[str, Any]:
+    while True:
+        try:
+            return await api.call(method, **arguments)
+        except Refused as error:
+            raise VouchError(
+                f"Slack refused {setting} ({error.code}). Copy it again from the app's settings."
+            ) from None
+        except RetryLater as error:
+            log.warning("Waiting for Slack at %s: %s", api.client.base_url, error)
+            await asyncio.sleep(error.seconds or 2)
+
+
+def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> AsyncApp:
+    home = slack.home
+
+    async def authorize() -> AuthorizeResult:
+        return AuthorizeResult(
+            enterprise_id=home.enterprise,
+            team_id=home.team,
+            bot_token=slack.api.token,
+            bot_user_id=home.bot_user,
+            bot_id=home.bot,
+        )
+
+    async def only_our_workspace(
+        body: dict[str, Any], context: AsyncBoltContext, next_: Callable[[], Awaitable[None]]
+    ) -> BoltResponse | None:
+        # In a shared channel the envelope may name the sender's workspace; the context names the installation's.
+        named = home.team if body.get("is_ext_shared_channel") else body.get("team_id", home.team)
+        if context.team_id != home.team or named != home.team:
+            return BoltResponse(status=403, body="", headers={"x-slack-no-retry": "1"})
+        await next_()
+        return None
+
+    async def failed(error: Exception) -> BoltResponse:
+        log.error("A Slack request was not stored", exc_info=error)
+        return BoltResponse(status=500, body="")
+
+    # Bolt's own logger prints whole requests, and warns that the token in the environment is unused.
+    quiet = logging.getLogger("bot.slack.bolt")
+    quiet.setLevel(logging.ERROR)
+    bolt = AsyncApp(
+        logger=quiet,
+        client=slack.api.client,
+        authorize=authorize,
+        signing_secret=secret,
+        request_verification_enabled=secret is not None,  # With no secret there is no HTTP route.
+        process_before_response=True,  # Acknowledge only what is stored.
+    )
+    bolt.use(only_our_workspace)
+    bolt.error(failed)
+    Listeners(services, slack).register(bolt)
+    return bolt

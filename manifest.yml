@@ -1,0 +1,54 @@
+# Creates the Slack app. docs/slack.md has the steps, and the changes for HTTP instead of Socket Mode.
+display_information:
+  name: Vouch
+  description: Answers questions from your company's documents, with citations
+  background_color: "#1d4d3b"
+features:
+  app_home:
+    home_tab_enabled: false
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: Vouch
+    always_online: true
+  slash_commands:
+    - command: /vouch
+      description: Ask a question, or add, list and remove documents
+      usage_hint: "ask QUESTION | ingest [URL] | docs | remove TITLE | help"
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - chat:write
+      - commands
+      - files:read
+      - im:write
+      - reactions:read # thumbs up and down
+      - reactions:write # the sign that Vouch is working
+      # Who is a guest, and who is in which channel
+      - users:read
+      - channels:read
+      - groups:read
+      - im:read
+      - mpim:read
+      # Direct messages, follow-ups without a mention, and finding a reply that was posted just before a crash
+      - channels:history
+      - groups:history
+      - im:history
+      - mpim:history
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+      - message.mpim
+      - reaction_added
+      - reaction_removed
+  interactivity:
+    is_enabled: true
+  org_deploy_enabled: false
+  socket_mode_enabled: true
+  token_rotation_enabled: false
