@@ -1,0 +1,65 @@
+"""Builds Vouch from its settings. Nothing else does."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+
+from bot.chat.services import Services
+from bot.settings import Settings
+from ingestion.pipeline import Ingester
+from rag_engine.engine import Engine
+from rag_engine.errors import VouchError
+from rag_engine.store.database import open_database
+from rag_engine.store.jobs import Jobs
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    async with open_database(settings) as db, aclosing(Engine(settings, db)) as engine:
+        yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
+
+
+@asynccontextmanager
+async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncIterator[Services]:
+    """The workers, and given an address the server too. Leaving stops taking requests, then lets jobs finish."""
+    # Imported here, so that the other commands do not wait for them.
+    from aiohttp import web
+
+    from bot.api import Api
+    from bot.chat.worker import work
+    from bot.slack import transport as slack_transport
+
+    async with AsyncExitStack() as stack:
+        services = await stack.enter_async_context(open_services(settings))
+        await services.engine.warm_up()
+        slack = None
+        if token := settings.slack_bot_token:
+            slack = await stack.enter_async_context(slack_transport.connect(settings, token.get_secret_value()))
+            services.platforms["slack"] = slack
+        stack.push_async_callback(_stop, asyncio.create_task(work(services)))
+        if address:
+            server = web.Application()
+            Api(services).register(server)
+            if slack:
+                await stack.enter_async_context(slack_transport.listen(services, slack, server))
+            runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            try:
+                await web.TCPSite(runner, *address).start()
+            except OSError as error:
+                raise VouchError(
+                    f"Cannot listen on port {address[1]} ({error.strerror}). Choose another --port."
+                ) from None
+            log.info("Listening on http://%s:%s", *runner.addresses[0][:2])
+        log.info("Vouch is ready. Chat platforms: %s", ", ".join(services.platforms) or "none configured")
+        yield services
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task

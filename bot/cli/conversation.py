@@ -1,0 +1,104 @@
+"""A conversation in the terminal, where the person who asks is also the reviewer."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from bot.chat import phrases, reviews
+from bot.chat.cards import verdict_note
+from bot.chat.services import Services
+from bot.cli.showing import say, show_answer
+from rag_engine.answer import Answer, Turn
+from rag_engine.audience import Viewer
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.answers import history, load_record, save_answer
+
+_CHOICES: dict[str, reviews.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
+_WORDS: dict[str, reviews.Choice] = {choice.replace("_", " "): choice for choice in _CHOICES.values()}
+_MENU = "[a] Approve  [r] Revise  [s] Search again  [x] Reject, or go on with a question"
+
+
+async def ask_and_save(
+    services: Services,
+    question: str,
+    viewer: Viewer,
+    conversation: str | None = None,
+    earlier: Sequence[Turn] = (),
+    as_of: datetime | None = None,
+) -> Answer:
+    answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of)
+    async with services.db.transaction() as connection:
+        await save_answer(connection, answer, viewer, conversation)
+    return answer
+
+
+async def review_here(
+    services: Services, answer: UUID, choice: reviews.Choice, text: str = ""
+) -> tuple[reviews.Verdict, Answer | None]:
+    """The verdict, and the answer that replaces this one. One from chat is replaced in its own thread instead."""
+    if not (record := await load_record(services.db, Viewer.everything(), answer)):
+        raise VouchError(f"There is no answer {answer}. `vouch review list` shows the open ones.")
+    verdict = await reviews.weigh(services, record, choice, text)
+    async with services.db.transaction() as connection:
+        decided = await reviews.apply(connection, services, verdict, None)
+    if not decided:
+        note = verdict_note(await load_record(services.db, Viewer.everything(), answer) or record)
+        raise VouchError(f"{phrases.ALREADY_DECIDED} {note.text}{' ' + note.person.id if note.person else ''}.")
+    if verdict.state != "superseded" or verdict.shown_in:
+        return verdict, None
+    return verdict, await ask_and_save(
+        services, verdict.text, record.viewer, record.conversation, as_of=record.answer.as_of
+    )
+
+
+class TerminalConversation:
+    def __init__(self, services: Services) -> None:
+        self.services, self.key = services, f"terminal:{uuid4()}"
+        self.draft: Answer | None = None
+
+    async def run(self) -> None:
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401  (gives `input` editing and history)
+        say("Ask a question. Ctrl-D or 'exit' ends the chat.", "dim")
+        with suppress(EOFError):
+            while (line := _read("\n> ")).lower() not in ("exit", "quit"):
+                try:
+                    await self.take(line)
+                except VouchError as error:
+                    say(str(error), "red")
+
+    async def take(self, line: str) -> None:
+        if self.draft and (choice := (_CHOICES | _WORDS).get(line.lower())):
+            prompt = {"revise": "Revised answer: ", "search_again": "Hint (optional): "}.get(choice)
+            verdict, answer = await review_here(self.services, self.draft.id, choice, _read(prompt) if prompt else "")
+            self.draft = None
+            if not answer:
+                return say(f"{verdict.state.capitalize()}.", "green")
+            if verdict.stale:
+                say(phrases.EVIDENCE_CHANGED)
+            self.show(answer)
+        elif line:
+            earlier = await history(self.services.db, Viewer.everything(), self.key)
+            self.show(await ask_and_save(self.services, line, Viewer.everything(), self.key, earlier))
+        return None
+
+    def show(self, answer: Answer) -> None:
+        show_answer(answer)
+        self.draft = answer if answer.status in ("caution", "needs_review") else None
+        if self.draft:
+            say(f"\n{_MENU}", "bold")
+
+
+def _read(prompt: str) -> str:
+    """Nothing else runs while the person types, so this may block. asyncio's handler would swallow Ctrl-C here."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return input(prompt).strip()
+    except KeyboardInterrupt:
+        raise EOFError from None
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -1,0 +1,22 @@
+"""`vouch db`."""
+
+import typer
+
+from bot.cli.running import FAILED, Json, configured, exits_with, print_json
+from bot.cli.showing import say
+from rag_engine.store import cluster
+
+commands = typer.Typer()
+db = typer.Typer(help="Manage the local database.", no_args_is_help=True)
+commands.add_typer(db, name="db")
+
+
+@db.command()
+def stop(as_json: Json = False) -> None:
+    """Stop the local Postgres. The next command starts it again."""
+    with exits_with(FAILED, as_json):
+        stopped = cluster.stop(configured(as_json).home)
+    if as_json:
+        print_json({"stopped": stopped})
+    else:
+        say("Stopped the local database." if stopped else "The local database was not running.")

@@ -1,0 +1,152 @@
+"""`vouch ingest` and `vouch docs`."""
+
+import asyncio
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress
+
+from bot.chat.services import Services
+from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, run
+from bot.cli.showing import say
+from ingestion.index import Placement
+from ingestion.pipeline import Input, Receipt
+from ingestion.sources.files import absolute
+from rag_engine.audience import Viewer, format_audience, parse_audience
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.documents import Document, document_text, find_documents, list_documents, remove_document
+from rag_engine.retrieval.index import serving_index
+from rag_engine.text import clean, shorten
+
+commands = typer.Typer()
+docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)
+commands.add_typer(docs, name="docs")
+Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
+_AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
+
+
+@commands.command()
+def ingest(
+    targets: Annotated[list[str], typer.Argument(metavar="PATH_OR_URL...", help="Files, folders and URLs.")],
+    audience: Annotated[
+        str | None, typer.Option(help="company, channel:ID or user:ID. A new document defaults to company.")
+    ] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add documents, or bring them up to date."""
+    with exits_with(WRONG_CALL, as_json):
+        placement = Placement(audience=None if audience is None else parse_audience(audience), tags=parse_tags(tag))
+    receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
+    if as_json:
+        print_json([receipt.public() for receipt in receipts])
+    else:
+        show_receipts(receipts)
+    if any(receipt.status == "failed" for receipt in receipts):
+        raise typer.Exit(FAILED)
+
+
+def parse_tags(tags: list[str] | None) -> dict[str, str]:
+    pairs = [clean(tag).partition("=") for tag in tags or []]
+    for key, equals, value in pairs:
+        if not (key and equals):
+            raise VouchError(f"{key + equals + value!r} is not a tag. Write --tag KEY=VALUE.")
+    return {key: value for key, _, value in pairs}
+
+
+async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
+    inputs = services.ingester.from_terminal(targets)
+    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
+    console, room = Console(stderr=True), asyncio.Semaphore(_AT_ONCE)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        overall = progress.add_task("Documents", total=len(inputs))
+
+        async def one(item: Input) -> Receipt:
+            async with room:
+                bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
+                receipt = await services.ingester.ingest(
+                    item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
+                )
+                progress.remove_task(bar)
+                progress.advance(overall)
+                return receipt
+
+        return await asyncio.gather(*map(one, inputs))
+
+
+def show_receipts(receipts: list[Receipt]) -> None:
+    for receipt in receipts:
+        if receipt.status == "failed":
+            say(f"failed     {receipt.source}\n           {receipt.reason}", "red")
+        elif receipt.status != "unchanged" or receipt.warnings:
+            say(f"{receipt.status:<10} {receipt.source} ({receipt.passages} passage{'s' * (receipt.passages != 1)})")
+        for warning in receipt.warnings:
+            say(f"           {warning}", "yellow")
+    say(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in receipts).items()), "bold")
+
+
+@docs.command("list")
+def list_(as_json: Json = False) -> None:
+    """List every document."""
+    documents = run(lambda services: list_documents(services.db, Viewer.everything()), as_json)
+    if as_json:
+        print_json([_public(document) for document in documents])
+        return
+    for document in documents:
+        say(f"{document.title} ({document.passages} passages, {format_audience(document.audience)})", "bold")
+        say(f"    {document.source}", "dim")
+    if not documents:
+        say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
+
+
+@docs.command()
+def show(source: Source, as_json: Json = False) -> None:
+    """Print a document's text as it is indexed."""
+
+    async def load(services: Services) -> tuple[Document, str]:
+        document = await _named(services, source)
+        return document, await document_text(services.db, Viewer.everything(), document.id)
+
+    document, text = run(load, as_json)
+    if as_json:
+        print_json(_public(document) | {"text": text})
+    else:
+        say(text)
+
+
+@docs.command()
+def remove(source: Source, as_json: Json = False) -> None:
+    """Erase a document, its history, and the stored answers that drew on it."""
+
+    async def erase(services: Services) -> Document:
+        document = await _named(services, source)
+        async with services.db.transaction() as connection:
+            await remove_document(connection, document.id)
+        return document
+
+    document = run(erase, as_json)
+    if as_json:
+        print_json({"source": document.source, "status": "removed"})
+    else:
+        say(f"Removed {document.source}")
+
+
+async def _named(services: Services, name: str) -> Document:
+    for candidate in (str(absolute(name)), name):
+        found = await find_documents(services.db, Viewer.everything(), clean(candidate))
+        if len(found) == 1:
+            return found[0]
+        if found:
+            options = "".join(f"\n  {d.id}  {d.source} ({format_audience(d.audience)})" for d in found)
+            raise VouchError(f"{name} names several documents. Give one's id:{options}")
+    raise VouchError(f"There is no document {name}. `vouch docs list` shows them all.")
+
+
+def _public(document: Document) -> dict[str, object]:
+    fields = document.model_dump(mode="json", exclude={"origin", "owner"})
+    return fields | {"audience": format_audience(document.audience)}

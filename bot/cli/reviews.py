@@ -1,0 +1,65 @@
+"""`vouch review`."""
+
+from typing import Annotated
+from uuid import UUID
+
+import typer
+
+from bot.chat import phrases
+from bot.chat.reviews import Choice
+from bot.cli.conversation import review_here
+from bot.cli.running import Json, print_json, run
+from bot.cli.showing import say, show_answer
+from rag_engine.audience import Viewer
+from rag_engine.knowledge.answers import open_reviews
+
+commands = typer.Typer()
+review = typer.Typer(help="Decide on drafts, or on any other answer.", no_args_is_help=True)
+commands.add_typer(review, name="review")
+AnswerId = Annotated[UUID, typer.Argument(metavar="ID", help="An answer's id.")]
+
+
+@review.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the answers that wait for a decision."""
+    records = run(lambda services: open_reviews(services.db, Viewer.everything()), as_json)
+    if as_json:
+        print_json([record.answer.public() | {"question": record.answer.question} for record in records])
+        return
+    for record in records:
+        say(f"{record.answer.id}  {record.answer.question}", "bold")
+        show_answer(record.answer)
+        say()
+    if not records:
+        say("Nothing waits for review.")
+
+
+@review.command()
+def approve(answer: AnswerId, as_json: Json = False) -> None:
+    """Approve an answer. If its evidence has changed, the question is asked again instead."""
+    _decide(answer, "approve", "", as_json)
+
+
+@review.command()
+def revise(
+    answer: AnswerId, text: Annotated[str, typer.Option(help="The answer as it should read.")], as_json: Json = False
+) -> None:
+    """Replace an answer's text."""
+    _decide(answer, "revise", text, as_json)
+
+
+@review.command()
+def reject(answer: AnswerId, as_json: Json = False) -> None:
+    """Reject an answer."""
+    _decide(answer, "reject", "", as_json)
+
+
+def _decide(answer: UUID, choice: Choice, text: str, as_json: bool) -> None:
+    verdict, successor = run(lambda services: review_here(services, answer, choice, text), as_json)
+    if as_json:
+        print_json({"id": str(answer), "status": verdict.state, "new_answer": successor and successor.public()})
+        return
+    say(phrases.EVIDENCE_CHANGED if verdict.stale else f"{verdict.state.capitalize()}.")
+    if successor:
+        show_answer(successor)
+        say(f"\nThe new answer's id is {successor.id}", "dim")

@@ -1,0 +1,47 @@
+"""`vouch serve` and `vouch worker`."""
+
+import asyncio
+import logging
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from bot.app import running
+from bot.cli.running import FAILED, configured, exits_with
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 3000,
+) -> None:
+    """Run the chat bot, the HTTP API and the workers."""
+    _run_until_stopped((host, port))
+
+
+@commands.command()
+def worker() -> None:
+    """Run workers alone, beside a `vouch serve` on the same database."""
+    _run_until_stopped(None)
+
+
+def _run_until_stopped(address: tuple[str, int] | None) -> None:
+    settings = configured()
+    # Libraries stay at warnings, because below that they log requests, and with them people's text.
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    for package in ("bot", "ingestion", "rag_engine"):
+        logging.getLogger(package).setLevel(settings.log_level.upper())
+
+    async def main() -> None:
+        if task := asyncio.current_task():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        with suppress(asyncio.CancelledError):
+            async with running(settings, address):
+                await asyncio.Future()
+
+    with exits_with(FAILED):
+        asyncio.run(main())

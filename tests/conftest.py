@@ -1,0 +1,111 @@
+"""One real Postgres for the run, and a fresh database in it for each test."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from psycopg.conninfo import make_conninfo
+
+from bot.app import open_services
+from bot.settings import load_settings
+from rag_engine.store import cluster
+from rag_engine.store.database import open_database
+from tests.fakes.claude import FakeClaude
+from tests.library import Library
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_of_the_developer(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_")):
+                patch.delenv(name)
+        patch.chdir(tmp_path_factory.mktemp("cwd"))  # Away from any .env file.
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    home = tmp_path_factory.mktemp("postgres")
+    address = cluster.start(home)
+    with psycopg.connect(address, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE migrated")
+
+    async def migrate():
+        async with open_database(load_settings(database_url=make_conninfo(address, dbname="migrated"))):
+            pass
+
+    asyncio.run(migrate())
+    yield address
+    cluster.stop(home)
+
+
+@pytest.fixture
+def database_url(postgres, monkeypatch, tmp_path):
+    """Points the environment at a new database."""
+    name = f"test_{uuid4().hex}"
+    url = make_conninfo(postgres, dbname=name)
+    monkeypatch.setenv("VOUCH_DATABASE_URL", url)
+    monkeypatch.setenv("VOUCH_HOME", str(tmp_path / "home"))
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE migrated")
+        yield url
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+async def services(database_url):
+    async with open_services(load_settings()) as services:
+        yield services
+
+
+@pytest.fixture
+def library(services):
+    return Library(services)
+
+
+@pytest.fixture
+async def claude(monkeypatch):
+    """List this before `services` or `library`, which read the environment."""
+    async with FakeClaude() as claude:
+        for name, value in claude.env().items():
+            monkeypatch.setenv(name, value)
+        yield claude
+        assert claude.refusals == []
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def vouch(database_url):
+    """Runs the installed command."""
+
+    def run(*arguments, stdin="", **env):
+        command = [Path(sys.executable).with_name("vouch"), *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | env, timeout=600)
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    return run

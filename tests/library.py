@@ -1,0 +1,26 @@
+"""Documents and questions, without a front end."""
+
+from ingestion.content import RawDocument
+from ingestion.index import Placement
+from ingestion.pipeline import Input
+from rag_engine.audience import Viewer, parse_audience
+
+EVERYTHING = Viewer.everything()
+
+
+class Library:
+    def __init__(self, services):
+        self.services, self.db = services, services.db
+
+    async def add(self, name, content, audience=None, **tags):
+        async def load():
+            return RawDocument(name, name, content.encode() if isinstance(content, str) else content)
+
+        placement = Placement(audience=audience and parse_audience(audience), tags=tags)
+        return await self.services.ingester.ingest(Input(name, load), placement)
+
+    async def search(self, query, viewer=EVERYTHING, top_k=None):
+        return [hit.passage for hit in await self.services.engine.search(query, viewer, top_k)]
+
+    async def ask(self, question, viewer=EVERYTHING, **options):
+        return await self.services.engine.ask(question, viewer, **options)
