@@ -11,14 +11,14 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
-from ingestion.split import Chunk, split
+from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import record_change
 from rag_engine.retrieval.index import VectorIndex, vector_literal
 from rag_engine.retrieval.terms import terms
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
-from rag_engine.text import digest
+from rag_engine.text import digest, shorten
 
 Outcome = Literal["added", "updated", "unchanged"]
 OnEmbedded = Callable[[int, int], None]
@@ -84,7 +84,8 @@ async def store(
             await connection.execute(
                 "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
             )
-            if await fetch_one(connection, _LATEST + " FOR UPDATE OF d", [placement.origin, source]) != latest:
+            # This lock holds off a removal, but not the saving of answers that cite the document.
+            if await fetch_one(connection, _LATEST + " FOR NO KEY UPDATE OF d", [placement.origin, source]) != latest:
                 continue
             document, audience, relabelled = await _place(connection, latest, source, url, placement)
             old = latest["version_id"] if latest else None
@@ -146,10 +147,9 @@ async def _write_version(
 ) -> int:
     counts = await asyncio.to_thread(lambda: [Counter(terms(chunk.embedded)) for chunk in chunks])
     sizes = {"passages": len(chunks), "terms": sum(count.total() for count in counts)}
+    title = shorten(content.title, NAME_CHARACTERS)
     [row] = await fetch_all(
-        connection,
-        _NEW_VERSION,
-        {"old": old, "document": document, "hash": fingerprint, "title": content.title, **sizes},
+        connection, _NEW_VERSION, {"old": old, "document": document, "hash": fingerprint, "title": title, **sizes}
     )
     version: int = row["id"]
     await connection.execute(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
@@ -15,13 +16,14 @@ from ingestion.content import RawDocument
 from ingestion.index import OnEmbedded, Placement, store
 from ingestion.readers import SUFFIXES, read
 from ingestion.settings import IngestionSettings
-from ingestion.sources import files, url
+from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
+from ingestion.split import NAME_CHARACTERS
 from rag_engine.errors import VouchError
 from rag_engine.retrieval.index import serving_index
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
-from rag_engine.text import clean
+from rag_engine.text import clean, shorten
 
 log = logging.getLogger(__name__)
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
@@ -60,6 +62,8 @@ class Ingester:
         return Input(clean(str(path)), lambda: asyncio.to_thread(files.load, path, self.settings.max_file_bytes))
 
     def link(self, address: str, *, from_chat: bool) -> Input:
+        from ingestion.sources import url  # Imported late, so that other commands do not wait for aiohttp.
+
         return Input(
             clean(without_credentials(address)),
             lambda: url.fetch(
@@ -74,9 +78,11 @@ class Ingester:
         """The inputs behind paths, folders and URLs."""
         inputs = []
         for target in targets:
-            if _URL.match(target):
+            if not target:  # An unset shell variable, which as a path would mean the whole working folder.
+                inputs.append(Input("", _no_path))
+            elif _URL.match(target):
                 inputs.append(self.link(target, from_chat=False))
-            elif (path := files.absolute(target)).is_dir():
+            elif os.path.isdir(path := files.absolute(target)):  # noqa: PTH112 - Path.is_dir raises for some paths.
                 found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
                 inputs += found or [Input(clean(str(path)), _no_documents)]
             else:
@@ -88,7 +94,7 @@ class Ingester:
         try:
             raw = await one.load()
             content = await asyncio.to_thread(read, raw)
-            content = replace(content, title=raw.title or content.title)
+            content = replace(content, title=clean(raw.title or "") or content.title)
             stored = await store(self.db, index, raw.source, raw.url, content, placement, on_embedded)
         except VouchError as error:
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
@@ -103,9 +109,13 @@ class Ingester:
             status=stored.outcome,
             passages=stored.passages,
             warnings=list(content.warnings),
-            title=content.title,
+            title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,
         )
+
+
+async def _no_path() -> RawDocument:
+    raise VouchError("The path is empty. Name a file, a folder or a URL.")
 
 
 async def _no_documents() -> RawDocument:

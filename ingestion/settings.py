@@ -16,8 +16,8 @@ CommaSeparated = Annotated[frozenset[str], NoDecode, BeforeValidator(_split_comm
 
 
 class IngestionSettings(EngineSettings):
-    max_file_mb: float = Field(100, gt=0)
-    fetch_timeout: float = Field(60, gt=0)
+    max_file_mb: float = Field(100, gt=0, allow_inf_nan=False)
+    fetch_timeout: float = Field(60, gt=0, allow_inf_nan=False)
     allowed_private_hosts: CommaSeparated = frozenset()
 
     @property

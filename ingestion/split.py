@@ -1,13 +1,17 @@
 """Splits sections into passages that end on sentences and fit the embedder's window."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ingestion.content import Content, Section
+from ingestion.content import Content
 from rag_engine.retrieval.passage import breadcrumb
 from rag_engine.sentences import Unit, units
+from rag_engine.text import shorten
 
 PASSAGE_CHARACTERS = 900
+NAME_CHARACTERS = 300
+"""The most of a title or heading that is repeated with each passage."""
 _OVERLAP_SHARE = 0.3
 _CONTEXT_SHARE = 0.3
 
@@ -26,19 +30,26 @@ class Chunk:
 
 def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[Chunk]:
     chunks = []
+    indexed: set[str] = set()
+    title = shorten(content.title, NAME_CHARACTERS)
     for section in content.sections:
-        context = breadcrumb(content.title, section.headings)[-size:]
+        headings = tuple(shorten(heading, NAME_CHARACTERS) for heading in section.headings)
+        context = breadcrumb(title, headings)[-size:]
         while context and load(context) > _CONTEXT_SHARE:
             context = context[len(context) // 4 + 1 :]
-        for text in _Packer(section, context, load, size).passages():
-            chunks.append(Chunk(section.headings, section.page, text, f"{context}\n{text}"))
+        body = section.text.strip() or (section.headings[-1] if section.headings else "")
+        names = [name for name in (content.title, *section.headings) if name not in indexed]
+        indexed.update(names)
+        # A title or heading that was cut from the context becomes text, once, so that it can still be found.
+        for block in [*(name for name in names if name not in context and name != body), body]:
+            for text in _Packer(block, context, load, size).passages():
+                chunks.append(Chunk(headings, section.page, text, f"{context}\n{text}"))
     return chunks
 
 
 class _Packer:
-    def __init__(self, section: Section, context: str, load: Load, size: int) -> None:
-        self.text = section.text.strip() or (section.headings[-1] if section.headings else "")
-        self.context, self.load, self.size = context, load, size
+    def __init__(self, text: str, context: str, load: Load, size: int) -> None:
+        self.text, self.context, self.load, self.size = text, context, load, size
 
     def passages(self) -> Iterator[str]:
         if self.fits(self.text):
@@ -51,7 +62,9 @@ class _Packer:
             if end <= fresh:  # The overlap leaves no room for anything new.
                 first = fresh
                 continue
-            yield self.join(pieces[first:end])
+            # A header that leaves no room for its first row comes with that row anyway.
+            if not (end == first + 1 < len(pieces) and pieces[end].header == pieces[first].text):
+                yield self.join(pieces[first:end])
             first, fresh = self.overlap_start(pieces, first, end), end
 
     def fits(self, text: str, size: int | None = None) -> bool:
@@ -66,8 +79,12 @@ class _Packer:
         end = first + 1
         while end < len(pieces) and pieces[end].end - pieces[first].start <= self.size:
             end += 1
-        while end > first + 1 and not self.fits(self.join(pieces[first:end]), 2 * self.size):
-            end -= 1
+
+        def overflows(stop: int) -> bool:
+            return not self.fits(self.join(pieces[first:stop]), 2 * self.size)
+
+        if overflows(end):
+            end = first + 1 + bisect_left(range(first + 2, end), True, key=overflows)
         # A table's header goes with its first row.
         stranded = first + 1 < end < len(pieces) and pieces[end].header == pieces[end - 1].text
         return end - stranded

@@ -33,7 +33,7 @@ class Identity(BaseModel):
     @classmethod
     def from_setting(cls, text: str) -> Self:
         """A bare id means Slack, and `teams:ID` means Teams."""
-        match = re.fullmatch(r"(?:slack:)?([A-Z0-9_]+)|teams:(\S+)", text)
+        match = re.fullmatch(r"(?:slack:)?([A-Z0-9_]+)|teams:([!-~]+)", text)
         if not match:
             raise VouchError(f"{text!r} is not an id. Give a Slack id such as C024BE91L (not a name), or teams:ID.")
         return cls(platform="slack" if match[1] else "teams", tenant="", id=match[1] or match[2])

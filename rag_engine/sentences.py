@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-_END = re.compile(r"""[.!?…]["'”’)\]]*(?=\s+[^\sa-z])|[。！？]+[」』”’）]*""")
+_END = re.compile(r"""[.!?…।؟]["'”’)\]]*(?=\s+[^\sa-z])|[。！？]+[」』”’）]*""")
 _NOT_AN_END = re.compile(
-    r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Nr|Art|Sec|Fig|vs|al|Inc|Ltd|Co|approx"
+    r"(?:\b(?:(?<!\w['’])[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Nr|Art|Sec|Fig|vs|al|Inc|Ltd|Co|approx"
     r"|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)|^\s*[\d.]+)\.$"
 )
 

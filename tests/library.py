@@ -4,6 +4,8 @@ from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input
 from rag_engine.audience import Viewer, parse_audience
+from rag_engine.knowledge.answers import save_answer
+from rag_engine.knowledge.documents import find_documents, remove_document
 
 EVERYTHING = Viewer.everything()
 
@@ -24,3 +26,18 @@ class Library:
 
     async def ask(self, question, viewer=EVERYTHING, **options):
         return await self.services.engine.ask(question, viewer, **options)
+
+    async def answered(self, question, viewer=EVERYTHING, conversation=None, **options):
+        """Ask, and store the answer."""
+        answer = await self.ask(question, viewer, **options)
+        async with self.db.transaction() as connection:
+            await save_answer(connection, answer, viewer, conversation)
+        return answer
+
+    async def remove(self, name):
+        [document] = await find_documents(self.db, EVERYTHING, name)
+        async with self.db.transaction() as connection:
+            await remove_document(connection, document.id)
+
+    async def column(self, query, *parameters):
+        return [next(iter(row.values())) for row in await self.db.all(query, parameters or None)]
