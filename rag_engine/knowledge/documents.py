@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.answers import erase_answers
 from rag_engine.store.database import Connection, Database, fetch_one
+from rag_engine.text import clean
 
 
 class Document(BaseModel):
@@ -44,7 +45,8 @@ async def list_documents(db: Database, viewer: Viewer) -> list[Document]:
 async def find_documents(db: Database, viewer: Viewer, name: str) -> list[Document]:
     """The documents with that source or id (or its first eight characters), or else with that title."""
     documents = await list_documents(db, viewer)
-    exact = [d for d in documents if name in (d.source, str(d.id), str(d.id)[:8])]
+    name = clean(name)  # A source keeps the file system's spelling of accents, so it is cleaned likewise.
+    exact = [d for d in documents if name in (clean(d.source), str(d.id), str(d.id)[:8])]
     return exact or [d for d in documents if d.title.casefold() == name.casefold()]
 
 

@@ -16,11 +16,12 @@ WHERE reviews.state = 'open'
 RETURNING answer_id
 """
 
-_PASSAGES_NOW = """
-SELECT p.text FROM versions cited
+# Not the passages: an edit elsewhere moves their edges, and a quote may then lie across two of them.
+_TEXT_NOW = """
+SELECT v.title, c.sections FROM versions cited
 JOIN readable_versions(%s::text[], %s::timestamptz) v ON v.document_id = cited.document_id
-JOIN passages p ON p.version_id = v.id
-WHERE cited.id = %s ORDER BY p.position
+JOIN contents c ON c.version_id = v.id
+WHERE cited.id = %s
 """
 
 
@@ -36,8 +37,10 @@ async def evidence_changed(db: Database, record: Record) -> bool:
     """Whether a cited quote is no longer in the version in force. An edit elsewhere in the document is no change."""
     for citation in record.answer.citations:
         if citation.version_id is not None:
-            rows = await db.all(_PASSAGES_NOW, [record.viewer.sql, record.answer.as_of, citation.version_id])
-            text = normalise(" ".join(row["text"] for row in rows))
+            if not (row := await db.one(_TEXT_NOW, [record.viewer.sql, record.answer.as_of, citation.version_id])):
+                return True
+            blocks = [block for section in row["sections"] for block in (*section["headings"], section["text"])]
+            text = normalise(" ".join([row["title"], *blocks]))
             if any(normalise(line) not in text for line in citation.quote.split("\n")):
                 return True
     return False

@@ -1,6 +1,7 @@
 """The connection pool, on the company's Postgres or the local cluster."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 from psycopg.abc import QueryNoTemplate
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
@@ -19,6 +21,11 @@ Connection = psycopg.AsyncConnection[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 _POOL_SIZE = 12
 _WAIT_SECONDS = 15
+_MALFORMED = (
+    "VOUCH_DATABASE_URL is malformed. Use postgresql://USER:PASSWORD@HOST/DATABASE, "
+    "and in the password write @ as %40, / as %2F and % as %25."
+)
+_STRAY_AT = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^/]*/[^?]*@)")
 
 
 class Database:
@@ -50,25 +57,36 @@ async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: 
     return await (await connection.execute(query, parameters)).fetchone()
 
 
+def checked_url(url: str) -> str:
+    """Refuse a URL whose password would be taken for a host, port or database, and be quoted in the driver's error."""
+    try:
+        port = str(conninfo_to_dict(url).get("port", ""))
+    except (psycopg.ProgrammingError, UnicodeError):
+        raise VouchError(_MALFORMED) from None
+    if _STRAY_AT.match(url) or not re.fullmatch(r"\d{0,5}(?:,\d{0,5})*", port):
+        raise VouchError(_MALFORMED)
+    return url
+
+
 @asynccontextmanager
 async def open_database(settings: EngineSettings, schema: str = "vouch") -> AsyncIterator[Database]:
     """Connect and bring the schema up to date."""
 
     async def address() -> str:
         if settings.database_url:
-            return settings.database_url.get_secret_value()
+            return checked_url(settings.database_url.get_secret_value())
         # Asked for every new connection, so a local cluster that has died is started again.
         return await asyncio.to_thread(cluster.start, settings.home)
 
     options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
     try:
         first = await psycopg.AsyncConnection.connect(await address(), autocommit=True, **options)
-    except psycopg.ProgrammingError:
-        # The driver's message would repeat the password.
-        raise VouchError("VOUCH_DATABASE_URL is malformed. Use postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    except (psycopg.ProgrammingError, UnicodeError):
+        raise VouchError(_MALFORMED) from None
     except psycopg.OperationalError as error:
         cause = " ".join(str(error).split())
-        raise VouchError(f"Postgres could not be reached ({cause}). Check VOUCH_DATABASE_URL.") from error
+        cure = "Check VOUCH_DATABASE_URL" if settings.database_url else "Run `vouch db stop` and try again"
+        raise VouchError(f"Postgres could not be reached ({cause}). {cure}.") from error
     async with first:
         search_path = await migrate.upgrade(first, schema)
 

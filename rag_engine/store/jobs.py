@@ -53,7 +53,7 @@ class Jobs:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_keep_running(self._sweep, _SWEEP))
             for queue, (handler, concurrency) in queues.items():
-                self._app.task(name=queue, queue=queue, retry=_retry_strategy())(handler)
+                self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_taking_key(handler))
                 tasks.create_task(_keep_running(self._worker(queue, concurrency), 1))
 
     def _worker(self, queue: str, concurrency: int) -> Callable[[], Awaitable[None]]:
@@ -78,6 +78,15 @@ class Jobs:
             "  AND last_heartbeat > now() - make_interval(secs => %s)) FOR UPDATE SKIP LOCKED)",
             [_STALLED],
         )
+
+
+def _taking_key(handler: Handler) -> Handler:
+    """procrastinate passes arguments by name, and a handler may call its own anything."""
+
+    async def run(key: str) -> None:
+        await handler(key)
+
+    return run
 
 
 async def _keep_running(run: Callable[[], Awaitable[None]], pause: float) -> None:

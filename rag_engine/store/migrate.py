@@ -19,6 +19,8 @@ def migrations() -> dict[int, str]:
 
 async def upgrade(connection: psycopg.AsyncConnection[Any], schema: str) -> sql.Composable:
     """Apply what is missing, and return the search path that finds Vouch's tables and pgvector."""
+    if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+        raise VouchError(f"This database's encoding, {encoding}, cannot hold all text. Create one with ENCODING UTF8.")
     try:
         async with connection.transaction():
             await connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
@@ -27,10 +29,14 @@ async def upgrade(connection: psycopg.AsyncConnection[Any], schema: str) -> sql.
             if not await (await connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [schema])).fetchall():
                 await connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
             await _apply(connection)
-    except psycopg.errors.InsufficientPrivilege as error:
+    except psycopg.errors.ReadOnlySqlTransaction as error:
+        raise VouchError("This database is read-only. Point VOUCH_DATABASE_URL at the primary server.") from error
+    # A schema that the role may not use is left out of the search path, as if it did not exist.
+    except (psycopg.errors.InsufficientPrivilege, psycopg.errors.InvalidSchemaName) as error:
         raise VouchError(
             f"The database role lacks a right ({error.diag.message_primary}). Have an administrator run: "
-            f'CREATE EXTENSION IF NOT EXISTS vector; CREATE SCHEMA {schema} AUTHORIZATION "{connection.info.user}";'
+            f"CREATE EXTENSION IF NOT EXISTS vector; CREATE SCHEMA IF NOT EXISTS {schema}; "
+            f"GRANT ALL ON SCHEMA {schema} TO {sql.Identifier(connection.info.user).as_string()};"
         ) from error
     return path
 

@@ -1,0 +1,97 @@
+import asyncio
+from contextlib import asynccontextmanager, suppress
+
+import psycopg
+
+from rag_engine.store.jobs import Jobs, RetryLater
+
+
+async def enqueue(services, *keys):
+    """A key's first letter is its lock."""
+    async with services.db.transaction() as connection:
+        for key in keys:
+            await services.jobs.enqueue(connection, "queue", key, key[0])
+
+
+@asynccontextmanager
+async def working(services, handler):
+    task = asyncio.create_task(Jobs(services.db).work({"queue": (handler, 4)}))
+    try:
+        async with asyncio.timeout(60):
+            yield
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+
+async def take(queue, count):
+    return [await queue.get() for _ in range(count)]
+
+
+async def test_a_rollback_takes_its_job_along(services):
+    async with services.db.transaction() as connection:
+        await services.jobs.enqueue(connection, "queue", "a1", "a")
+        raise psycopg.Rollback
+    await enqueue(services, "a2")
+    assert await services.db.all("SELECT args FROM procrastinate_jobs") == [{"args": {"key": "a2"}}]
+
+
+async def test_a_conversation_keeps_its_order_through_a_retry_and_holds_up_no_other(services):
+    done, other_ran, tries = asyncio.Queue(), asyncio.Event(), []
+
+    async def handle(key):
+        tries.append(key)
+        if key == "a1":
+            await other_ran.wait()
+            if tries.count(key) == 1:
+                raise RetryLater("busy", 0.1)
+        done.put_nowait(key)
+        if key == "b1":
+            other_ran.set()
+
+    await enqueue(services, "a1", "a2", "a3", "b1")
+    async with working(services, handle), working(services, handle):
+        assert await take(done, 4) == ["b1", "a1", "a2", "a3"]
+    assert await services.db.all("SELECT id FROM procrastinate_jobs") == []
+
+
+async def test_a_dead_workers_job_runs_again_and_a_live_workers_does_not(services):
+    await enqueue(services, "a1", "a2", "b1")
+    for key, silence in [("a1", "1 minute"), ("b1", "0")]:
+        await services.db.execute(
+            "WITH w AS (INSERT INTO procrastinate_workers (last_heartbeat) VALUES (now() - %s::interval) RETURNING id) "
+            "UPDATE procrastinate_jobs SET status = 'doing', worker_id = (SELECT id FROM w) WHERE args ->> 'key' = %s",
+            [silence, key],
+        )
+    done = asyncio.Queue()
+    async with working(services, done.put):
+        assert await take(done, 2) == ["a1", "a2"]
+    assert await services.db.all("SELECT status FROM procrastinate_jobs") == [{"status": "doing"}]
+
+
+async def test_work_goes_on_after_the_connections_are_lost(services):
+    done = asyncio.Queue()
+    async with working(services, done.put):
+        await enqueue(services, "a1")
+        await done.get()
+        await services.db.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        await enqueue(services, "b1")
+        assert await done.get() == "b1" or await done.get() == "b1"  # a1 may run twice.
+
+
+async def test_stopping_lets_a_running_job_finish(services):
+    started, done = asyncio.Event(), []
+
+    async def handle(key):
+        started.set()
+        await asyncio.sleep(0.3)
+        done.append(key)
+
+    await enqueue(services, "a1")
+    async with working(services, handle):
+        await started.wait()
+    assert done == ["a1"]
