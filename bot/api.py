@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import logging
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import save_answer
 from rag_engine.text import clean
 
+log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
 
 
@@ -71,6 +73,8 @@ class Api:
             try:
                 body = model.model_validate(json.loads(await request.read(), object_hook=_cleaned))
                 checked_question(next(iter(dict(body).values())))
+            except web.HTTPRequestEntityTooLarge:
+                return _error(413, "The body is too large. Send a shorter question.")
             except ValidationError as error:
                 return _error(400, "; ".join(f"{(p['loc'] or ['body'])[0]}: {p['msg']}" for p in error.errors()))
             except (ValueError, RecursionError):
@@ -81,6 +85,9 @@ class Api:
                 return web.json_response(await handle(body))
             except (VouchError, psycopg.OperationalError) as error:
                 return _error(503, str(error) if isinstance(error, VouchError) else "The database cannot be reached.")
+            except Exception:
+                log.exception("%s failed", request.path)
+                return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
 
         return route
 

@@ -22,6 +22,11 @@ class Settings(IngestionSettings):
     slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
     slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL", pattern=r"^https?://.+/$")
 
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: str) -> str:
+        return level.lower()
+
     @field_validator("admins", "reviewers")
     @classmethod
     def _are_ids(cls, names: frozenset[str]) -> frozenset[str]:
@@ -46,6 +51,8 @@ def is_listed(person: Identity, names: frozenset[str]) -> bool:
 def load_settings(**overrides: Any) -> Settings:
     try:
         return Settings(**overrides)
+    except (UnicodeDecodeError, PermissionError):
+        raise VouchError("The .env file in this folder cannot be read. Save it as UTF-8, readable by you.") from None
     except ValidationError as error:
         # Built by hand, because pydantic's own message repeats the values, secrets included.
         problems = []

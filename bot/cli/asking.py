@@ -11,6 +11,7 @@ from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import say, show_answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
+from rag_engine.errors import VouchError
 
 commands = typer.Typer()
 
@@ -26,7 +27,7 @@ def ask(
     """Answer one question, with citations."""
     with exits_with(WRONG_CALL, as_json):
         checked_question(question)
-    moment = as_of and datetime.combine(as_of, time.max).astimezone()
+        moment = as_of and _end_of(as_of)
     answer = run(lambda services: ask_and_save(services, question, Viewer.everything(), as_of=moment), as_json)
     if as_json:
         print_json(answer.public())
@@ -34,6 +35,13 @@ def ask(
     show_answer(answer)
     if answer.status in ("caution", "needs_review"):
         say(f"\nTo decide: vouch review approve|revise|reject {answer.id}", "dim")
+
+
+def _end_of(day: datetime) -> datetime:
+    try:
+        return datetime.combine(day, time.max).astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise VouchError(f"--as-of {day.date()} is out of range. Leave it out to use today's versions.") from None
 
 
 @commands.command()

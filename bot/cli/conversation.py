@@ -98,7 +98,8 @@ def _read(prompt: str) -> str:
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return input(prompt).strip()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, EOFError):
+        say()  # The shell's prompt would otherwise follow on this line.
         raise EOFError from None
     finally:
         signal.signal(signal.SIGINT, before)

@@ -15,6 +15,7 @@ from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, ru
 from bot.cli.showing import say
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
+from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
@@ -84,10 +85,14 @@ def show_receipts(receipts: list[Receipt]) -> None:
         if receipt.status == "failed":
             say(f"failed     {receipt.source}\n           {receipt.reason}", "red")
         elif receipt.status != "unchanged" or receipt.warnings:
-            say(f"{receipt.status:<10} {receipt.source} ({receipt.passages} passage{'s' * (receipt.passages != 1)})")
+            say(f"{receipt.status:<10} {receipt.source} ({_passages(receipt.passages)})")
         for warning in receipt.warnings:
             say(f"           {warning}", "yellow")
     say(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in receipts).items()), "bold")
+
+
+def _passages(count: int) -> str:
+    return f"{count} passage{'s' * (count != 1)}"
 
 
 @docs.command("list")
@@ -98,7 +103,7 @@ def list_(as_json: Json = False) -> None:
         print_json([_public(document) for document in documents])
         return
     for document in documents:
-        say(f"{document.title} ({document.passages} passages, {format_audience(document.audience)})", "bold")
+        say(f"{document.title} ({_passages(document.passages)}, {format_audience(document.audience)})", "bold")
         say(f"    {document.source}", "dim")
     if not documents:
         say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
@@ -137,8 +142,9 @@ def remove(source: Source, as_json: Json = False) -> None:
 
 
 async def _named(services: Services, name: str) -> Document:
+    name = without_credentials(name) if name.lower().startswith(("http://", "https://")) else name
     for candidate in (str(absolute(name)), name):
-        found = await find_documents(services.db, Viewer.everything(), clean(candidate))
+        found = await find_documents(services.db, Viewer.everything(), candidate)
         if len(found) == 1:
             return found[0]
         if found:

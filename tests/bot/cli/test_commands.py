@@ -1,0 +1,82 @@
+from rag_engine.store import cluster
+
+LEAVE = "# Leave\n## Allowance\nStaff get 25 days of leave."
+QUESTION = "How many days of leave do staff get?"
+
+
+def test_a_document_is_added_found_cited_and_removed(vouch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "leave.md").write_text(LEAVE)
+    source = str(tmp_path / "leave.md")
+
+    run = vouch("ingest", "leave.md", "missing.md", "--audience", "channel:C1", "--tag", "team=a=b", "--json")
+    added, failed = run.json
+    assert (run.status, run.err) == (1, "")
+    assert added == {"source": source, "status": "added", "passages": 1, "reason": None, "warnings": []}
+    assert failed["status"] == "failed" and "does not exist" in failed["reason"]
+
+    [hit] = vouch("search", "leave", "--top-k", 1, "--json").json
+    assert (hit["source"], hit["title"], hit["text"]) == (source, "Leave", "Staff get 25 days of leave.")
+    assert isinstance(hit["score"], float)
+
+    run = vouch("ask", QUESTION + " \udcff", "--json")
+    assert (run.status, run.err) == (0, "")
+    assert set(run.json) == {"id", "status", "text", "confidence", "citations", "trace", "usage"}
+    [cited] = run.json["citations"]
+    assert (cited["source"], cited["title"], cited["quote"]) == (source, "Leave", hit["text"])
+
+    run = vouch("ask", QUESTION, "--as-of", "2020-01-01", "--json")
+    assert (run.status, run.json["status"], run.json["citations"]) == (0, "not_found", [])
+
+    [listed] = vouch("docs", "list", "--json").json
+    assert (listed["source"], listed["audience"], listed["tags"]) == (source, "channel:C1", {"team": "a=b"})
+    shown = vouch("docs", "show", "leave.md", "--json").json
+    assert (shown["source"], shown["title"], shown["text"]) == (source, "Leave", f"Allowance\n\n{hit['text']}")
+
+    (tmp_path / "leave.md").unlink()
+    assert vouch("docs", "remove", "leave.md").status == 0
+    run = vouch("docs", "show", "leave.md")
+    assert (run.status, run.out) == (1, "") and "vouch docs list" in run.err
+
+
+async def test_drafts_are_listed_and_decided_once(vouch, library):
+    await library.add("leave.md", LEAVE)
+    first = vouch("ask", QUESTION, "--json", VOUCH_REVIEW_MODE="strict").json["id"]
+    assert [(each["id"], each["question"]) for each in vouch("review", "list", "--json").json] == [(first, QUESTION)]
+    second, third = [(await library.answered(QUESTION)).id for _ in range(2)]
+
+    assert vouch("review", "approve", first, "--json").json["status"] == "approved"
+    assert vouch("review", "revise", second, "--text", "It is 26.").status == 0
+    assert vouch("review", "reject", third).status == 0
+    late = vouch("review", "reject", first)
+    assert late.status == 1 and "already been decided. Approved by" in late.err
+    rows = await library.db.all("SELECT state, revision FROM reviews ORDER BY decided_at")
+    assert [tuple(row.values()) for row in rows] == [("approved", None), ("revised", "It is 26."), ("rejected", None)]
+
+
+async def test_chat_offers_the_four_choices(vouch, library):
+    await library.add("leave.md", LEAVE + " [red]Ask[/red] first.")
+    typed = [QUESTION, "a", "", QUESTION, "r", "", "Revise", "It is 26.", QUESTION, "s", "allowance", "x"]
+    run = vouch("chat", stdin="\n".join(typed), VOUCH_REVIEW_MODE="strict")
+    assert (run.status, run.err) == (0, "")
+    assert run.out.count("[a] Approve  [r] Revise  [s] Search again  [x] Reject") == 4
+    assert "The revision is empty" in run.out and "[red]Ask[/red]" in run.out
+    rows = await library.db.all("SELECT * FROM answers JOIN reviews ON answer_id = id ORDER BY created_at")
+    assert [row["state"] for row in rows] == ["approved", "revised", "superseded", "rejected"]
+    assert (rows[1]["revision"], rows[3]["question"]) == ("It is 26.", f"{QUESTION} allowance")
+    assert len({row["conversation"] for row in rows}) == 1
+
+
+def test_the_local_database_starts_by_itself_and_stops_when_told(vouch, tmp_path):
+    try:
+        assert vouch("docs", "list", "--json", VOUCH_DATABASE_URL="").json == []
+        run = vouch("db", "stop", VOUCH_DATABASE_URL="")
+        assert run.status == 0 and "Stopped" in run.out
+    finally:
+        was_still_running = cluster.stop(tmp_path / "home")
+    assert not was_still_running
+
+
+def test_a_bad_setting_is_named(vouch):
+    run = vouch("docs", "list", VOUCH_REVIEW_MODE="sometimes")
+    assert (run.status, run.out) == (2, "") and run.err.startswith("VOUCH_REVIEW_MODE: ")
