@@ -2,36 +2,94 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from rag_engine.answer import Status
-from rag_engine.retrieval.excerpts import Excerpt, coverage
+from rag_engine.retrieval.excerpts import Excerpt, readable
+from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.search import Results
+from rag_engine.retrieval.terms import coverage
+from rag_engine.sentences import units
 from rag_engine.settings import ReviewMode
 
 DELIVER, CAUTION, USABLE = 0.8, 0.5, 0.15
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
 
-_WANTS_FIGURE = re.compile(r"(?i)\bhow (?:much|many)\b|\bwhat\b.*\b(?:costs?|prices?)\b|多少|몇|얼마|いくら")
+# Logistic regressions, one for each set of signals.
+WEIGHTS: dict[str, dict[str, float]] = {
+    "many": {
+        "base": -1.54,
+        "logit": 0.11,
+        "covered": 1.2,
+        "margin": 3.15,
+        "sentence": 0.06,
+        "above_10th": 8.29,
+        "above_30th": -6.18,
+    },
+    "terms": {"base": -5.92, "covered": 14.09},
+    "few": {"base": 0.54, "logit": 0.39, "covered": 0.37},
+}
+_FEW = 30
+
+_WANTS_PRICE = re.compile(
+    r"(?i)\bhow much (?:is|are)\b|\b(?:how much|what)\b.*\bcosts?\W*$|\bhow much\b.*\bcosts?\b"
+    r"|\bwhat(?:'s| is| are) the (?:\w+ )?(?:price|cost|fee)s?\b|\bprices?\W*$|多少钱|价格是|가격은|いくら"
+)
+_PRICE = re.compile(
+    r"[$€£¥₩₹元円원%]|\b[A-Z]{3} ?\d|\d ?[A-Z]{3}\b|(?i:\b(?:dollars?|euros?|pounds?|cents?|free|no (?:cost|charge))\b"
+    r"|\b(?:price|cost|fee|rate|amount|allowance|limit|budget)[^.\n]*\d)"
+)
+_WANTS_FIGURE = re.compile(r"(?i)\bhow (?:much|many)\b|多少|몇|며칠")
 _FIGURE = re.compile(
     r"(?i)\d|[一二两三四五六七八九十百千万]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half|once|twice|free|unlimited|no limit)\b"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half|once|twice|an? (?:day|week|month|year)"
+    r"|free|unlimited|no|none)\b"
 )
+
+
+def signals(results: Results, excerpts: list[Excerpt]) -> tuple[str, dict[str, float]]:
+    """Which regression applies, and its inputs. None depends on the scale of an embedder's similarities."""
+    best, hits = excerpts[0], results.hits
+    top = best.hit
+    document = top.passage.document_id
+    if best.logit is None:
+        return "terms", {"base": 1, "covered": coverage(results.weights, top.passage.labelled_text)}
+    if len(hits) < _FEW:  # Too few to tell whether the best one stands out.
+        return "few", {"base": 1, "logit": best.logit, "covered": coverage(results.weights, top.passage.labelled_text)}
+    similarities = sorted((hit.similarity for hit in hits), reverse=True)
+
+    def above(rank: int) -> float:
+        return max(-1, (top.similarity - similarities[rank - 1]) / max(1 - similarities[rank - 1], 0.01))
+
+    own = " ".join(hit.passage.labelled_text for hit in hits if hit.passage.document_id == document)
+    rival = next((hit for hit in hits if hit.passage.document_id != document), hits[1])
+    return "many", {
+        "base": 1,
+        "logit": best.logit,
+        "covered": coverage(results.weights, own),
+        "margin": top.score - rival.score,
+        "sentence": max(best.scores),
+        "above_10th": above(10),
+        "above_30th": above(_FEW),
+    }
 
 
 def evidence_confidence(results: Results, excerpts: list[Excerpt]) -> float:
     if not excerpts:
         return 0.0
-    best = excerpts[0]
-    covered = coverage(results.weights, best.hit.passage.labelled_text)
-    if best.hit.logit is None:
-        odds = 9 * covered - 3
-    else:
-        odds = 0.4 * best.hit.logit + 4 * covered - 2
-    chance = 1 / (1 + math.exp(-odds))
-    if _WANTS_FIGURE.search(results.query.text) and not _FIGURE.search(best.hit.passage.text):
-        return min(chance, DOUBTFUL)
-    return chance
+    kind, inputs = signals(results, excerpts)
+    chance = 1 / (1 + math.exp(-sum(WEIGHTS[kind][name] * value for name, value in inputs.items())))
+    passage, focus = excerpts[0].hit.passage, results.query.focus(results.weights)
+    beside_the_point = bool(focus) and not coverage(focus, passage.labelled_text)
+    return min(chance, DOUBTFUL) if beside_the_point or lacks_figure(results.query.text, [passage]) else chance
+
+
+def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:
+    """Whether the question asks for a price or a count, and the passages have none. Relevance cannot tell that."""
+    text = "\n".join(readable(unit) for passage in passages for unit in units(passage.text))
+    wanted = _PRICE if _WANTS_PRICE.search(question) else _FIGURE if _WANTS_FIGURE.search(question) else None
+    return bool(wanted and not wanted.search(text))
 
 
 def status_of(confidence: float, mode: ReviewMode) -> Status:

@@ -19,7 +19,7 @@ from rag_engine.store import cluster
 commands = typer.Typer()
 _QUESTIONS = {
     "The handbook answers this one:": "How many days of annual leave do employees get?",
-    "It covers the subject of this one, but not the point:": "How much does a parking space cost?",
+    "It covers the subject of this one, but not the point:": "How many parking spaces are in the garage?",
     "It says nothing about this one:": "When do my stock options vest?",
 }
 

@@ -16,6 +16,7 @@ from rag_engine.retrieval.passage import Passage
 from rag_engine.store.database import Connection, Database, fetch_all
 
 _K1, _B = 1.2, 0.75
+_PRIOR_PASSAGES = 20  # In a library of three passages, a word that is in two of them is still not a common word.
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.
 
 VISIBLE = """visible AS MATERIALIZED (
@@ -32,7 +33,7 @@ matches AS MATERIALIZED (
     WHERE term = ANY (%(terms)s) AND version_id IN (SELECT id FROM visible)
 ),
 weights AS MATERIALIZED (
-    SELECT term, ln(1 + (%(passages)s - count(*) + 0.5::float8) / (count(*) + 0.5::float8))
+    SELECT term, count(*), ln(1 + (%(passages)s - count(*) + 0.5::float8) / (count(*) + 0.5::float8))
         * (%(boosts)s ->> term)::float8 AS weight
     FROM matches GROUP BY term
 ),
@@ -42,7 +43,7 @@ scores AS MATERIALIZED (
     ) AS score
     FROM matches JOIN weights USING (term) GROUP BY passage_id
 )
-SELECT (SELECT jsonb_object_agg(term, weight) FROM weights) AS weights, (
+SELECT (SELECT jsonb_object_agg(term, count) FROM weights) AS counts, (
     SELECT jsonb_object_agg(passage_id, score) FROM (
         (SELECT * FROM scores ORDER BY score DESC, passage_id LIMIT %(limit)s)
         UNION SELECT * FROM scores WHERE passage_id = ANY (%(nearest)s::bigint[])
@@ -127,10 +128,9 @@ async def find_candidates(
         scores = {int(key): score for key, score in (lexical["scores"] or {}).items()}
         rows = await fetch_all(connection, _PASSAGES, {**given, "ids": [*nearest, *scores]})
     found = [Candidate(Passage(**row), scores.get(row["id"], 0.0), row["similarity"] or 0.0) for row in rows]
-    unseen = math.log(1 + (passages + 0.5) / 0.5)
-    return Candidates(
-        found, {term: (lexical["weights"] or {}).get(term, unseen * boost) for term, boost in boosts.items()}
-    )
+    counts = lexical["counts"] or {}
+    rarity = {term: math.log((passages + _PRIOR_PASSAGES) / (counts.get(term, 0) + 0.5)) for term in boosts}
+    return Candidates(found, {term: boost * rarity[term] for term, boost in boosts.items()})
 
 
 async def _nearest(connection: Connection, index: VectorIndex, given: dict[str, Any], passages: int) -> list[int]:

@@ -1,12 +1,11 @@
 """Finds the sentences that best answer a question, in the passages that search found."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rag_engine.models.encoders import Reranker
 from rag_engine.retrieval.search import Hit, Results
-from rag_engine.retrieval.terms import terms
+from rag_engine.retrieval.terms import coverage, terms
 from rag_engine.sentences import Unit, units
 
 _PASSAGES = 3
@@ -22,7 +21,7 @@ class Excerpt:
     units: list[Unit]
     scores: list[float]
     logit: float | None
-    """The cross-encoder's verdict on the best sentence."""
+    """The cross-encoder's verdict on the passage, unless it cannot read the question."""
 
     @property
     def best(self) -> Unit:
@@ -44,12 +43,6 @@ class Excerpt:
             _, low, high = max(options)
 
 
-def coverage(weights: Mapping[str, float], text: str) -> float:
-    """The share of the question's terms that the text holds, with rare terms counting for more."""
-    present = set(terms(text))
-    return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
-
-
 def readable(unit: Unit) -> str:
     """The unit's text, with each cell of a table row after its column's header."""
     if not unit.header:
@@ -69,13 +62,21 @@ async def find_excerpts(reranker: Reranker, results: Results) -> list[Excerpt]:
 async def _excerpt(reranker: Reranker, results: Results, hit: Hit) -> Excerpt:
     found = units(hit.passage.text)
     texts = [f"{hit.passage.label}\n{readable(unit)}" for unit in found]
-    logits = None if hit.logit is None else await reranker.score(results.query.text, texts)
+    question, logit, logits = results.query.text, hit.logit, []
+    if reranker.reads(question):
+        logits = await reranker.score(question, texts)
+        if logit is None:  # Reranking is off, and confidence still needs this.
+            [logit] = await reranker.score(question, [hit.passage.labelled_text])
     scores = [_COVERAGE_LOGITS * coverage(results.weights, text) for text in texts]
-    if results.query.context:  # "And for contractors?" is answered by the sentence about contractors.
-        own = {term: results.weights[term] for term in terms(results.query.question)}
+    if own := results.query.focus(
+        results.weights
+    ):  # "And for contractors?" is answered by the sentence about contractors.
         scores = [s + 2 * _COVERAGE_LOGITS * coverage(own, u.text) for s, u in zip(scores, found, strict=True)]
+        # After "Berlin?" and "London?", "and meals?" is about London.
+        latest = dict.fromkeys(terms(units(results.query.context)[-1].text), 1.0)
+        scores = [s + _COVERAGE_LOGITS * coverage(latest, u.text) for s, u in zip(scores, found, strict=True)]
     if logits:
-        scores = [score + logit for score, logit in zip(scores, logits, strict=True)]
+        scores = [score + more for score, more in zip(scores, logits, strict=True)]
     headers = {unit.header for unit in found}
     scores = [min(scores) - 1 if u.text in headers else score for score, u in zip(scores, found, strict=True)]
-    return Excerpt(hit, found, scores, logits[scores.index(max(scores))] if logits else None)
+    return Excerpt(hit, found, scores, logit)

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from rag_engine.retrieval.terms import terms
-from rag_engine.text import shorten
 
 _CONTEXT_WEIGHT = 0.5
 _CONTEXT_CHARACTERS = 300
@@ -15,6 +14,13 @@ _ELLIPTICAL = re.compile(
 )
 _POINTS_BACK = re.compile(
     r"\b(?:[Ii]t|[Ii]ts|[Tt]hat|[Tt]his|[Tt]hose|[Tt]hese|[Tt]hey|them|their|he|she|his|her|one)\b"
+)
+# Chinese, Japanese and Korean question words, endings and particles. Their bigrams would pass for rare terms.
+_ASKING = re.compile(
+    r"什么时候|为什么|是什么|什么|多少|多久|怎么样?|如何|是否|请问|哪[个些里儿一]?|[谁吗呢]"
+    r"|[でま]すか|でしょうか|どのくらい|いくら|いつ|どこ|教えて(?:ください)?"
+    r"|\b(?:무엇|뭐|어떻게|어떤|언제|어디|누구|누가|얼마|며칠|몇|왜|알려|[있되하]나요)[가-힣]*"
+    r"|(?<=[가-힣]{2})(?:인가요|입니까|[하되]나요|[합됩]니까|나요|에서|으로|까지|[은는이가을를의에])\b"
 )
 
 
@@ -31,7 +37,18 @@ class Query:
     @property
     def boosts(self) -> dict[str, float]:
         """The terms to search for. What the follow-up adds counts for more than what it inherits."""
-        return dict.fromkeys(terms(self.context), _CONTEXT_WEIGHT) | dict.fromkeys(terms(self.question), 1.0)
+        return dict.fromkeys(asked_terms(self.context), _CONTEXT_WEIGHT) | dict.fromkeys(
+            asked_terms(self.question), 1.0
+        )
+
+    def focus(self, weights: dict[str, float]) -> dict[str, float]:
+        """The weights of the terms that a follow-up adds."""
+        added = set(asked_terms(self.question)) - set(terms(self.context)) if self.context else set()
+        return {term: weights[term] for term in added}
+
+
+def asked_terms(question: str) -> list[str]:
+    return terms(_ASKING.sub(" ", question)) or terms(question)
 
 
 def is_elliptical(question: str) -> bool:
@@ -43,4 +60,10 @@ def in_context(question: str, previous: str | None) -> Query:
     """The question, tied to the one before it if it cannot stand alone."""
     own = len(set(terms(question)))
     leans = (is_elliptical(question) and own <= 6) or (_POINTS_BACK.search(question) and own <= 3) or own == 0
-    return Query(question, shorten(previous, _CONTEXT_CHARACTERS) if previous and leans else "")
+    return Query(question, _ends(previous) if previous and leans else "")
+
+
+def _ends(chain: str) -> str:
+    """A long chain of follow-ups has its subject at the start, and its latest turn at the end."""
+    half = _CONTEXT_CHARACTERS // 2
+    return chain if len(chain) <= _CONTEXT_CHARACTERS else f"{chain[:half]} {chain[-half:]}"

@@ -11,12 +11,15 @@ from rag_engine.retrieval.candidates import Candidate, Scope, find_candidates
 from rag_engine.retrieval.index import VectorIndex
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.terms import coverage
 from rag_engine.store.database import Database
 
 _POOL = 50
-_DENSE_WEIGHT = 0.6
+_DENSE_WEIGHT = 0.75
 _UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
-_RERANK_WEIGHT = 0.5
+_RERANK_WEIGHT = 0.45
+_FOCUS_WEIGHT = 0.5
+_LOGIT_SPAN = 12  # A passage this far below the cross-encoder's favourite gets nothing from it.
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Searcher:
         vector = await embedder.embed_question(query.text)
         candidates = await find_candidates(self.db, self.index, scope, query.boosts, vector, max(_POOL, top_k))
         hits = _fuse(candidates.found, _DENSE_WEIGHT if embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT)
+        if focus := query.focus(candidates.weights):
+            hits = _favouring(hits, focus)
         if self.rerank_candidates and self.reranker.reads(query.text):
             hits = await self._rerank(query, hits)
         return Results(query, hits, candidates.weights)
@@ -63,9 +68,10 @@ class Searcher:
     async def _rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
         head, tail = hits[: self.rerank_candidates], hits[self.rerank_candidates :]
         logits = await self.reranker.score(query.text, [hit.passage.labelled_text for hit in head])
+        shares = [max(0, 1 - (max(logits) - logit) / _LOGIT_SPAN) for logit in logits]
         judged = [
             replace(hit, logit=logit, score=(1 - _RERANK_WEIGHT) * hit.score + _RERANK_WEIGHT * share)
-            for hit, logit, share in zip(head, logits, _scaled(logits), strict=True)
+            for hit, logit, share in zip(head, logits, shares, strict=True)
         ]
         return _best_first(judged) + [replace(hit, score=(1 - _RERANK_WEIGHT) * hit.score) for hit in tail]
 
@@ -76,6 +82,17 @@ def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
         [
             Hit(c.passage, dense_weight * dense + (1 - dense_weight) * c.bm25 / best, c.bm25, c.similarity)
             for c, dense in zip(found, _scaled([c.similarity for c in found]), strict=True)
+        ]
+    )
+
+
+def _favouring(hits: list[Hit], focus: dict[str, float]) -> list[Hit]:
+    """Without this, the passage that answered the earlier question would win its follow-up too."""
+    shares = [coverage(focus, hit.passage.labelled_text) for hit in hits]
+    return _best_first(
+        [
+            replace(hit, score=(1 - _FOCUS_WEIGHT) * hit.score + _FOCUS_WEIGHT * share)
+            for hit, share in zip(hits, shares, strict=True)
         ]
     )
 

@@ -1,6 +1,7 @@
 """The terms that BM25 counts. They are stored, so a change here needs a migration that rebuilds the postings."""
 
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
 import regex
@@ -35,6 +36,12 @@ def terms(text: str) -> list[str]:
         else:
             found += _word_terms(match[0].lower() if shouted else match[0])
     return found
+
+
+def coverage(weights: Mapping[str, float], text: str) -> float:
+    """The share of the question's terms that the text holds, with rare terms counting for more."""
+    present = set(terms(text))
+    return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
 
 
 @lru_cache(maxsize=50_000)
