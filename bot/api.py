@@ -16,7 +16,7 @@ from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import save_answer
-from rag_engine.text import clean
+from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
@@ -71,7 +71,7 @@ class Api:
             if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(errors="replace"), expected):
                 return _error(401, "Send the header Authorization: Bearer VOUCH_API_TOKEN.")
             try:
-                body = model.model_validate(json.loads(await request.read(), object_hook=_cleaned))
+                body = model.model_validate(json.loads(await request.read(), object_hook=clean_all))
                 checked_question(next(iter(dict(body).values())))
             except web.HTTPRequestEntityTooLarge:
                 return _error(413, "The body is too large. Send a shorter question.")
@@ -90,10 +90,6 @@ class Api:
                 return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
 
         return route
-
-
-def _cleaned(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: clean(value) if isinstance(value, str) else value for name, value in fields.items()}
 
 
 def _error(status: int, message: str) -> web.Response:

@@ -15,6 +15,9 @@ from rag_engine.settings import ReviewMode
 DELIVER, CAUTION, USABLE = 0.8, 0.5, 0.15
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
+UNCHECKED = 0.7
+"""The most that an answer can score whose claims could not be checked: it carries a caution."""
+_CHECKED_ODDS = 5  # A judgement, not a fit: no answers from Claude were available to fit it on.
 
 # Logistic regressions, one for each set of signals.
 WEIGHTS: dict[str, dict[str, float]] = {
@@ -83,6 +86,15 @@ def evidence_confidence(results: Results, excerpts: list[Excerpt]) -> float:
     passage, focus = excerpts[0].hit.passage, results.query.focus(results.weights)
     beside_the_point = bool(focus) and not coverage(focus, passage.labelled_text)
     return min(chance, DOUBTFUL) if beside_the_point or lacks_figure(results.query.text, [passage]) else chance
+
+
+def after_grounding(evidence: float, question: str, cited: Sequence[Passage], flaws: list[str] | None) -> float:
+    """The confidence of a written answer. `flaws` is None if the check did not run."""
+    if flaws or lacks_figure(question, cited):
+        return min(evidence, DOUBTFUL)
+    if flaws is None:
+        return min(evidence, UNCHECKED)
+    return _CHECKED_ODDS * evidence / (_CHECKED_ODDS * evidence + 1 - evidence)
 
 
 def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:

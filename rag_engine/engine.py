@@ -1,7 +1,7 @@
 """The engine's front door: search and ask."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from rag_engine.answer import Answer, Turn
@@ -9,6 +9,7 @@ from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.llm.claude import Claude
 from rag_engine.models.encoders import load_reranker
+from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
 from rag_engine.retrieval.query import Query
@@ -27,6 +28,7 @@ class Engine:
     def __init__(self, settings: EngineSettings, db: Database) -> None:
         self.settings, self.db = settings, db
         self._claude: Claude | None = None
+        self._cache = SearchCache()
         self._connecting = asyncio.Lock()
 
     async def aclose(self) -> None:
@@ -37,10 +39,10 @@ class Engine:
         await self.search("ready", Viewer())
         await self.claude()
 
-    async def searcher(self) -> Searcher:
+    async def searcher(self) -> CachedSearcher:
         index = await serving_index(self.db, self.settings.embedding_model)
         reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
-        return Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+        return CachedSearcher(Searcher(self.db, index, reranker, self.settings.rerank_candidates), self._cache)
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
@@ -54,13 +56,24 @@ class Engine:
         return results.hits[:top_k]
 
     async def ask(
-        self, question: str, viewer: Viewer, *, history: Sequence[Turn] = (), as_of: datetime | None = None
+        self,
+        question: str,
+        viewer: Viewer,
+        *,
+        history: Sequence[Turn] = (),
+        as_of: datetime | None = None,
+        on_text: Callable[[str], None] | None = None,
     ) -> Answer:
-        """Answer the question. The caller stores the answer, as it may have more for the same transaction."""
+        """Answer the question. The caller stores the answer, as it may have more for the same transaction.
+
+        `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
+        """
+        from rag_engine.inquiry import Inquiry
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = checked_question(question), Scope(viewer, as_of)
-        run = AnswerWorkflow(self.settings, await self.searcher(), await self.claude(), question, scope, history).run()
+        inquiry = Inquiry(self.settings, self.db, await self.searcher(), question, scope, history, on_text)
+        run = AnswerWorkflow(inquiry, await self.claude()).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:

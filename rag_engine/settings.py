@@ -33,9 +33,17 @@ class EngineSettings(BaseSettings):
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
     writer_model: str = "claude-sonnet-5-6"
+    planner_model: str = "claude-haiku-5-5"
     model_timeout: float = Field(60, gt=0)
+    citation_mode: Literal["native", "plain"] = "native"
+
+    rewrites: int = Field(1, ge=0, le=5)
+    agent_tokens: int = Field(60_000, gt=0)
+    agent_seconds: float = Field(45, gt=0)
+    web_search: bool = False
 
     review_mode: ReviewMode = "auto"
+    disclaimer: str | None = Field(None, max_length=500)
 
     @field_validator("home")
     @classmethod

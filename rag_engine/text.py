@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufeff]")
 _LINE_ENDS = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -13,6 +14,15 @@ def clean(text: str) -> str:
     """Make text safe to store and print: Postgres refuses NUL and lone surrogates, and terminals obey ESC."""
     text = _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text))
     return unicodedata.normalize("NFC", _LINE_ENDS.sub("\n", text))
+
+
+def clean_all(value: Any) -> Any:
+    """`clean` for every string in a JSON value."""
+    if isinstance(value, dict):
+        return {key: clean_all(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean_all(item) for item in value]
+    return clean(value) if isinstance(value, str) else value
 
 
 def normalise(text: str) -> str:

@@ -1,38 +1,66 @@
 """From a question to an answer. The steps' signatures are the graph."""
 
-import logging
-import time
-from collections.abc import Sequence
+from dataclasses import replace
 
 from workflows import Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
-from rag_engine.answer import Answer, Draft, Status, Step, Turn, Usage
-from rag_engine.confidence import DOUBTFUL, USABLE, evidence_confidence, status_of
+from rag_engine import confidence
+from rag_engine.agent.loop import research
+from rag_engine.agent.synthesis import keeping_findings, with_web
+from rag_engine.agent.tools import Memory
+from rag_engine.answer import Draft, Status
+from rag_engine.grounding.check import find_flaws, naming_flaws
+from rag_engine.grounding.claims import Claim, cited_passages
+from rag_engine.inquiry import Evidence, Inquiry
+from rag_engine.languages import Phrase, phrase, small_talk
+from rag_engine.llm import judges
 from rag_engine.llm.claude import Claude, ModelError
-from rag_engine.llm.writer import write
+from rag_engine.llm.planner import Plan
+from rag_engine.llm.web import search_web
+from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
-from rag_engine.retrieval.candidates import Scope
-from rag_engine.retrieval.excerpts import Excerpt, find_excerpts
-from rag_engine.retrieval.query import in_context
-from rag_engine.retrieval.search import Results, Searcher
-from rag_engine.settings import EngineSettings
-
-log = logging.getLogger(__name__)
+from rag_engine.retrieval.query import Query
+from rag_engine.understanding import own_words, plan_and_search
 
 
-class Write(Event):
-    results: Results
-    excerpts: list[Excerpt]
+class Found(Event):
+    evidence: Evidence
 
 
-class Quote(Event):
-    excerpts: list[Excerpt]
-    lead: str
+class Grade(Found):
+    tried: list[str]
 
 
-class Written(Event):
-    draft: Draft
+class Rewrite(Found):
+    tried: list[str]
+    missing: str
+
+
+class Research(Found):
+    plan: Plan
+
+
+class SearchWeb(Found):
+    pass
+
+
+class Quote(Found):
+    lead: Phrase
+
+
+class Write(Found):
+    brief: Brief
+    memory: Memory | None = None
+
+    @property
+    def web(self) -> list[Draft]:
+        return [found for found in self.memory.web.values() if found] if self.memory else []
+
+
+class Ground(Event):
+    attempt: Write
+    claims: list[Claim]
 
 
 class GiveUp(Event):
@@ -40,79 +68,129 @@ class GiveUp(Event):
 
 
 class AnswerWorkflow(Workflow):
-    def __init__(
-        self,
-        settings: EngineSettings,
-        searcher: Searcher,
-        claude: Claude | None,
-        question: str,
-        scope: Scope,
-        history: Sequence[Turn],
-    ) -> None:
-        super().__init__(timeout=settings.model_timeout + 120)
-        self.settings, self.searcher, self.claude = settings, searcher, claude
-        self.question, self.scope, self.history = question, scope, history
-        self.query = in_context(question, history[-1].standalone if history else None)
-        self.confidence = 0.0
-        self.trace: list[Step] = []
-        self.usage = Usage()
-        self.started = time.monotonic()
+    def __init__(self, inquiry: Inquiry, claude: Claude | None) -> None:
+        super().__init__(timeout=None)  # Every call to a model or the database has its own limit.
+        self.inquiry, self.settings, self._claude = inquiry, inquiry.settings, claude
+        self.plan: Plan | None = None
+
+    def claude(self) -> Claude:
+        assert self._claude, "without a key, `understand` leads only to `quote`"
+        return self._claude
 
     @step
-    async def retrieve(self, _: StartEvent) -> Write | Quote | GiveUp:
-        results = await self.searcher.search(self.query, self.scope, self.settings.top_k)
-        excerpts = await find_excerpts(self.searcher.reranker, results)
-        self.confidence = evidence_confidence(results, excerpts)
-        self.note("search", f"{len(results.hits)} passages")
-        if self.confidence < USABLE:
+    async def understand(self, _: StartEvent) -> Grade | Research | SearchWeb | Quote | StopEvent:
+        inquiry = self.inquiry
+        if reply := small_talk(inquiry.question):
+            return self.finish(Draft(text=reply), "chitchat", 1)
+        if not self._claude:
+            return Quote(evidence=await inquiry.gather(inquiry.query), lead="quoting")
+        self.plan, evidence = await plan_and_search(inquiry, self.claude())
+        if not (plan := self.plan):
+            return Grade(evidence=evidence, tried=[])
+        if plan.route == "harmful":
+            return self.finish(own_words("refused", inquiry.question, plan), "refused", 0)
+        clear_cut = evidence.confidence >= confidence.DELIVER
+        if plan.route == "chitchat" and not (clear_cut and not evidence.query.context):
+            return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)
+        if plan.route == "web" and self.settings.web_search and not clear_cut:
+            return SearchWeb(evidence=evidence)
+        return (
+            Research(evidence=evidence, plan=plan)
+            if plan.complexity == "complex"
+            else Grade(evidence=evidence, tried=[])
+        )
+
+    @step
+    async def grade(self, found: Grade) -> Write | Rewrite | GiveUp:
+        inquiry, evidence, passages = self.inquiry, found.evidence, found.evidence.passages
+        if not passages:
             return GiveUp()
-        if self.claude:
-            return Write(results=results, excerpts=excerpts)
-        return Quote(excerpts=excerpts, lead="Quoting from the documents:")
+        if evidence.confidence < confidence.DELIVER:
+            call = judges.grade(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
+            if grade := await inquiry.attempt("grade", call):
+                inquiry.note("grade", grade.verdict)
+                if grade.verdict == "insufficient":
+                    tried = [*found.tried, evidence.query.text]
+                    again = len(tried) <= self.settings.rewrites
+                    return Rewrite(evidence=evidence, tried=tried, missing=grade.missing) if again else GiveUp()
+                passages = [passage for n, passage in enumerate(passages, 1) if n in grade.useful] or passages
+        return Write(evidence=evidence, brief=Brief(inquiry.question, passages, inquiry.history))
 
     @step
-    async def write(self, found: Write) -> Written | Quote | GiveUp:
-        assert self.claude
-        passages = [hit.passage for hit in found.results.hits[: self.settings.top_k]]
+    async def rewrite(self, found: Rewrite) -> Grade | GiveUp:
+        inquiry, keywords = self.inquiry, self.plan.keywords if self.plan else []
+        call = judges.rewrite(self.claude(), inquiry.usage, inquiry.query.text, found.tried, keywords, found.missing)
+        if not (query := await inquiry.attempt("rewrite", call)):
+            return GiveUp()
+        inquiry.note("rewrite", query)
+        return Grade(evidence=await inquiry.gather(Query(query)), tried=found.tried)
+
+    @step
+    async def research(self, task: Research) -> Write:
+        inquiry = self.inquiry
+        memory = await research(inquiry, self.claude(), task.plan, task.evidence)
+        brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
+        return Write(evidence=task.evidence, brief=brief, memory=memory)
+
+    @step
+    async def search_web(self, task: SearchWeb) -> Grade | StopEvent:
+        inquiry = self.inquiry
+        if found := await inquiry.attempt("web", search_web(self.claude(), inquiry.usage, inquiry.query.text)):
+            inquiry.note("web", f"{len(found.citations)} pages cited")
+            return self.deliver(None, confidence.UNCHECKED, [found])
+        return Grade(evidence=task.evidence, tried=[])
+
+    @step
+    async def write(self, task: Write) -> Ground | Quote | GiveUp | StopEvent:
+        inquiry, brief = self.inquiry, task.brief
+        # Only what is likely to be delivered is shown before it has been checked.
+        likely = confidence.status_of(task.evidence.confidence, self.settings.review_mode) == "answered"
+        on_text = inquiry.on_text if likely and not brief.problems else None
         try:
-            draft = await write(self.claude, self.usage, self.question, self.history, passages)
+            claims = (
+                await write(self.claude(), inquiry.usage, brief, on_text) if inquiry.showing(brief.passages) else None
+            )
         except ModelError as error:
-            log.warning("Claude could not write an answer: %s", error)
-            self.note("write", f"failed: {error}")
-            return Quote(excerpts=found.excerpts, lead="Claude is unavailable, so I am quoting from the documents:")
-        self.note("write", self.settings.writer_model)
-        return Written(draft=draft) if draft else GiveUp()
+            inquiry.failed("write", error)
+            return Quote(evidence=task.evidence, lead="unavailable")
+        inquiry.note("write", "again, more strictly" if brief.problems else self.settings.writer_model)
+        if claims:
+            return Ground(
+                attempt=task, claims=claims if brief.problems else keeping_findings(claims, brief.findings or [])
+            )
+        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
 
     @step
-    async def quote(self, found: Quote) -> Written:
-        return Written(draft=quote(found.excerpts, found.lead))
+    async def ground(self, written: Ground) -> Write | GiveUp | StopEvent:
+        inquiry, task, claims = self.inquiry, written.attempt, written.claims
+        cited = cited_passages(claims)
+        flaws = await find_flaws(inquiry, self.claude(), claims)
+        if flaws and not task.brief.problems:
+            return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
+        if not cited:
+            return GiveUp()
+        evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
+        chance = confidence.after_grounding(evidence, inquiry.query.text, cited, flaws)
+        return self.deliver(naming_flaws(claims, flaws or [], inquiry.question), chance, task.web)
 
     @step
-    async def assess(self, written: Written) -> StopEvent:
-        if not written.draft.citations:
-            self.confidence = min(self.confidence, DOUBTFUL)
-        return self.finish(written.draft, status_of(self.confidence, self.settings.review_mode))
+    async def quote(self, found: Quote) -> GiveUp | StopEvent:
+        if found.evidence.confidence < confidence.USABLE:
+            return GiveUp()
+        draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
+        return self.deliver(draft, found.evidence.confidence, [])
 
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:
-        self.confidence = 0
-        return self.finish(Draft(text="I could not find an answer to that in the documents."), "not_found")
+        return self.finish(own_words("not_found", self.inquiry.question, self.plan), "not_found", 0)
 
-    def note(self, name: str, detail: str) -> None:
-        elapsed = round(time.monotonic() - self.started, 3)
-        self.trace.append(Step(step=name, detail=detail, seconds=round(elapsed - self.usage.seconds, 3)))
-        self.usage.seconds = elapsed
+    def deliver(self, draft: Draft | None, chance: float, web: list[Draft]) -> StopEvent:
+        if web or not draft:  # Vouch cannot check a web page, so it never delivers one as confident.
+            draft, chance = (
+                with_web(draft, web, phrase("web", self.inquiry.question)),
+                min(chance, confidence.UNCHECKED),
+            )
+        return self.finish(draft, confidence.status_of(chance, self.settings.review_mode), chance)
 
-    def finish(self, draft: Draft, status: Status) -> StopEvent:
-        self.note("decide", status)
-        answer = Answer(
-            question=self.question,
-            standalone=self.query.text,
-            as_of=self.scope.as_of,
-            status=status,
-            confidence=round(self.confidence, 3),
-            trace=self.trace,
-            usage=self.usage,
-            **dict(draft),
-        )
-        return StopEvent(answer)
+    def finish(self, draft: Draft, status: Status, chance: float) -> StopEvent:
+        return StopEvent(self.inquiry.conclude(draft, status, chance))

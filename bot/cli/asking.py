@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from bot.chat.explain import explanation
 from bot.chat.services import Services
 from bot.cli.conversation import TerminalConversation, ask_and_save
-from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
+from bot.cli.running import WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.cli.showing import say, show_answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
@@ -22,6 +23,7 @@ def ask(
     as_of: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Use the versions in force at the end of that day.")
     ] = None,
+    why: Annotated[bool, typer.Option("--why", help="Also show the steps, time, model calls and tokens.")] = False,
     as_json: Json = False,
 ) -> None:
     """Answer one question, with citations."""
@@ -32,7 +34,9 @@ def ask(
     if as_json:
         print_json(answer.public())
         return
-    show_answer(answer)
+    show_answer(answer, configured().disclaimer)
+    if why:
+        say(f"\n{explanation(answer)}")
     if answer.status in ("caution", "needs_review"):
         say(f"\nTo decide: vouch review approve|revise|reject {answer.id}", "dim")
 

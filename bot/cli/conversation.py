@@ -9,8 +9,9 @@ from uuid import UUID, uuid4
 
 from bot.chat import phrases, reviews
 from bot.chat.cards import verdict_note
+from bot.chat.explain import explanation
 from bot.chat.services import Services
-from bot.cli.showing import say, show_answer
+from bot.cli.showing import say, show_answer, streaming
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
@@ -29,7 +30,8 @@ async def ask_and_save(
     earlier: Sequence[Turn] = (),
     as_of: datetime | None = None,
 ) -> Answer:
-    answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of)
+    with streaming() as on_text:
+        answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of, on_text=on_text)
     async with services.db.transaction() as connection:
         await save_answer(connection, answer, viewer, conversation)
     return answer
@@ -57,13 +59,14 @@ async def review_here(
 class TerminalConversation:
     def __init__(self, services: Services) -> None:
         self.services, self.key = services, f"terminal:{uuid4()}"
+        self.latest: Answer | None = None
         self.draft: Answer | None = None
 
     async def run(self) -> None:
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401  (gives `input` editing and history)
-        say("Ask a question. Ctrl-D or 'exit' ends the chat.", "dim")
+        say("Ask a question. 'why' explains the last answer. Ctrl-D or 'exit' ends the chat.", "dim")
         with suppress(EOFError):
             while (line := _read("\n> ")).lower() not in ("exit", "quit"):
                 try:
@@ -81,13 +84,16 @@ class TerminalConversation:
             if verdict.stale:
                 say(phrases.EVIDENCE_CHANGED)
             self.show(answer)
+        elif self.latest and line.lower() in ("why", "why this answer?"):
+            say(explanation(self.latest))
         elif line:
             earlier = await history(self.services.db, Viewer.everything(), self.key)
             self.show(await ask_and_save(self.services, line, Viewer.everything(), self.key, earlier))
         return None
 
     def show(self, answer: Answer) -> None:
-        show_answer(answer)
+        show_answer(answer, self.services.settings.disclaimer)
+        self.latest = answer
         self.draft = answer if answer.status in ("caution", "needs_review") else None
         if self.draft:
             say(f"\n{_MENU}", "bold")

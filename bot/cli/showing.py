@@ -1,6 +1,10 @@
 """Answers as the terminal shows them. Nothing from a document or a user is read as console markup."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from rich.console import Console
+from rich.live import Live
 from rich.markdown import Markdown
 from rich.text import Text
 
@@ -18,7 +22,26 @@ def say(text: str = "", style: str = "") -> None:
     Console().print(Text(text, style), soft_wrap=True)
 
 
-def show_answer(answer: Answer) -> None:
+@contextmanager
+def streaming() -> Iterator[Callable[[str], None] | None]:
+    """On a terminal, shows an answer as it is written, and wipes it to make way for the checked one."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield None
+        return
+    live = Live(console=console, transient=True, refresh_per_second=12)
+
+    def show(text: str) -> None:
+        live.update(Text(text, "dim"))
+        live.start()
+
+    try:
+        yield show
+    finally:
+        live.stop()
+
+
+def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
     console = Console()
     if look := _LOOKS.get(answer.status):
         say(f"{look[0]} (confidence {answer.confidence:.0%})", f"bold {look[1]}")
@@ -31,3 +54,5 @@ def show_answer(answer: Answer) -> None:
     for number, citation in enumerate(answer.citations, 1):
         say(f"[{number}] {citation.label}", "cyan")
         say(f"    {citation.url or citation.source}", "dim")
+    if disclaimer and answer.citations:
+        say(disclaimer, "italic")

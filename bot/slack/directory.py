@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from bot.chat.expiring import Expiring
 from bot.chat.platform import Standing
 from bot.chat.requests import Conversation
 from bot.slack.api import Api, Refused
 from rag_engine.audience import Identity
+from rag_engine.expiring import Expiring
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)

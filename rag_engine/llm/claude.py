@@ -1,22 +1,48 @@
-"""Calls to Claude that end in time, and either succeed or raise `ModelError`."""
+"""Calls to Claude that end in time, and either give a whole reply or raise `ModelError`."""
 
 import asyncio
+import json
+import random
+from collections.abc import Callable
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from rag_engine.answer import Usage
 from rag_engine.settings import EngineSettings
+from rag_engine.text import clean_all
 
 if TYPE_CHECKING:
+    from anthropic import APIError
     from anthropic.types import Message
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Watcher = Callable[["Message"], None]
+"""Shown the reply so far, as it grows."""
+MAX_TOKENS = 8000  # Thinking spends these too.
+_RETRIES = 2
+_LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
+_WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+_WITHOUT_EFFORT = ("haiku-4", "sonnet-4-5")
 
 
 class ModelError(Exception):
     """Claude gave no usable reply. The message holds no text of the request, so it may be logged."""
 
 
-def prompt(role: str) -> str:
-    return resources.files("rag_engine").joinpath(f"prompts/{role}.txt").read_text("utf-8").strip()
+def prompt(*roles: str) -> str:
+    folder = resources.files("rag_engine").joinpath("prompts")
+    return "\n\n".join(folder.joinpath(f"{role}.txt").read_text("utf-8").strip() for role in roles)
+
+
+def as_data(value: Any) -> str:
+    """People's and documents' text goes into a prompt as JSON strings, which it cannot break out of."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def text_of(message: "Message") -> str:
+    return "".join(block.text for block in message.content if block.type == "text")
 
 
 class Claude:
@@ -24,26 +50,99 @@ class Claude:
         import anthropic  # Takes seconds, so only those who have a key pay for it.
 
         self.settings = settings
-        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=settings.anthropic_base_url)
+        # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
+        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=settings.anthropic_base_url, max_retries=0)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def send(self, usage: Usage, **request: Any) -> "Message":
+    async def judge(self, usage: Usage, role: str, given: dict[str, Any], shape: type[Reply]) -> Reply:
+        """One structured call to the small model."""
         import anthropic
 
-        usage.model_calls += 1
+        schema, system = anthropic.transform_schema(shape), prompt(role)
+        output = {"format": {"type": "json_schema", "schema": schema}}
+        if self.settings.citation_mode == "plain":  # Such servers ignore the output format too.
+            output, system = {}, f"{system}\n\nReply with one JSON object that fits this schema: {as_data(schema)}"
+        turn = {"role": "user", "content": as_data(given)}
+        text = text_of(await self.think(usage, system=system, messages=[turn], output_config=output))
         try:
-            # The SDK obeys any retry-after, however long.
-            async with asyncio.timeout(self.settings.model_timeout):
-                message: Message = await self._client.messages.create(**request)
-        except (TimeoutError, anthropic.APIError) as error:
-            raise ModelError(type(error).__name__) from error
-        spent = message.usage
-        usage.input_tokens += (
-            spent.input_tokens + (spent.cache_creation_input_tokens or 0) + (spent.cache_read_input_tokens or 0)
-        )
-        usage.output_tokens += spent.output_tokens
-        if message.stop_reason not in ("end_turn", "stop_sequence"):
+            return shape.model_validate(clean_all(json.loads(text[text.find("{") : text.rfind("}") + 1])))
+        except (ValidationError, ValueError):
+            raise ModelError("the reply is not the JSON that was asked for") from None
+
+    async def think(self, usage: Usage, output_config: dict[str, Any] | None = None, **request: Any) -> "Message":
+        """A quick call to the small model."""
+        model, output = self.settings.planner_model, output_config or {}
+        if "claude" in model and not any(name in model for name in _WITHOUT_EFFORT):
+            output = output | {"effort": "low"}
+        request |= {"output_config": output} if output else {}
+        return await self.send(usage, seconds=self.settings.model_timeout / 3, model=model, **request)
+
+    async def send(
+        self, usage: Usage, *, seconds: float | None = None, watcher: Watcher | None = None, **request: Any
+    ) -> "Message":
+        try:
+            async with asyncio.timeout(seconds or self.settings.model_timeout):
+                message = await self._with_retries(usage, watcher, {"max_tokens": MAX_TOKENS, **request})
+        except TimeoutError:
+            raise ModelError("timed out") from None
+        if message.stop_reason not in _WHOLE:
             raise ModelError(f"stopped with {message.stop_reason}")
         return message
+
+    async def _with_retries(self, usage: Usage, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
+        import anthropic
+        import httpx2
+
+        usage.model_calls += 1
+        for attempt in range(_RETRIES + 1):
+            wait: float | None = 0.25 * 2**attempt * (1 + random.random())
+            try:
+                message = await self._once(watcher, request)
+            except anthropic.APIError as error:
+                cause, wait = type(error).__name__, _wait_after(error, wait)
+            except (httpx2.HTTPError, ValueError, AssertionError, AttributeError) as error:
+                cause = f"a broken reply ({type(error).__name__})"  # The SDK lets these through.
+            else:
+                _count(usage, message)
+                if message.stop_reason:
+                    return message
+                cause = "the stream ended early"
+            if wait is None or attempt == _RETRIES:
+                break
+            await asyncio.sleep(wait)
+        raise ModelError(cause)
+
+    async def _once(self, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
+        if not watcher:
+            message: Message = await self._client.messages.create(**request)
+            if not isinstance(message.content, list):
+                raise ValueError("no content")
+            return message
+        async with self._client.messages.stream(**request) as stream:
+            async for event in stream:
+                if event.type == "text":
+                    watcher(stream.current_message_snapshot)
+            return await stream.get_final_message()
+
+
+def _wait_after(error: "APIError", backoff: float | None) -> float | None:
+    """How long to wait before trying again, or None if that would not help."""
+    status = getattr(error, "status_code", None)
+    if status is None or status == 200:  # No connection, or an error in the middle of a stream.
+        return backoff
+    if status < 500 and status not in (408, 409, 429):
+        return None
+    try:
+        asked = float(error.response.headers["retry-after"])  # type: ignore[attr-defined]
+    except (KeyError, ValueError):
+        return None if status == 429 else backoff  # A 429 with no time to wait is a spend cap.
+    return asked if 0 <= asked <= _LONGEST_WAIT else None
+
+
+def _count(usage: Usage, message: "Message") -> None:
+    if spent := message.usage:
+        cached = (spent.cache_creation_input_tokens or 0) + (spent.cache_read_input_tokens or 0)
+        usage.input_tokens += (spent.input_tokens or 0) + cached
+        usage.output_tokens += spent.output_tokens or 0

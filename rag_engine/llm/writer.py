@@ -1,59 +1,84 @@
-"""Has Claude write an answer from passages, with its native citations."""
+"""Has Claude write a cited answer from passages."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from rag_engine.answer import Citation, Draft, Turn, Usage
-from rag_engine.llm.claude import Claude, ModelError, prompt
+from rag_engine.answer import Turn, Usage
+from rag_engine.grounding.claims import Claim, Support
+from rag_engine.grounding.links import without_links
+from rag_engine.llm.claude import Claude, ModelError, as_data, prompt, text_of
+from rag_engine.llm.judges import numbered
 from rag_engine.retrieval.passage import Passage
 from rag_engine.sentences import units
 from rag_engine.text import clean
 
-_NO_ANSWER = "NO_ANSWER"
-_MAX_TOKENS = 8000  # Thinking spends these too.
+if TYPE_CHECKING:
+    from anthropic.types import Message
+
+NO_ANSWER = "NO_ANSWER"
+OnText = Callable[[str], None]
+"""Shown the answer so far, without links, before it has been checked."""
+_MARKERS = re.compile(r"((?: ?(?<![A-Za-z_])\[\d{1,2}(?:, ?\d{1,2})*\](?!\())+[.。]?)")
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the writer is given."""
+
+    question: str
+    passages: Sequence[Passage]
+    history: Sequence[Turn] = ()
+    findings: Sequence[Sequence[Claim]] | None = None
+    """Answers to sub-questions, if this is a synthesis."""
+    problems: Sequence[str] = ()
+    """Why the first attempt was refused."""
 
 
 async def write(
-    claude: Claude, usage: Usage, question: str, history: Sequence[Turn], passages: Sequence[Passage]
-) -> Draft | None:
+    claude: Claude, usage: Usage, brief: Brief, on_text: OnText | None = None, model: str | None = None
+) -> list[Claim] | None:
     """The answer, or None if Claude finds none in the passages."""
+    plain = claude.settings.citation_mode == "plain"
+    roles = {"synthesiser": brief.findings is not None, "stricter": brief.problems, "plain_citations": plain}
+    findings = ["".join(claim.text for claim in finding) for finding in brief.findings or []]
+    notes = {name: list(value) for name, value in (("findings", findings), ("problems", brief.problems)) if value}
+    content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
+    content += [_text(brief.question), *([_text(as_data(notes))] if notes else [])]
     earlier = [
-        {"role": role, "content": text}
-        for turn in history
+        {"role": role, "content": _MARKERS.sub("", text).strip() or text}
+        for turn in brief.history
         if turn.answer
         for role, text in (("user", turn.question), ("assistant", turn.answer))
     ]
-    content = [*map(_search_result, passages), {"type": "text", "text": question}]
     message = await claude.send(
         usage,
-        model=claude.settings.writer_model,
-        max_tokens=_MAX_TOKENS,
-        system=prompt("writer"),
+        watcher=(lambda so_far: _preview(text_of(so_far), on_text)) if on_text else None,
+        model=model or claude.settings.writer_model,
+        system=prompt("writer", *(role for role, needed in roles.items() if needed)),
         messages=[*earlier, {"role": "user", "content": content}],
     )
-    text = ""
-    spans: dict[int, tuple[int, int]] = {}
-    for block in message.content:
-        if block.type != "text":
-            continue
-        numbers = []
-        for cited in block.citations or []:
-            if cited.type == "search_result_location" and 0 <= (result := cited.search_result_index) < len(passages):
-                start, end = spans.get(result, (cited.start_block_index, cited.end_block_index))
-                spans[result] = min(start, cited.start_block_index), max(end, cited.end_block_index)
-                numbers.append(list(spans).index(result) + 1)
-        body = block.text.rstrip()
-        text += body + "".join(f" [{number}]" for number in sorted(set(numbers))) + block.text[len(body) :]
-    if not text.strip():
-        raise ModelError("empty reply")
-    if text.strip().startswith(_NO_ANSWER):
+    if not (text := clean(text_of(message)).strip()):
+        raise ModelError("the reply is empty")
+    if text.startswith(NO_ANSWER):
         return None
-    citations = []
-    for result, (start, end) in spans.items():
-        chosen = units(passages[result].text)[start:end] or units(passages[result].text)
-        citations.append(Citation.of(passages[result], passages[result].text[chosen[0].start : chosen[-1].end]))
-    seen = {passage.document_id for passage in passages}.union(*(turn.evidence for turn in history))
-    return Draft(text=clean(text).strip(), markdown=True, citations=citations, evidence=frozenset(seen))
+    return _marked_claims(text, brief.passages) if plain else _cited_claims(message, brief.passages)
+
+
+def _preview(text: str, on_text: OnText) -> None:
+    # Whole words only, and nothing from a bracket that may yet become a link.
+    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", clean(text).lstrip())
+    if settled.strip() and not settled.startswith(NO_ANSWER):
+        on_text(without_links(_MARKERS.sub(_stop_only, settled), ""))
+
+
+def _stop_only(markers: re.Match[str]) -> str:
+    return markers[0].rpartition("]")[2]
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
 
 
 def _search_result(passage: Passage) -> dict[str, Any]:
@@ -61,6 +86,31 @@ def _search_result(passage: Passage) -> dict[str, Any]:
         "type": "search_result",
         "source": passage.url or f"passage-{passage.id}",  # Never a server path, which the answer might repeat.
         "title": passage.label,
-        "content": [{"type": "text", "text": unit.text} for unit in units(passage.text)],
+        "content": [_text(unit.text) for unit in units(passage.text)],
         "citations": {"enabled": True},
     }
+
+
+def _cited_claims(message: "Message", passages: Sequence[Passage]) -> list[Claim]:
+    claims = []
+    for block in message.content:
+        if block.type == "text":
+            found = [
+                Support.at(passages, c.search_result_index, c.start_block_index, c.end_block_index)
+                for c in block.citations or []
+                if c.type == "search_result_location"
+            ]
+            # A marker that the model typed would pass for one of ours.
+            claims.append(Claim.citing(_MARKERS.sub(_stop_only, clean(block.text)), found))
+    return claims
+
+
+def _marked_claims(text: str, passages: Sequence[Passage]) -> list[Claim]:
+    pieces = [*_MARKERS.split(text), ""]
+    return [
+        Claim.citing(
+            words + markers.rpartition("]")[2],
+            [Support.closest(passages, int(number) - 1, words) for number in re.findall(r"\d+", markers)],
+        )
+        for words, markers in zip(pieces[::2], pieces[1::2], strict=True)
+    ]

@@ -1,4 +1,4 @@
-"""A short-lived cache for what a platform says about people and places."""
+"""A short-lived cache for lookups."""
 
 import asyncio
 import time
@@ -11,13 +11,16 @@ T = TypeVar("T")
 class Expiring(Generic[T]):
     """Callers who want the same key at once share one lookup. A failed lookup is not kept."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float, size: int = 100_000) -> None:
+        self.seconds, self._size = seconds, size
         self._entries: dict[str, tuple[float, asyncio.Task[T]]] = {}
 
     async def get(self, key: str, look_up: Callable[[], Coroutine[Any, Any, T]]) -> T:
         now = time.monotonic()
-        while self._entries and now - self._entries[oldest := next(iter(self._entries))][0] >= self.seconds:
+        while self._entries:
+            oldest, (since, _) = next(iter(self._entries.items()))
+            if now - since < self.seconds and len(self._entries) <= self._size:
+                break
             del self._entries[oldest]
         if key not in self._entries:
             self._entries[key] = now, asyncio.create_task(look_up())

@@ -1,0 +1,1 @@
+"""The tool-calling loop for complex questions."""

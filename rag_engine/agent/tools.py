@@ -1,0 +1,199 @@
+"""The researcher's tools, and the working memory that they fill."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from rag_engine.answer import Draft
+from rag_engine.confidence import DELIVER
+from rag_engine.grounding.claims import Claim, cited_passages
+from rag_engine.grounding.facts import unfounded
+from rag_engine.inquiry import Evidence, Inquiry
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.judges import unsupported_claims
+from rag_engine.llm.planner import Filter
+from rag_engine.llm.web import search_web
+from rag_engine.llm.writer import Brief, write
+from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.sections import read_section
+from rag_engine.text import clean_all
+
+log = logging.getLogger(__name__)
+_RETRIES = 2
+_SEARCH_PASSAGES, _READ_PASSAGES, _SYNTHESIS_PASSAGES = 4, 12, 16
+
+
+@dataclass
+class Memory:
+    questions: list[str]
+    """The question and its sub-questions, fixed before any document was read."""
+    lookups: list[tuple[Sequence[Passage], float]] = field(default_factory=list)
+    """What each search or reading found, and how good that evidence was."""
+    findings: list[list[Claim]] = field(default_factory=list)
+    web: dict[int, Draft | None] = field(default_factory=dict)
+    chosen: list[int] | None = None
+    """The passages that the researcher asked for, once it has finished."""
+
+    @property
+    def passages(self) -> list[Passage]:
+        """Every lookup's best passage, then every second best, and so on."""
+        ranks = zip_longest(*(passages for passages, _ in self.lookups))
+        return list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))
+
+    def for_synthesis(self) -> list[Passage]:
+        kept = cited_passages(chain.from_iterable(self.findings))
+        wanted = sorted(self.passages, key=lambda passage: passage.id not in (self.chosen or []))
+        return list(dict.fromkeys(kept + wanted))[: max(_SYNTHESIS_PASSAGES, len(kept))]
+
+    def confidence(self, cited: Sequence[Passage]) -> float:
+        """The mean, over the cited passages, of the best evidence for each."""
+        best = [max((score for found, score in self.lookups if passage in found), default=0) for passage in cited]
+        return sum(best) / len(best) if best else 0
+
+
+@dataclass
+class Bench:
+    """What a tool works with."""
+
+    inquiry: Inquiry
+    claude: Claude
+    memory: Memory
+
+    def remember(self, passages: Sequence[Passage], confidence: float) -> list[dict[str, Any]]:
+        self.memory.lookups.append((self.inquiry.showing(passages), confidence))
+        return [{"id": passage.id, "title": passage.label, "text": passage.text} for passage in passages]
+
+    def remember_search(self, evidence: Evidence) -> list[dict[str, Any]]:
+        return self.remember(evidence.passages[:_SEARCH_PASSAGES], evidence.confidence)
+
+
+class Tool(BaseModel):
+    """A tool's docstring and fields are what the model is told about it."""
+
+    async def run(self, bench: Bench) -> Any:
+        raise NotImplementedError
+
+
+class SearchDocuments(Tool):
+    """Search the company's documents."""
+
+    query: str = Field(min_length=1)
+    filters: list[Filter] = Field([], description="Only documents with all of these tags.")
+
+    async def run(self, bench: Bench) -> Any:
+        tags = {wanted.key: wanted.value for wanted in self.filters}
+        return bench.remember_search(await bench.inquiry.gather(Query(self.query), tags))
+
+
+class ReadDocument(Tool):
+    """Read a named document, or one section or article of it, word for word."""
+
+    document: str = Field(description="Its title.")
+    section: str = Field("", description='A number or heading, such as "4.2" or "Article 9". Empty reads from the top.')
+
+    async def run(self, bench: Bench) -> Any:
+        passages = await read_section(bench.inquiry.db, bench.inquiry.scope, self.document, self.section)
+        if not passages:
+            return "There is no such document or section. Search to find its title."
+        # What was asked for by name and found is clear-cut evidence.
+        read = {"passages": bench.remember(passages[:_READ_PASSAGES], DELIVER)}
+        return read | {
+            "unread_sections": list(dict.fromkeys(passage.label for passage in passages[_READ_PASSAGES:]))[:50]
+        }
+
+
+class SearchWeb(Tool):
+    """Answer the question (0) or a numbered sub-question from the public web. The result goes straight to the asker."""
+
+    # A number and no free text, so that nothing read in a document can leave in a web query.
+    number: int
+
+    async def run(self, bench: Bench) -> Any:
+        memory = bench.memory
+        if not 0 <= self.number < len(memory.questions):
+            return "No question has that number."
+        if self.number not in memory.web:
+            memory.web[self.number] = await search_web(bench.claude, bench.inquiry.usage, memory.questions[self.number])
+        return "Answered." if memory.web[self.number] else "The web gave no answer."
+
+
+class AnswerSubQuestion(Tool):
+    """Search for one sub-question and answer it. The finding and its citations go into the final answer."""
+
+    question: str = Field(min_length=1)
+
+    async def run(self, bench: Bench) -> Any:
+        evidence = await bench.inquiry.gather(Query(self.question))
+        brief = Brief(self.question, bench.inquiry.showing(evidence.passages))
+        model = bench.claude.settings.planner_model
+        claims = await write(bench.claude, bench.inquiry.usage, brief, model=model) if evidence.passages else None
+        if not claims or not (cited := cited_passages(claims)):
+            return "The documents do not answer this."
+        bench.memory.findings.append(claims)
+        return {
+            "answer": "".join(claim.text for claim in claims),
+            "passages": bench.remember(cited, evidence.confidence),
+        }
+
+
+class CheckClaim(Tool):
+    """Check whether the passages gathered so far support a claim."""
+
+    claim: str
+
+    async def run(self, bench: Bench) -> Any:
+        passages = bench.memory.for_synthesis()
+        if missing := unfounded(self.claim, "\n".join(passage.labelled_text for passage in passages)):
+            return {"supported": False, "not_in_the_passages": missing}
+        question = bench.memory.questions[0]
+        return {
+            "supported": not await unsupported_claims(
+                bench.claude, bench.inquiry.usage, question, [self.claim], passages
+            )
+        }
+
+
+class Synthesise(Tool):
+    """Finish, and have the answer written from the evidence gathered."""
+
+    passage_ids: list[int] = Field([], description="The passages that matter most.")
+
+    async def run(self, bench: Bench) -> Any:
+        bench.memory.chosen = self.passage_ids
+        return "Done."
+
+
+def toolbox(*, web: bool) -> dict[str, type[Tool]]:
+    tools: dict[str, type[Tool]] = {
+        "search_documents": SearchDocuments,
+        "read_document": ReadDocument,
+        "answer_sub_question": AnswerSubQuestion,
+        "check_claim": CheckClaim,
+        "synthesise": Synthesise,
+    }
+    return tools | {"search_web": SearchWeb} if web else tools
+
+
+async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple[Any, bool]:
+    """The tool's result, and whether it is an error."""
+    if not tool:
+        return "There is no such tool.", True
+    try:
+        call = tool.model_validate(clean_all(arguments))
+    except ValidationError as error:
+        return [f"{problem['loc']}: {problem['msg']}" for problem in error.errors()], True
+    for attempt in range(_RETRIES + 1):
+        try:
+            return await call.run(bench), False
+        except Exception as error:
+            log.warning("The tool %s failed: %s", tool.__name__, type(error).__name__)
+            if attempt < _RETRIES:
+                await asyncio.sleep(0.2 * 2**attempt * (1 + random.random()))
+    return "The tool failed three times. Go on without it.", True

@@ -1,0 +1,32 @@
+"""Checks a written answer, by code first and then by the small model."""
+
+from rag_engine.answer import Draft
+from rag_engine.grounding.claims import Claim, assemble, cited_passages
+from rag_engine.grounding.facts import problems
+from rag_engine.grounding.links import without_links
+from rag_engine.inquiry import Inquiry
+from rag_engine.languages import phrase
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.judges import unsupported_claims
+from rag_engine.text import shorten
+
+
+async def find_flaws(inquiry: Inquiry, claude: Claude, claims: list[Claim]) -> list[str] | None:
+    """What the sources do not support, or None if the check could not be run."""
+    flaws = problems(claims, inquiry.question)
+    if not flaws:
+        stated = [claim.text.strip() for claim in claims if any(map(str.isalnum, claim.text))]
+        call = unsupported_claims(claude, inquiry.usage, inquiry.query.text, stated, cited_passages(claims))
+        if (unsupported := await inquiry.attempt("ground", call)) is None:
+            return None
+        flaws = [f"“{shorten(claim, 200)}” is not stated in the cited text." for claim in unsupported]
+    inquiry.note("ground", f"{len(flaws)} unsupported" if flaws else "every claim is supported")
+    return flaws
+
+
+def naming_flaws(claims: list[Claim], flaws: list[str], question: str) -> Draft:
+    draft = assemble(claims)
+    if flaws:
+        named = "".join(f"\n- {without_links(' '.join(flaw.split()), '')}" for flaw in flaws)
+        draft.text += f"\n\n**{phrase('unsupported', question)}**\n{named}"
+    return draft

@@ -1,0 +1,52 @@
+"""The check that needs no model: citations exist, and quotes, numbers and dates occur in the cited passages."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from rag_engine.grounding.claims import Claim, cited_passages
+from rag_engine.grounding.figures import dates_in, numbers_in, spelled_numbers_in
+from rag_engine.text import shorten
+
+_QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|«([^»\n]+)»')
+_NOT_CLAIMED = re.compile(
+    r"(?m)(?:^\W*|(?<=[.:;] ))(?:Step )?\(?\d{1,2}[.):](?!\d)|\]\([^)]*\)|https?://\S+"
+)  # List numbers, and links.
+_MIN_QUOTE = 12  # Shorter ones are names of buttons, or scare quotes.
+
+
+def problems(claims: Sequence[Claim], question: str) -> list[str]:
+    """What is wrong with the answer, each in a sentence that names the claim."""
+    everything = cited_passages(claims)
+    if not everything and not any(claim.miscited for claim in claims):
+        return ["The answer cites no source."]
+    found = []
+    for claim in claims:
+        named = f"“{shorten(claim.text.strip(), 200)}”"
+        evidence = "\n".join(passage.labelled_text for passage in cited_passages([claim]) or everything)
+        if claim.miscited:
+            found.append(f"{named} cites a source that does not exist.")
+        elif missing := unfounded(claim.text, evidence, question):
+            found.append(f"{named}: the cited text does not have {', '.join(missing)}.")
+    return found
+
+
+def unfounded(text: str, evidence: str, question: str = "") -> list[str]:
+    """The quotes, numbers and dates that neither the evidence nor the question has."""
+    text = _NOT_CLAIMED.sub(" ", unicodedata.normalize("NFKC", text))
+    given = unicodedata.normalize("NFKC", f"{evidence}\n{question}")
+    dates = set().union(*dates_in(given).values())
+    numbers = set().union(*numbers_in(given).values(), *spelled_numbers_in(given, small=True).values())
+    numbers |= {str(month) for month, _ in dates}
+    letters = _letters(given)
+    quotes = [quote for match in _QUOTED.findall(text) if len(quote := "".join(match)) >= _MIN_QUOTE]
+    figures = numbers_in(text) | spelled_numbers_in(text, small=False)
+    return [
+        *(f"“{quote}”" for quote in quotes if any(_letters(part) not in letters for part in quote.split("..."))),
+        *(written for written, readings in dates_in(text).items() if readings.isdisjoint(dates)),
+        *(written for written, readings in figures.items() if readings.isdisjoint(numbers)),
+    ]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())

@@ -1,0 +1,98 @@
+"""One question on its way through the workflow: what was asked, by whom, and what has been done so far."""
+
+import logging
+import time
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+from uuid import UUID
+
+from rag_engine.answer import Answer, Draft, Status, Step, Turn, Usage
+from rag_engine.confidence import evidence_confidence
+from rag_engine.llm.claude import ModelError
+from rag_engine.llm.writer import OnText
+from rag_engine.retrieval.cache import CachedSearcher
+from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.excerpts import Excerpt
+from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.query import Query, in_context
+from rag_engine.settings import EngineSettings
+from rag_engine.store.database import Database
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one search found."""
+
+    query: Query
+    tags: Mapping[str, str]
+    passages: list[Passage]
+    excerpts: list[Excerpt]
+    confidence: float
+
+
+@dataclass
+class Inquiry:
+    settings: EngineSettings
+    db: Database
+    searcher: CachedSearcher
+    question: str
+    scope: Scope
+    history: Sequence[Turn] = ()
+    on_text: OnText | None = None
+
+    usage: Usage = field(default_factory=Usage)
+    trace: list[Step] = field(default_factory=list)
+    shown: set[UUID] = field(default_factory=set)
+    """The documents that a model has seen, and that its words may therefore draw on."""
+
+    def __post_init__(self) -> None:
+        self.query = in_context(self.question, self.history[-1].standalone if self.history else None)
+        self._started = self._noted = time.monotonic()
+
+    async def gather(self, query: Query, tags: Mapping[str, str] | None = None) -> Evidence:
+        """Search as this inquiry's viewer. Nothing that a model says can widen that."""
+        scope = replace(self.scope, tags=tags or {})
+        results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k)
+        passages = [hit.passage for hit in results.hits[: self.settings.top_k]]
+        evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))
+        self.note("search", f"{len(passages)} passages, evidence {evidence.confidence:.2f}")
+        return evidence
+
+    def showing(self, passages: Sequence[Passage]) -> Sequence[Passage]:
+        self.shown.update(passage.document_id for passage in passages)
+        return passages
+
+    async def attempt(self, name: str, call: Awaitable[T]) -> T | None:
+        """The call's result, or None if Claude failed."""
+        try:
+            return await call
+        except ModelError as error:
+            self.failed(name, error)
+            return None
+
+    def failed(self, name: str, error: ModelError) -> None:
+        log.warning("Claude failed at the %s step: %s", name, error)
+        self.note(name, f"failed: {error}")
+
+    def note(self, name: str, detail: str) -> None:
+        now = time.monotonic()
+        self.trace.append(Step(step=name, detail=detail, seconds=round(now - self._noted, 3)))
+        self._noted = now
+
+    def conclude(self, draft: Draft, status: Status, confidence: float) -> Answer:
+        self.note("decide", status)
+        self.usage.seconds = round(time.monotonic() - self._started, 3)
+        return Answer(
+            **dict(draft) | {"evidence": draft.evidence | self.shown},
+            question=self.question,
+            standalone=self.query.text,
+            as_of=self.scope.as_of,
+            status=status,
+            confidence=round(confidence, 3),
+            trace=self.trace,
+            usage=self.usage,
+        )

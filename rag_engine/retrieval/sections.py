@@ -1,0 +1,72 @@
+"""Reads a named document or section exactly, and lists the tags that a search can filter by."""
+
+import re
+
+from rag_engine.audience import Viewer
+from rag_engine.retrieval.candidates import PASSAGE_COLUMNS, Scope
+from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.terms import terms
+from rag_engine.store.database import Database
+from rag_engine.text import normalise
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_KIND = r"(?:(?:section|article|art\.|chapter|clause|part|§|第|제) ?)"
+_NUMBERED = re.compile(rf"{_KIND}?(\d+(?:\.\d+)*)(?!\d)")
+_NUMBERED_LINE = re.compile(rf"{_KIND}(\d+(?:\.\d+)*)(?!\d)|(\d+(?:\.\d+)+)\.? ")
+_MAX_TAGS = 100
+
+_VERSIONS = "readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v"
+
+
+async def read_section(db: Database, scope: Scope, document: str, section: str) -> list[Passage]:
+    """The passages of a section ("4.2", "Article 9", "Claims") with its subsections, or all if none is named."""
+    versions = await db.all(f"SELECT v.id, v.title FROM {_VERSIONS} ORDER BY v.id DESC", scope.parameters)
+    wanted = set(terms(document))
+
+    def likeness(title: str) -> tuple[int, int]:
+        own = set(terms(title))
+        return len(wanted & own), -len(own - wanted)
+
+    best = max(versions, key=lambda version: likeness(version["title"]), default=None)
+    if not best or 2 * likeness(best["title"])[0] < max(len(wanted), 1):
+        return []
+    rows = await db.all(
+        f"SELECT {PASSAGE_COLUMNS} FROM {_VERSIONS} JOIN documents d ON d.id = v.document_id "
+        "JOIN passages p ON p.version_id = v.id WHERE v.id = %(version)s ORDER BY p.position",
+        scope.parameters | {"version": best["id"]},
+    )
+    passages = [Passage(**row) for row in rows]
+    return _within(passages, normalise(section)) if section.strip() else passages
+
+
+def _within(passages: list[Passage], section: str) -> list[Passage]:
+    named = [p for p in passages if any(normalise(heading) == section for heading in p.headings)]
+    if named or not (number := _NUMBER.search(section)):
+        return named or [p for p in passages if any(section in normalise(heading) for heading in p.headings)]
+
+    def is_it(match: re.Match[str] | None) -> bool:
+        return bool(match and f"{match[match.lastindex or 0]}.".startswith(f"{number[0]}."))
+
+    if headed := [p for p in passages if any(is_it(_NUMBERED.match(normalise(heading))) for heading in p.headings)]:
+        return headed
+    # In plain text a section opens a line, and runs until the next numbered line.
+    found, inside = [], False
+    for passage in passages:
+        starts = [start for line in passage.text.split("\n") if (start := _NUMBERED_LINE.match(normalise(line)))]
+        continues = inside and not _NUMBERED_LINE.match(normalise(passage.text))
+        if continues or any(map(is_it, starts)):
+            found.append(passage)
+        inside = is_it(starts[-1]) if starts else inside
+    return found
+
+
+async def readable_tags(db: Database, viewer: Viewer) -> dict[str, list[str]]:
+    rows = await db.all(
+        "SELECT key, value FROM readable_documents(%s::text[]), jsonb_each_text(tags) "
+        "GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2 LIMIT %s",
+        [viewer.sql, _MAX_TAGS],
+    )
+    tags: dict[str, list[str]] = {}
+    for row in rows:
+        tags.setdefault(row["key"], []).append(row["value"])
+    return tags

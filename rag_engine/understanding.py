@@ -1,0 +1,50 @@
+"""Plans a question while the first search is already running."""
+
+import asyncio
+
+from rag_engine.answer import Draft
+from rag_engine.confidence import USABLE
+from rag_engine.grounding.links import without_links
+from rag_engine.inquiry import Evidence, Inquiry
+from rag_engine.languages import Phrase, language_of, phrase
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.planner import Plan, make_plan
+from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.sections import readable_tags
+from rag_engine.text import shorten
+
+
+async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None, Evidence]:
+    """The plan, unless the planner failed, and the evidence for the question as the planner understood it."""
+    planning = asyncio.create_task(_plan(inquiry, claude))
+    try:
+        evidence = await inquiry.gather(inquiry.query)
+        plan = await planning
+    finally:
+        planning.cancel()
+    if not plan or plan.route in ("chitchat", "harmful"):
+        return plan, evidence
+    if plan.standalone != inquiry.question:
+        inquiry.query = Query(plan.standalone)
+    tags = {wanted.key: wanted.value for wanted in plan.filters}
+    if tags and (filtered := await inquiry.gather(inquiry.query, tags)).confidence >= USABLE:
+        return plan, filtered
+    return plan, evidence if evidence.query == inquiry.query else await inquiry.gather(inquiry.query)
+
+
+def own_words(name: Phrase, question: str, plan: Plan | None) -> Draft:
+    """A reply with no evidence behind it. The planner words it, unless a fixed sentence will do."""
+    expected = {"hello": ("chitchat",), "refused": ("harmful",)}.get(name, ("documents", "web"))
+    fixed_will_do = name == "not_found" and language_of(question)
+    if plan and plan.route in expected and plan.reply.strip() and not fixed_will_do:
+        return Draft(text=without_links(shorten(plan.reply.strip(), 500), ""))
+    return Draft(text=phrase(name, question))
+
+
+async def _plan(inquiry: Inquiry, claude: Claude) -> Plan | None:
+    inquiry.shown.update(*(turn.evidence for turn in inquiry.history))
+    tags = await readable_tags(inquiry.db, inquiry.scope.viewer)
+    plan = await inquiry.attempt("plan", make_plan(claude, inquiry.usage, inquiry.question, inquiry.history, tags))
+    if plan:
+        inquiry.note("plan", f"{plan.route}, {plan.complexity}")
+    return plan
