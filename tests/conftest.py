@@ -21,6 +21,7 @@ from rag_engine.store import cluster
 from rag_engine.store.database import open_database
 from tests.fakes.claude import FakeClaude
 from tests.library import Library
+from tests.roles import agreeable
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -84,7 +85,7 @@ async def claude(monkeypatch):
     async with FakeClaude() as claude:
         for name, value in claude.env().items():
             monkeypatch.setenv(name, value)
-        yield claude
+        yield agreeable(claude)
         assert claude.refusals == []
 
 

@@ -1,0 +1,59 @@
+"""Tells Claude's roles apart for `claude.on(...)` and `claude.asked(...)`, and builds what each of them replies."""
+
+import json
+
+PLANNER = "You are the planner of Vouch"
+GRADER = "You are the grader of Vouch"
+REWRITER = "You are the rewriter of Vouch"
+CHECKER = "You are the checker of Vouch"
+RESEARCHER = "You are the researcher of Vouch"
+WEB = "You are the web researcher of Vouch"
+WRITER = "You are the writer of Vouch"
+# Writers with a further instruction. WRITER matches these too.
+SYNTHESISER = "This question has several parts"
+STRICTER = "An earlier answer to this question was refused"
+
+
+def plan(**overrides):
+    """A simple question for the documents, as it was asked. Sub-questions may be given as plain text."""
+    parts = [
+        {"question": part, "priority": n, "needs_earlier": False} if isinstance(part, str) else part
+        for n, part in enumerate(overrides.pop("sub_questions", []), 1)
+    ]
+    return {
+        "route": "documents",
+        "standalone": "",
+        "intent": "find a fact",
+        "keywords": [],
+        "entities": [],
+        "complexity": "complex" if parts else "simple",
+        "filters": [],
+        "sub_questions": parts,
+        "reply": "",
+    } | overrides
+
+
+def sufficient(*useful):
+    return {"verdict": "sufficient", "useful": list(useful), "missing": ""}
+
+
+def insufficient(missing="The passages are about something else."):
+    return {"verdict": "insufficient", "useful": [], "missing": missing}
+
+
+def unsupported(*numbers):
+    return {"unsupported": list(numbers)}
+
+
+def given(request):
+    """The JSON that a role other than the writer was handed."""
+    return json.loads(request.question)
+
+
+def agreeable(claude):
+    """Scripts every judge to wave a question through. Unscripted, the writer quotes and cites the closest sentence."""
+    claude.on(PLANNER, plan())
+    claude.on(GRADER, sufficient())
+    claude.on(REWRITER, lambda request: {"query": given(request)["question"]})
+    claude.on(CHECKER, unsupported())
+    return claude
