@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def open_services(settings: Settings) -> AsyncIterator[Services]:
-    async with open_database(settings) as db, aclosing(Engine(settings, db)) as engine:
+async def open_services(settings: Settings, schema: str = "vouch") -> AsyncIterator[Services]:
+    async with open_database(settings, schema) as db, aclosing(Engine(settings, db)) as engine:
         yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from bot.cli import asking, database, demo, documents, reviews, serving
+from bot.cli import asking, database, demo, documents, evaluation, reviews, serving
 
 app = typer.Typer(
     help="Answers questions from your company's documents, with citations.",
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (demo, asking, documents, reviews, serving, database):
+for group in (demo, asking, documents, reviews, evaluation, serving, database):
     app.add_typer(group.commands)
 
 

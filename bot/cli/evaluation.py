@@ -1,0 +1,130 @@
+"""`vouch eval`."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from uuid import uuid4
+
+import typer
+from psycopg import sql
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from bot.app import open_services
+from bot.chat.services import Services
+from bot.cli.running import FAILED, Json, configured, exits_with, print_json
+from bot.cli.showing import say
+from bot.settings import Settings
+from ingestion.content import Content, Section
+from ingestion.index import Placement, store
+from rag_engine.evaluation.dataset import Dataset, Document, load_dataset
+from rag_engine.evaluation.report import report
+from rag_engine.evaluation.trial import for_each, try_question
+from rag_engine.retrieval.index import serving_index
+from rag_engine.text import clean
+
+T = TypeVar("T")
+U = TypeVar("U")
+commands = typer.Typer()
+_ANALYSE_EVERY = 500
+_RATES = {
+    "ndcg_at_10": "nDCG@10",
+    "recall_at_10": "Recall@10",
+    "answer_accuracy": "Answer accuracy",
+    "citation_accuracy": "Citation accuracy",
+    "answered_precision": "Precision of `answered`",
+    "answered_coverage": "Coverage of `answered`",
+    "calibration_error": "Calibration error",
+}
+_NO_ANSWER = {"unanswerable": "Unanswerable questions", "evidence_removed": "Questions whose documents were removed"}
+
+
+@commands.command("eval")
+def evaluate(
+    folder: Annotated[Path, typer.Argument(help="Holds corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv.")],
+    limit: Annotated[int | None, typer.Option(min=1, help="Use a repeatable sample of this many questions.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Give each question its earlier turns.")] = False,
+    remove_half: Annotated[
+        bool, typer.Option("--remove-half", help="Leave out half of the documents, to test confidence.")
+    ] = False,
+    search_only: Annotated[bool, typer.Option("--search-only", help="Score search alone, with no answers.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Score search, answers and confidence on a labelled set. Leaves your own documents alone."""
+    # In the other review modes, a status says nothing about confidence.
+    settings = configured(as_json, review_mode="auto", web_search=False)
+
+    async def main(dataset: Dataset) -> dict[str, Any]:
+        # Stopping then takes the path of Ctrl-C, which drops the scratch schema.
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        async with scratch_services(settings) as services:
+            await load_corpus(services, dataset.documents)
+            work = partial(try_question, services.engine, history=history, ask=not search_only)
+            outcomes = await with_progress("Questions", dataset.questions, work)
+        return {"documents": len(dataset.documents), **report(outcomes)}
+
+    with exits_with(FAILED, as_json):
+        dataset = load_dataset(folder).sample(limit)
+        figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+    (print_json if as_json else _show)(figures)
+
+
+@asynccontextmanager
+async def scratch_services(settings: Settings) -> AsyncIterator[Services]:
+    """Vouch, in an empty schema that is dropped afterwards."""
+    schema = f"vouch_eval_{uuid4().hex}"
+    async with open_services(settings, schema) as services:
+        try:
+            yield services
+        finally:
+            await services.db.execute(sql.SQL("DROP SCHEMA {} CASCADE").format(sql.Identifier(schema)))
+
+
+async def load_corpus(services: Services, documents: Sequence[Document]) -> None:
+    index = await serving_index(services.db, services.settings.embedding_model)
+
+    async def analyse() -> None:
+        # New tables have no statistics, and autovacuum would come only after the run.
+        await services.db.execute("ANALYZE documents, versions, passages, postings, vectors")
+
+    async def add(numbered: tuple[int, Document]) -> None:
+        number, document = numbered
+        title, text = clean(document.title or ""), clean(document.text)
+        content = Content(title, (Section((), text if text.strip() else title),))
+        await store(services.db, index, document.id, None, content, Placement())
+        if number % _ANALYSE_EVERY == 0:
+            await analyse()
+
+    await with_progress("Documents", list(enumerate(documents, 1)), add)
+    await analyse()
+
+
+async def with_progress(label: str, items: Sequence[T], work: Callable[[T], Awaitable[U]]) -> list[U]:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        return await for_each(items, work, partial(progress.advance, progress.add_task(label, total=len(items))))
+
+
+def _show(figures: dict[str, Any]) -> None:
+    say("Documents: {documents:,}. Questions: {questions:,}, of which answerable: {answerable:,}.\n".format(**figures))
+    for key, label in _RATES.items():
+        if key in figures:
+            say(f"{label:<26}{_rate(figures[key])}")
+    if rows := figures.get("error_by_coverage"):
+        say("\nConfidence from   Coverage   Error", "bold")
+        for row in rows:
+            say(f"{row['confidence']:<18.1f}{_rate(row['coverage']):<11}{_rate(row['error'])}")
+    for key, label in _NO_ANSWER.items():
+        if statuses := figures.get(key):
+            say(f"\n{label}: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}")
+    if figures.get("model_calls") or figures.get("model_failures"):
+        say("\nCalls to Claude: {model_calls:,}. Steps at which it failed: {model_failures:,}.".format(**figures))
+
+
+def _rate(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"

@@ -1,0 +1,1 @@
+"""Scores the engine on a labelled set of questions."""
