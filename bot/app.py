@@ -39,7 +39,8 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
         if token := settings.slack_bot_token:
             slack = await stack.enter_async_context(slack_transport.connect(settings, token.get_secret_value()))
             services.platforms["slack"] = slack
-        stack.push_async_callback(_stop, asyncio.create_task(work(services)))
+        # The workers stop after the server, but also start after it, so that a failed start has taken no job.
+        workers = await stack.enter_async_context(AsyncExitStack())
         if address:
             server = web.Application()
             Api(services).register(server)
@@ -55,6 +56,7 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
                     f"Cannot listen on port {address[1]} ({error.strerror}). Choose another --port."
                 ) from None
             log.info("Listening on http://%s:%s", *runner.addresses[0][:2])
+        workers.push_async_callback(_stop, asyncio.create_task(work(services)))
         log.info("Vouch is ready. Chat platforms: %s", ", ".join(services.platforms) or "none configured")
         yield services
 

@@ -1,6 +1,7 @@
 """Makes the platform show what the outbox says, once, however often the job runs."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -21,6 +22,7 @@ class Pending(Entry):
     marker: UUID
     card: Card | None
     revision: int
+    delivered: int
     posted: list[str]
     posting: bool
     created_at: datetime
@@ -38,17 +40,24 @@ class _Delivery:
 
     async def run(self) -> None:
         asked_in = self.address.conversation
+        if self.address.route == "sign" and self.address.working_on:
+            await self.platform.show_working(asked_in, self.address.working_on, working=True)
+            await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
+            return
         parts = self.platform.render(await self.card())
         try:
             await self.send(parts)
         except Undeliverable as error:
             log.error("A message could not be delivered: %s", error)
+            if not self.message.posted:  # The content may be what was refused.
+                with suppress(Undeliverable):
+                    await self.send(self.platform.render(Card(text=phrases.FAILED)))
         await self.services.db.execute(
             "UPDATE outbox SET delivered = %(sent)s, card = CASE WHEN revision > %(sent)s THEN card END "
             "WHERE key = %(key)s",
             {"sent": self.message.revision, "key": self.message.key},
         )
-        if self.address.working_on and self.message.revision == 1:
+        if self.address.working_on and not self.message.delivered:
             await self.platform.show_working(asked_in, self.address.working_on, working=False)
 
     async def card(self) -> Card:

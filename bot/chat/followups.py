@@ -12,7 +12,11 @@ _ASKING_VOUCH = re.compile(r"(?i)\b(?:can|could|would) you (?:please )?(?:tell|e
 _ASKING_PEOPLE = re.compile(
     r"(?i)\b(?:you|your|yours|anyone|anybody|someone|somebody|everyone|guys|folks|y'all|shall we|let's|lol)\b"
 )
-_NAMES_SOMEONE = re.compile(r"^(?!Thanks|Ok|Okay|Also|And|So|Sorry|Great|Vouch)[A-Z][a-z]+[,:]|, [A-Z][a-z]+\?\s*$")
+_OPENERS = (
+    "Actually|Ah|Alright|Also|And|Anyway|But|Cool|Finally|Good|Great|Hey|Hi|Hm+|Interesting|Lastly|Nice|No|Now|Oh|Ok|"
+    "Okay|Perfect|Please|Question|Right|So|Sorry|Sure|Thanks|Then|Vouch|Wait|Well|Yeah|Yes"
+)
+_NAMES_SOMEONE = re.compile(rf"^(?!(?:{_OPENERS})\b)[A-Z][a-z]+[,:]|, (?!Vouch\b)[A-Z][a-z]+\?\s*$")
 
 
 def is_question(text: str) -> bool:

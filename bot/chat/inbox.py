@@ -4,6 +4,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from bot.chat import outbox
 from bot.chat.requests import Click, Conversation, Question, Reaction, Request, Upload
 from bot.chat.services import Services
 from rag_engine.store.database import Connection, Database, fetch_one
@@ -12,13 +13,13 @@ from rag_engine.text import clean
 QUESTIONS, UPLOADS, ACTIONS = "questions", "uploads", "actions"
 
 
-async def accept(services: Services, key: str, request: Request) -> bool:
-    """Queue the request. False means that one with this key came before."""
+async def accept(services: Services, key: str, request: Request) -> None:
+    """Queue the request, unless one with this key came before."""
     async with services.db.transaction() as connection:
-        return await accept_in(connection, services, key, request)
+        await accept_in(connection, services, key, request)
 
 
-async def accept_in(connection: Connection, services: Services, key: str, request: Request) -> bool:
+async def accept_in(connection: Connection, services: Services, key: str, request: Request) -> None:
     thread = request.conversation.key if isinstance(request, Question) and not request.tentative else None
     stored = await fetch_one(
         connection,
@@ -28,7 +29,8 @@ async def accept_in(connection: Connection, services: Services, key: str, reques
     if stored:
         queue, lock = _line(key, request)
         await services.jobs.enqueue(connection, queue, key, lock)
-    return stored is not None
+        if isinstance(request, Question) and request.message:
+            await outbox.show_working(connection, services, key, request)
 
 
 async def askers_in(db: Database, conversation: Conversation) -> set[str]:

@@ -7,7 +7,7 @@ from psycopg.types.json import Jsonb
 from pydantic import BaseModel
 
 from bot.chat.cards import Card
-from bot.chat.requests import Conversation
+from bot.chat.requests import Conversation, Question
 from bot.chat.services import Services
 from rag_engine.audience import Identity
 from rag_engine.store.database import Connection, Database, fetch_one
@@ -19,7 +19,8 @@ class Address(BaseModel):
     conversation: Conversation
     person: Identity
     """Who is waiting for it. They get it by direct message if it cannot be delivered as addressed."""
-    route: Literal["here", "whisper", "direct"] = "here"
+    route: Literal["here", "whisper", "direct", "sign"] = "here"
+    """A `sign` is no message: it marks `working_on` as being worked on."""
     whisper_to: str | None = None
     working_on: str | None = None
     """The message whose working sign ends with this one."""
@@ -47,6 +48,14 @@ async def send(
         [key, Jsonb(address.model_dump()), card, answer, Jsonb(memo) if memo else None],
     )
     await _enqueue(connection, services, key, address)
+
+
+async def show_working(connection: Connection, services: Services, key: str, question: Question) -> None:
+    """The sign queues before the reply that takes it away, so it cannot come late and stay."""
+    sign = Address(
+        conversation=question.conversation, person=question.person, route="sign", working_on=question.message
+    )
+    await send(connection, services, f"sign:{key}", sign, Card(text=""))
 
 
 async def settle(connection: Connection, services: Services, key: str, card: Card) -> bool:

@@ -21,6 +21,7 @@ FAILED = "Sorry, something went wrong and I could not finish that. Try again, an
 
 ANSWERING_PRIVATELY = "I am looking, and will answer in a direct message."
 ADDING = "I am adding that, and will send the receipt in a direct message."
+NO_FORM = "The form did not open. Try again."
 NOTHING_TO_ADD = "Choose a file, or paste some text."
 OFFER = "Shall I add {names} to the documents that I answer from?"
 OFFER_TAKEN = "Adding {names}…"

@@ -25,7 +25,7 @@ async def answer_question(exchange: Exchange, question: Question) -> None:
     viewer = await audiences.viewer_in(services, person, conversation)
     earlier = [] if question.again else await history(services.db, viewer, conversation.key)
     answer = await services.engine.ask(question.text, viewer, history=earlier)
-    if question.tentative and answer.status != "answered":
+    if question.tentative and answer.status not in ("answered", "verified"):
         return await exchange.close()
     wanting = COMPANY not in viewer.audiences or answer.status in ("not_found", "needs_review")
     memo = {"limited": wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)}

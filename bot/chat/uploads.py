@@ -22,7 +22,11 @@ async def add(exchange: Exchange, upload: Upload) -> None:
     here = mine if conversation.direct else audience_of("channel", conversation.place)
     refused = upload.reach == "company" and not await audiences.may_publish(exchange.services, person, conversation)
     chosen = {"here": here, "me": mine, "company": COMPANY}[upload.reach] if upload.reach and not refused else None
-    placement = Placement(origin=f"{person.key} in {here}", owner=person.key, audience=chosen, default_audience=here)
+    # What was meant for the company must not fall to a channel that outsiders read.
+    exposed = refused and COMPANY not in (await audiences.viewer_in(exchange.services, person, conversation)).audiences
+    placement = Placement(
+        origin=f"{person.key} in {here}", owner=person.key, audience=chosen, default_audience=mine if exposed else here
+    )
     receipts = [await exchange.services.ingester.ingest(_input(exchange, item), placement) for item in upload.items]
     notes = [Note(text=phrases.NOT_PUBLISHED)] if refused else []
     card = Card(text="\n".join(map(_receipt_text, receipts)), notes=notes)

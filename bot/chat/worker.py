@@ -16,6 +16,7 @@ from rag_engine.knowledge.reviews import set_feedback
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
+CONCURRENCY = {inbox.QUESTIONS: 8, inbox.ACTIONS: 4, inbox.UPLOADS: 2, outbox.QUEUE: 8}
 _REQUEST = TypeAdapter[Request](Request)
 
 
@@ -30,12 +31,7 @@ async def work(services: Services) -> None:
         await delivery.deliver(services, key)
 
     await services.jobs.work(
-        {
-            inbox.QUESTIONS: (handle, 8),
-            inbox.ACTIONS: (handle, 4),
-            inbox.UPLOADS: (handle, 2),
-            outbox.QUEUE: (deliver, 8),
-        }
+        {queue: (deliver if queue == outbox.QUEUE else handle, at_once) for queue, at_once in CONCURRENCY.items()}
     )
 
 

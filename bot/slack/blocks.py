@@ -23,9 +23,11 @@ def render(card: Card) -> list[Part]:
     if card.buttons:
         footer.append({"type": "actions", "elements": [_button(button) for button in card.buttons]})
     messages[-1] += footer
-    # Notifications and screen readers use the text beside the blocks.
+    # Notifications and screen readers use the text beside the blocks. It cannot be marked verbatim, and joining or
+    # cutting escaped pieces can make a new "@here".
     lead = f"{mrkdwn.escape(card.banner)}\n" if card.banner else ""
-    return [{"text": lead + group[0], "blocks": blocks} for group, blocks in zip(groups, messages, strict=True)]
+    texts = [mrkdwn.without_broadcasts(lead + group[0]) for group in groups]
+    return [{"text": text, "blocks": blocks} for text, blocks in zip(texts, messages, strict=True)]
 
 
 def section(text: str) -> Block:

@@ -1,6 +1,6 @@
 """What comes in from Slack. A listener only translates and stores; Bolt acknowledges when it returns."""
 
-import asyncio
+import logging
 import re
 from typing import Any, get_args
 
@@ -22,9 +22,12 @@ from bot.chat.requests import (
 )
 from bot.chat.services import Services
 from bot.slack import modals, mrkdwn
+from bot.slack.api import Refused
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
+from rag_engine.store.jobs import RetryLater
 
+log = logging.getLogger(__name__)
 Payload = dict[str, Any]
 _NEW_CONTENT = (None, "file_share", "thread_broadcast")
 _THUMBS = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
@@ -34,7 +37,6 @@ class Listeners:
     def __init__(self, services: Services, slack: SlackPlatform) -> None:
         self.services, self.slack = services, slack
         self._mention = re.compile(rf"<@{slack.home.bot_user}(?:\|[^>]*)?>[:,]?")
-        self._signs: set[asyncio.Task[None]] = set()
 
     def register(self, app: AsyncApp) -> None:
         app.event("app_mention")(self.on_message)
@@ -72,10 +74,8 @@ class Listeners:
         elif text.lower() in ("", "help"):
             await inbox.accept(self.services, key, Command(name="help", **dict(sender)))
             return
-        if question and await inbox.accept(self.services, key, question) and question.message:
-            sign = asyncio.create_task(self.slack.show_working(conversation, question.message, working=True))
-            self._signs.add(sign)
-            sign.add_done_callback(self._signs.discard)
+        if question:
+            await inbox.accept(self.services, key, question)
 
     async def on_reaction(self, body: Payload, event: Payload) -> None:
         helpful, item, bot = _THUMBS.get(event["reaction"].partition("::")[0]), event["item"], self.slack.home.bot_user
@@ -93,8 +93,12 @@ class Listeners:
         request = parse_command(mrkdwn.plain(body.get("text", "")), sender)
         if isinstance(request, Upload) and not request.items:
             form = modals.ingest_form(sender, company=request.reach == "company")
-            await self.slack.api.call("views.open", trigger_id=body["trigger_id"], view=form)
-            await ack()
+            try:
+                await self.slack.api.call("views.open", trigger_id=body["trigger_id"], view=form)
+                await ack()
+            except (Refused, RetryLater) as error:
+                log.warning("A form did not open: %s", error)
+                await ack(phrases.NO_FORM)
             return
         if isinstance(request, Question):
             request.privately = True

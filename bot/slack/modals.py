@@ -20,6 +20,7 @@ def ingest_form(sender: BaseRequest, *, company: bool) -> Block:
         _input("text", "Or paste text", {"type": "plain_text_input", "multiline": True}, optional=True),
         _input("title", "Title of the pasted text", {"type": "plain_text_input", "max_length": 200}, optional=True),
         _input("reach", "Who may read it", audience),
+        {"type": "context", "elements": [label("The receipt comes in a direct message.")]},
     ]
     return _modal(INGEST, "Add a document", "Add", fields, sender)
 

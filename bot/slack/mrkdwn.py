@@ -10,7 +10,9 @@ from markdown_it.tree import SyntaxTreeNode
 SECTION_LIMIT = 3000
 _FENCE = "```"
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_BROADCAST = re.compile(r"(?i)@(?=(?:here|channel|everyone|group)\b)")
+_MARKDOWN.disable("reference")  # It would swallow a line such as "[1]: Handbook".
+_BROADCAST = re.compile(r"(?i)(?<![^\W_])@(?=(?:here|channel|everyone|group)(?![^\W_]))")
+_FENCE_MAKER = re.compile(r"`(?=`|\Z)")  # A last backtick could join those of the text that follows.
 _OPENER = re.compile(r"(?<![^\W_])([*_~`])(?=\S.{0,300}?\1(?![^\W_]))")
 _URL = re.compile(r"""(https?://[^\s<>"“”|]{1,1000}[^\s<>"“”|.,;:!?)'])""")
 _INBOUND = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
@@ -34,7 +36,12 @@ def plain(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    return _BROADCAST.sub("@\u200b", text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return without_broadcasts(_FENCE_MAKER.sub("`\u200b", text))
+
+
+def without_broadcasts(text: str) -> str:
+    return _BROADCAST.sub("@\u200b", text)
 
 
 def literal(text: str) -> str:
@@ -74,7 +81,7 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:
             case "heading":
                 yield f"*{_inline(node, styled=False)}*"
             case "fence" | "code_block":
-                code = escape(node.content.rstrip("\n")).replace("``", "`\u200b`\u200b")
+                code = escape(node.content.rstrip("\n"))
                 yield f"{_FENCE}\n{code}\n{_FENCE}"
             case "bullet_list" | "ordered_list":
                 yield from _list(node)
@@ -120,7 +127,7 @@ def _inline(node: SyntaxTreeNode, *, styled: bool = True) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
-            return "`" + escape(node.content).replace("`", "ˋ") + "`"
+            return "`" + escape(node.content.replace("`", "ˋ")) + "`"
         case "link" | "image":
             label = "".join(child.content for child in node.walk() if not child.children)
             return link(str(node.attrs.get("href") or node.attrs.get("src") or ""), label)

@@ -42,9 +42,11 @@ async def listen(services: Services, slack: SlackPlatform, server: web.Applicati
     bolt = _bolt(services, slack, secret.get_secret_value() if secret else None)
 
     async def events(request: web.Request) -> web.Response:
+        # Bolt reads these before it checks the signature, and takes anything odd in them for a fault of ours.
         try:
+            int(request.headers.get("X-Slack-Request-Timestamp", "0"))
             translated = await to_bolt_request(request)
-        except ValueError:
+        except (ValueError, AttributeError, LookupError, TypeError):
             raise web.HTTPBadRequest from None
         return await to_aiohttp_response(await bolt.async_dispatch(translated))
 
