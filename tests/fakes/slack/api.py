@@ -24,6 +24,7 @@ METHODS = {
     "views.update": (None, 100),
     "views.publish": (None, 100),
     "users.info": ("users:read", 100),
+    "users.list": ("users:read", 20),
     "users.conversations": (None, 20),
     "files.info": ("files:read", 100),
     "conversations.info": (None, 50),
@@ -163,6 +164,9 @@ class WebApi:
 
     def users_info(self, args):
         return {"user": self._user(args.get("user")).wire()}
+
+    def users_list(self, args):
+        return self._page("members", [user.wire() for user in self.slack.users.values() if user.team == TEAM], args)
 
     def users_conversations(self, args):
         bot, families = self.slack.bot, [KINDS.get(kind) for kind in args.get("types", "public_channel").split(",")]

@@ -1,0 +1,48 @@
+"""What the conversation scenarios share."""
+
+import pytest
+from aiohttp import web
+
+from bot.cli.conversation import review_here
+from tests.fakes.claude import cite, say
+from tests.fakes.loopback import LoopbackServer
+
+everywhere = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
+
+HANDBOOK = """# Leave policy
+
+## Annual leave
+
+Employees get 25 days of annual leave a year.
+
+## Contractors
+
+Contractors get 10 days of annual leave a year.
+"""
+LEAVE = "How many days of annual leave do employees get?"
+PARKING = "# Parking\n\nThe code for the parking garage is 4711."
+CODE = "What is the code for the parking garage?"
+
+
+class Site(LoopbackServer):
+    """An intranet with one page."""
+
+    visits = 0
+
+    def routes(self):
+        return [web.get("/parking", self._page)]
+
+    async def _page(self, request):
+        self.visits += 1
+        page = "<title>Parking</title><h1>Parking</h1><p>The code for the parking garage is 4711.</p>"
+        return web.Response(text=page, content_type="text/html")
+
+
+def claude_writes(claude, claim, citing):
+    claude.on("You are the writer", say(cite(claim, citing)))
+
+
+async def at_the_terminal(chat, choice, text=""):
+    """Decide on the newest answer as `vouch review` does, and return what that posts in chat."""
+    answer = (await chat.db.one("SELECT id FROM answers ORDER BY created_at DESC"))["id"]
+    return await chat.after(review_here(chat.services, answer, choice, text))

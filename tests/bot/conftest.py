@@ -1,0 +1,36 @@
+"""The whole bot, running in the test's process against a stand-in for a chat platform."""
+
+import pytest
+
+from tests.bot.chat.scenery import HANDBOOK
+from tests.bot.slack.driver import slack_chat
+
+
+@pytest.fixture
+def platform():
+    """Scenarios run here, unless they are marked `everywhere`."""
+    return "slack-socket"
+
+
+@pytest.fixture
+def overrides():
+    """Settings that the bot starts with. A module replaces this fixture to change them."""
+    return {}
+
+
+@pytest.fixture
+async def chat(platform, overrides, database_url, monkeypatch):
+    async with slack_chat(platform.removeprefix("slack-"), monkeypatch) as chat:
+        await chat.restart(**overrides)
+        yield chat
+
+
+@pytest.fixture
+def slack(chat):
+    """The stand-in itself, for what only Slack does."""
+    return chat.slack
+
+
+@pytest.fixture
+async def handbook(chat):
+    await chat.library.add("leave.md", HANDBOOK)

@@ -1,0 +1,82 @@
+"""One visible reply, whatever Slack does with the first try."""
+
+import asyncio
+
+import pytest
+
+from bot.chat import phrases
+from bot.slack.api import Api
+from ingestion.content import RawDocument
+from ingestion.index import Placement
+from ingestion.pipeline import Input
+from tests.bot.chat.scenery import CODE, LEAVE, at_the_terminal
+
+
+@pytest.mark.parametrize("how", [429, "drop", 503])
+async def test_a_failed_post_ends_in_exactly_one_reply(chat, slack, handbook, how):
+    for ask in (chat.mention, chat.dm) if how == "drop" else (chat.mention,):
+        slack.fail("chat.postMessage", how)
+        [reply] = await ask(LEAVE)
+        assert "25 days" in reply.text
+    assert not chat.is_working()
+
+
+async def test_a_reply_that_was_waiting_when_the_bot_stopped_is_sent_by_the_next(chat, slack, handbook):
+    slack.fail("chat.postMessage", "drop")
+    await slack.mention(LEAVE)
+    await slack.until(slack.posts)
+    await chat.after(chat.restart())
+    assert len(slack.posts()) == 1 and not chat.is_working()
+
+
+async def test_a_dropped_connection_does_not_repeat_part_of_a_long_answer(chat, slack, handbook):
+    [reply] = await chat.mention(LEAVE)
+    slack.fail("chat.postMessage", "drop")
+    words = [f"word{n}" for n in range(2500)]
+    parts = [reply, *await at_the_terminal(chat, "revise", " ".join(words))]
+    assert len(parts) == 3
+    assert [word for part in parts for word in part.text.split() if word.startswith("word")] == words
+
+
+async def test_the_working_sign_goes_even_if_slack_was_slow_to_show_it(chat, slack, monkeypatch):
+    call = Api.call
+
+    async def slow_sign(api, method, **arguments):
+        if method == "reactions.add":
+            await slack.until(lambda: chat.db.all("SELECT id FROM answers"))
+            await asyncio.sleep(0.2)  # Long enough for a reply that does not wait its turn to pass.
+        return await call(api, method, **arguments)
+
+    monkeypatch.setattr(Api, "call", slow_sign)
+    await chat.mention(LEAVE)
+    await slack.until(lambda: slack.called("reactions.add"))
+    assert not chat.is_working()
+
+
+async def test_an_answer_that_the_channel_will_not_take_comes_by_direct_message(chat, slack, handbook):
+    slack.fail("chat.postMessage", "restricted_action")
+    [reply] = await chat.mention(LEAVE)
+    assert "25 days" in reply.text and reply.channel is chat.dm_channel(chat.ana)
+    slack.fail("response_url", 404)
+    [listing] = await chat.command("docs")
+    assert listing in slack.dms()
+    assert not chat.is_working()
+
+
+async def test_an_answer_that_slack_takes_nowhere_still_ends_in_a_visible_failure(chat, slack, handbook):
+    slack.fail("chat.postMessage", "msg_blocks_too_long", times=2)
+    [reply] = await chat.mention(LEAVE)
+    assert reply.text == phrases.FAILED
+
+
+async def test_a_title_with_angle_brackets_keeps_its_link_whole(chat, slack):
+    async def load():
+        text, url = b"The code for the parking garage is 4711.", "https://example.com/a|b?x=1&y=<2>"
+        return RawDocument(url, "costs.txt", text, url=url, title="Costs <2025> & more")
+
+    await chat.services.ingester.ingest(Input("costs", load), Placement())
+    [reply] = await chat.mention(CODE)
+    link = "[1] <https://example.com/a%7Cb?x=1&amp;y=%3C2%3E|Costs &lt;2025&gt; &amp; more>"
+    assert link in [block["elements"][0]["text"] for block in reply.blocks if block["type"] == "context"]
+    [sent] = slack.called("chat.postMessage")
+    assert sent["unfurl_links"] is sent["unfurl_media"] is False
