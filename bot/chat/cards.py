@@ -33,7 +33,7 @@ class Card(BaseModel):
     buttons: list[Button] = []
 
 
-def answer_card(record: Record, *, limited: bool = False) -> Card:
+def answer_card(record: Record, disclaimer: str | None, *, limited: bool = False) -> Card:
     """`limited` says that the asker may read more than the place where the answer is shown."""
     answer, target = record.answer, str(record.answer.id)
     card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations)
@@ -55,6 +55,10 @@ def answer_card(record: Record, *, limited: bool = False) -> Card:
         elif record.review != "approved":
             card = Card(text=phrases.WITHDRAWN[record.review])
         card.notes.append(verdict_note(record))
+    if disclaimer and card.sources:
+        card.notes.append(Note(text=disclaimer))
+    if answer.status not in ("chitchat", "refused") and record.review not in phrases.WITHDRAWN:
+        card.buttons.append(Button(action="why", label="Why this answer?", target=target))
     if limited:
         card.notes.append(Note(text=phrases.LIMITED))
         card.buttons.append(Button(action="ask_privately", label="Answer me privately", target=target))

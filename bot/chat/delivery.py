@@ -25,6 +25,7 @@ class Pending(Entry):
     delivered: int
     posted: list[str]
     posting: bool
+    streaming: bool
     created_at: datetime
 
 
@@ -65,7 +66,11 @@ class _Delivery:
             return self.message.card or Card(text=phrases.FAILED)
         record = await record_as_given(self.services.db, self.message.answer_id)
         limited = bool(self.message.memo and self.message.memo.get("limited"))
-        return answer_card(record, limited=limited) if record else Card(text=phrases.ANSWER_GONE)
+        return (
+            answer_card(record, self.services.settings.disclaimer, limited=limited)
+            if record
+            else Card(text=phrases.ANSWER_GONE)
+        )
 
     async def send(self, parts: list[Part]) -> None:
         address = self.address
@@ -89,8 +94,13 @@ class _Delivery:
             if number == len(posted) and self.message.posting:
                 found = await self.platform.find(conversation, marker, self.message.created_at)
                 posted += [found] if found else []
+                self.message.streaming &= bool(posted)
                 await self.record(posting=False)
-            if number < len(posted):
+            if self.message.streaming:
+                posted[0] = await self.platform.end_stream(conversation, posted[0], part, marker)
+                self.message.streaming = False
+                await self.record(posting=False)
+            elif number < len(posted):
                 await self.platform.update(conversation, posted[number], part)
             else:
                 await self.post(part, marker)
@@ -111,6 +121,6 @@ class _Delivery:
     async def record(self, *, posting: bool) -> None:
         self.message.posting = posting
         await self.services.db.execute(
-            "UPDATE outbox SET address = %s, posted = %s, posting = %s WHERE key = %s",
-            [Jsonb(self.address.model_dump()), self.message.posted, posting, self.message.key],
+            "UPDATE outbox SET address = %s, posted = %s, posting = %s, streaming = %s WHERE key = %s",
+            [Jsonb(self.address.model_dump()), self.message.posted, posting, self.message.streaming, self.message.key],
         )

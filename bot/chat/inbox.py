@@ -1,14 +1,12 @@
 """Stores a request, with its job, before the platform is told that it arrived."""
 
-from typing import Any
-
 from psycopg.types.json import Jsonb
 
 from bot.chat import outbox
 from bot.chat.requests import Click, Conversation, Question, Reaction, Request, Upload
 from bot.chat.services import Services
 from rag_engine.store.database import Connection, Database, fetch_one
-from rag_engine.text import clean
+from rag_engine.text import clean_all
 
 QUESTIONS, UPLOADS, ACTIONS = "questions", "uploads", "actions"
 
@@ -24,7 +22,7 @@ async def accept_in(connection: Connection, services: Services, key: str, reques
     stored = await fetch_one(
         connection,
         "INSERT INTO inbox (key, request, thread, person) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING key",
-        [key, Jsonb(_cleaned(request.model_dump())), thread, request.person.key],
+        [key, Jsonb(clean_all(request.model_dump())), thread, request.person.key],
     )
     if stored:
         queue, lock = _line(key, request)
@@ -49,11 +47,3 @@ def _line(key: str, request: Request) -> tuple[str, str]:
         case Reaction():
             return ACTIONS, request.message
     return ACTIONS, key
-
-
-def _cleaned(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _cleaned(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(item) for item in value]
-    return clean(value) if isinstance(value, str) else value

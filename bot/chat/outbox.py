@@ -44,7 +44,10 @@ async def send(
     """Send a card, or the answer with that id."""
     card, answer = (Jsonb(content.model_dump(mode="json")), None) if isinstance(content, Card) else (None, content)
     await connection.execute(
-        "INSERT INTO outbox (key, address, card, answer_id, memo) VALUES (%s, %s, %s, %s, %s)",
+        "INSERT INTO outbox (key, address, card, answer_id, memo) VALUES (%s, %s, %s, %s, %s) "
+        # A stream has reserved the row.
+        "ON CONFLICT (key) DO UPDATE SET card = excluded.card, answer_id = excluded.answer_id, memo = excluded.memo, "
+        "revision = outbox.revision + 1",
         [key, Jsonb(address.model_dump()), card, answer, Jsonb(memo) if memo else None],
     )
     await _enqueue(connection, services, key, address)

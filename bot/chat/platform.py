@@ -34,6 +34,18 @@ class Directory(Protocol):
     async def belongs_to(self, person: Identity, place: Identity) -> bool: ...
 
 
+class Stream(Protocol):
+    @property
+    def interval(self) -> float:
+        """Seconds between updates."""
+
+    async def start(self, text: str, marker: str) -> str:
+        """Show the first words, and return the message's id."""
+
+    async def show(self, text: str) -> None:
+        """Show all of the text so far."""
+
+
 class Platform(Protocol):
     @property
     def directory(self) -> Directory: ...
@@ -54,6 +66,11 @@ class Platform(Protocol):
         """The id of the message that was posted with this marker, if there is one."""
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None: ...
+
+    def stream(self, conversation: Conversation, person: Identity) -> Stream | None: ...
+
+    async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
+        """Replace what was streamed, and return the id that the message has from now on."""
 
     async def delete(self, conversation: Conversation, message: str) -> None: ...
 

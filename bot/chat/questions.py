@@ -5,6 +5,7 @@ from bot.chat.exchange import Exchange
 from bot.chat.followups import meant_for_vouch
 from bot.chat.requests import Question
 from bot.chat.services import Services
+from bot.chat.streaming import streamed
 from rag_engine.audience import COMPANY
 from rag_engine.knowledge.answers import history, save_answer
 
@@ -24,12 +25,14 @@ async def answer_question(exchange: Exchange, question: Question) -> None:
         conversation = await exchange.platform.direct(person, conversation)
     viewer = await audiences.viewer_in(services, person, conversation)
     earlier = [] if question.again else await history(services.db, viewer, conversation.key)
-    answer = await services.engine.ask(question.text, viewer, history=earlier)
+    address = exchange.address("here").model_copy(update={"conversation": conversation})
+    async with streamed(exchange, address) as show:
+        on_text = None if question.tentative else show
+        answer = await services.engine.ask(question.text, viewer, history=earlier, on_text=on_text)
     if question.tentative and answer.status not in ("answered", "verified"):
         return await exchange.close()
     wanting = COMPANY not in viewer.audiences or answer.status in ("not_found", "needs_review")
     memo = {"limited": wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)}
-    address = exchange.address("here").model_copy(update={"conversation": conversation})
     async with exchange.closing() as connection:
         await save_answer(connection, answer, viewer, conversation.key, person)
         await exchange.reply(connection, answer.id, address, memo)

@@ -7,7 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from rag_engine.audience import Identity
 
 Reach = Literal["here", "me", "company"]
-Action = Literal["approve", "revise", "search_again", "reject", "ask_privately", "add_here", "add_company", "dismiss"]
+Action = Literal[
+    "approve", "revise", "search_again", "reject", "why", "ask_privately", "add_here", "add_company", "dismiss"
+]
 
 
 class Conversation(BaseModel):

@@ -7,15 +7,17 @@ from uuid import UUID
 from bot.chat import inbox, outbox, phrases
 from bot.chat.cards import Card, verdict_note
 from bot.chat.exchange import Exchange
+from bot.chat.explain import explanation
 from bot.chat.requests import Click, Question
 from bot.chat.services import Services
 from bot.settings import is_listed
 from rag_engine.audience import Identity
+from rag_engine.engine import MAX_QUESTION_CHARACTERS
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import Record, ReviewState, record_as_given
 from rag_engine.knowledge.reviews import decide, evidence_changed
 from rag_engine.store.database import Connection
-from rag_engine.text import clean
+from rag_engine.text import clean, shorten
 
 Choice = Literal["approve", "revise", "search_again", "reject"]
 _STATES: dict[Choice, ReviewState] = {
@@ -45,7 +47,7 @@ async def weigh(services: Services, record: Record, choice: Choice, text: str = 
     stale = choice == "approve" and await evidence_changed(services.db, record)
     state = "superseded" if stale else _STATES[choice]
     if state == "superseded":
-        text = f"{record.answer.standalone} {text}".strip()
+        text = shorten(f"{record.answer.standalone} {text}".strip(), MAX_QUESTION_CHARACTERS)
     return Verdict(record, state, text, stale, await outbox.by_answer(services.db, record.answer.id))
 
 
@@ -73,6 +75,8 @@ async def clicked_record(services: Services, click: Click) -> Record:
         raise VouchError(phrases.ANSWER_GONE)
     if not (record := await record_as_given(services.db, entry.answer_id)):
         raise VouchError(phrases.ANSWER_GONE)
+    if click.action == "why":
+        return record
     if click.person != record.asker:
         if click.action == "ask_privately":
             raise VouchError(phrases.ONLY_ASKER)
@@ -104,6 +108,10 @@ async def ask_privately(exchange: Exchange, click: Click) -> None:
     )
     async with exchange.closing() as connection:
         await inbox.accept_in(connection, exchange.services, f"privately:{record.answer.id}", question)
+
+
+async def explain(exchange: Exchange, click: Click) -> None:
+    await exchange.close(Card(text=explanation((await clicked_record(exchange.services, click)).answer)))
 
 
 def _already_decided(record: Record) -> Card:

@@ -64,6 +64,8 @@ async def _dispatch(exchange: Exchange) -> None:
             await _record_reaction(exchange, request)
         case Click(action="approve" | "revise" | "search_again" | "reject" as choice):
             await reviews.review(exchange, request, choice)
+        case Click(action="why"):
+            await reviews.explain(exchange, request)
         case Click(action="ask_privately"):
             await reviews.ask_privately(exchange, request)
         case Click():

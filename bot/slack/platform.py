@@ -7,11 +7,12 @@ from datetime import datetime
 import aiohttp
 
 from bot.chat.cards import Card
-from bot.chat.platform import Part, Undeliverable
+from bot.chat.platform import Part, Stream, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files
 from bot.slack.api import Api, Refused
 from bot.slack.directory import Installation, SlackDirectory
+from bot.slack.streams import EditedStream, ThreadStream, metadata
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
 from rag_engine.store.jobs import RetryLater
@@ -51,7 +52,7 @@ class SlackPlatform:
             "chat.postMessage",
             channel=conversation.place.id,
             thread_ts=conversation.thread,
-            metadata={"event_type": "vouch_message", "event_payload": {"marker": marker}},
+            metadata=metadata(marker),
             unfurl_links=False,
             unfurl_media=False,
             **part,
@@ -70,7 +71,11 @@ class SlackPlatform:
         )
         try:
             async for message in messages:
-                if message.get("metadata", {}).get("event_payload", {}).get("marker") == marker:
+                found = (message.get("metadata") or {}).get("event_payload", {}).get("marker")
+                # A stream gets its marker only when it ends, so a message of ours without one is this one's stream.
+                if found == marker or (
+                    not found and message.get("user") == self.home.bot_user and marker.endswith("-0")
+                ):
                     return str(message["ts"])
         except Refused as error:
             log.warning("%s, so a message may be posted twice", error)
@@ -78,6 +83,18 @@ class SlackPlatform:
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
         await self.api.call("chat.update", channel=conversation.place.id, ts=message, **part)
+
+    def stream(self, conversation: Conversation, person: Identity) -> Stream:
+        if conversation.thread:
+            return ThreadStream(self.api, conversation, person)
+        return EditedStream(self.api, conversation)
+
+    async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
+        if conversation.thread:
+            with suppress(Refused):  # Slack or the reader has stopped it already.
+                await self.api.call("chat.stopStream", channel=conversation.place.id, ts=message)
+        await self.update(conversation, message, part | {"metadata": metadata(marker)})
+        return message
 
     async def delete(self, conversation: Conversation, message: str) -> None:
         with suppress(Refused):

@@ -23,6 +23,8 @@ CREATE TABLE outbox (
     delivered integer NOT NULL DEFAULT 0,  -- the revision that the platform shows
     posted text[] NOT NULL DEFAULT '{}',  -- the platform's id of each part
     posting boolean NOT NULL DEFAULT false,  -- a post was begun, and its result is not recorded
+    streaming boolean NOT NULL DEFAULT false,  -- its first part was begun as a stream, which is still to be ended
     created_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX outbox_pending ON outbox (created_at) WHERE delivered < revision;
 CREATE INDEX outbox_posted ON outbox USING gin (posted);

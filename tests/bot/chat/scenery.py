@@ -20,6 +20,7 @@ Employees get 25 days of annual leave a year.
 Contractors get 10 days of annual leave a year.
 """
 LEAVE = "How many days of annual leave do employees get?"
+WHY = "Why this answer?"
 PARKING = "# Parking\n\nThe code for the parking garage is 4711."
 CODE = "What is the code for the parking garage?"
 
