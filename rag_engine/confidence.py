@@ -8,7 +8,7 @@ from rag_engine.answer import Status
 from rag_engine.retrieval.excerpts import Excerpt, readable
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.search import Results
-from rag_engine.retrieval.terms import coverage
+from rag_engine.retrieval.terms import coverage, terms
 from rag_engine.sentences import units
 from rag_engine.settings import ReviewMode
 
@@ -31,6 +31,9 @@ WEIGHTS: dict[str, dict[str, float]] = {
     "few": {"base": 0.54, "logit": 0.39, "covered": 0.37},
 }
 _FEW = 30
+_OTHER_WORDS = 0.7
+_ASKING = frozenset(terms("many much long often soon mean get need must allowed tell know"))
+_CODE = re.compile(r"(?i)\b[a-z]{2,}[-_]?\d{3,}\b", re.ASCII)
 
 _WANTS_PRICE = re.compile(
     r"(?i)\bhow much (?:is|are)\b|\b(?:how much|what)\b.*\bcosts?\W*$|\bhow much\b.*\bcosts?\b"
@@ -82,12 +85,22 @@ def evidence_confidence(results: Results, excerpts: list[Excerpt]) -> float:
     chance = 1 / (1 + math.exp(-sum(WEIGHTS[kind][name] * value for name, value in inputs.items())))
     passage, focus = excerpts[0].hit.passage, results.query.focus(results.weights)
     beside_the_point = bool(focus) and not coverage(focus, passage.labelled_text)
-    return min(chance, DOUBTFUL) if beside_the_point or lacks_figure(results.query.text, [passage]) else chance
+    if beside_the_point or lacks_figure(results.query.text, [passage]):
+        return min(chance, DOUBTFUL)
+    # With few rivals, a passage about laptops looks like a fine answer to the same question about phones.
+    subject = {term: weight for term, weight in results.weights.items() if term not in _ASKING}
+    if kind == "few" and subject and not focus and coverage(subject, passage.labelled_text) < 0.5:
+        return min(chance, _OTHER_WORDS)
+    return chance
 
 
 def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:
-    """Whether the question asks for a price or a count, and the passages have none. Relevance cannot tell that."""
+    """Whether the question wants a price, a count or a code that the passages lack. Relevance cannot tell that."""
     text = "\n".join(readable(unit) for passage in passages for unit in units(passage.text))
+    known = re.sub(r"(?<=\D)[-_ ]", "", " ".join(passage.labelled_text for passage in passages)).casefold()
+    codes = [re.sub(r"[-_]", "", code).casefold() for code in _CODE.findall(question)]
+    if codes and not any(re.search(rf"{code}(?!\d)", known) for code in codes):
+        return True
     wanted = _PRICE if _WANTS_PRICE.search(question) else _FIGURE if _WANTS_FIGURE.search(question) else None
     return bool(wanted and not wanted.search(text))
 

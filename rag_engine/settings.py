@@ -1,5 +1,6 @@
 """The engine's settings, read from the environment and a `.env` file. docs/settings.md describes each."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -40,7 +41,9 @@ class EngineSettings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        if os.path.isfile(home := home.expanduser().absolute()):  # noqa: PTH113 - it never raises
+            raise ValueError("This is a file. Name a folder.")
+        return home
 
     @field_validator("embedding_model", "rerank_model")
     @classmethod

@@ -1,5 +1,6 @@
 """Adds documents from chat: links, pasted text and files."""
 
+import re
 from pathlib import PurePath
 
 from bot.chat import audiences, inbox, outbox, phrases
@@ -85,9 +86,10 @@ def _input(exchange: Exchange, item: Item) -> Input:
 
 def _receipt_text(receipt: Receipt) -> str:
     if receipt.status == "failed":
-        return f"Could not add {receipt.source}: {receipt.reason}"
-    named = receipt.title if receipt.title in (receipt.source, PurePath(receipt.source).stem) else None
-    name = receipt.source if named else f"{receipt.title} ({receipt.source})"
+        reason = re.sub(rf"^{re.escape(receipt.source)} ", "it ", receipt.reason or "")
+        return f"Could not add {receipt.source}: {reason}"
+    same = receipt.title in (receipt.source, PurePath(receipt.source).stem)
+    name = receipt.source if same else f"{receipt.title} ({receipt.source})"
     size = f"{receipt.passages} passage{'' if receipt.passages == 1 else 's'}"
     line = f"{_VERBS[receipt.status]} {name}: {size}, readable by {describe_audience(receipt.audience or '')}."
     return "\n".join([line, *receipt.warnings])

@@ -2,10 +2,13 @@
 
 import os
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
 from bot.cli import asking, database, demo, documents, reviews, serving
+from bot.cli.running import WRONG_CALL, print_json
 
 app = typer.Typer(
     help="Answers questions from your company's documents, with citations.",
@@ -17,6 +20,19 @@ for group in (demo, asking, documents, reviews, serving, database):
     app.add_typer(group.commands)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(metadata.version("vouchbot"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # libpq would apply these to the local cluster, and no connection string can undo them.
     for name in ("PGSERVICE", "PGDATESTYLE", "PGTZ"):
@@ -24,4 +40,11 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    app()
+    if "--json" not in sys.argv:
+        app()
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        typer.echo(error.format_message(), err=True)
+        print_json({"error": error.format_message()})
+        sys.exit(WRONG_CALL)

@@ -81,6 +81,8 @@ class TerminalConversation:
             if verdict.stale:
                 say(phrases.EVIDENCE_CHANGED)
             self.show(answer)
+        elif line.lower() in ("help", "?"):
+            say("Type a question about your documents. After a draft, type a, r, s or x to decide on it.")
         elif line:
             earlier = await history(self.services.db, Viewer.everything(), self.key)
             self.show(await ask_and_save(self.services, line, Viewer.everything(), self.key, earlier))

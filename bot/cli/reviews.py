@@ -8,9 +8,10 @@ import typer
 from bot.chat import phrases
 from bot.chat.reviews import Choice
 from bot.cli.conversation import review_here
-from bot.cli.running import Json, print_json, run
+from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import say, show_answer
 from rag_engine.audience import Viewer
+from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import open_reviews
 
 commands = typer.Typer()
@@ -45,6 +46,9 @@ def revise(
     answer: AnswerId, text: Annotated[str, typer.Option(help="The answer as it should read.")], as_json: Json = False
 ) -> None:
     """Replace an answer's text."""
+    with exits_with(WRONG_CALL, as_json):
+        if not text.strip():
+            raise VouchError(phrases.EMPTY_REVISION)
     _decide(answer, "revise", text, as_json)
 
 

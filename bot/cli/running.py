@@ -3,12 +3,15 @@
 import asyncio
 import json
 import logging
+import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 import psycopg
 import typer
+from dotenv import dotenv_values
 
 from bot.app import open_services
 from bot.chat.services import Services
@@ -42,8 +45,16 @@ def configured(as_json: bool = False, **overrides: Any) -> Settings:
         return load_settings(**overrides)
 
 
+def warn_of_misspelt_settings() -> None:
+    known = [f"VOUCH_{name.upper()}" for name in Settings.model_fields]
+    for name in sorted({*os.environ, *dotenv_values(".env")} - set(known)):
+        if name.startswith("VOUCH_") and (meant := get_close_matches(name, known, 1, 0.85)):
+            typer.echo(f"{name} is not a setting, and is ignored. Did you mean {meant[0]}?", err=True)
+
+
 def run(work: Callable[[Services], Awaitable[T]], as_json: bool = False, **overrides: Any) -> T:
     settings = configured(as_json, **overrides)
+    warn_of_misspelt_settings()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
 
     async def main() -> T:

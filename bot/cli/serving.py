@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bot.app import running
-from bot.cli.running import FAILED, configured, exits_with
+from bot.cli.running import FAILED, configured, exits_with, warn_of_misspelt_settings
 
 commands = typer.Typer()
 
@@ -31,6 +31,7 @@ def worker() -> None:
 
 def _run_until_stopped(address: tuple[str, int] | None) -> None:
     settings = configured()
+    warn_of_misspelt_settings()
     # Libraries stay at warnings, because below that they log requests, and with them people's text.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     for package in ("bot", "ingestion", "rag_engine"):

@@ -48,6 +48,11 @@ async def test_a_product_page_with_no_price_gives_no_confident_price(library, qu
     assert (await library.ask(question)).status in ("needs_review", "not_found")
 
 
+@pytest.mark.parametrize("question", ["What does ERR-4013 mean?", "How often are phones replaced?"])
+async def test_the_same_question_about_another_thing_is_not_delivered_as_confident(handbook, question):
+    assert (await handbook.ask(question)).status != "answered"
+
+
 async def test_a_follow_up_is_answered_in_context_and_a_new_question_is_not(handbook):
     first = await handbook.ask("How many days of annual leave do employees get?")
     second = await handbook.ask("And for contractors?", history=[turn(first)])

@@ -78,3 +78,12 @@ async def test_approving_an_outdated_answer_asks_again(library):
     await library.add("a.md", "Staff get 25 days of leave.")
     reply = json.loads((await asyncio.to_thread(call, "review", "approve", answer.id, "--json")).stdout)
     assert reply["status"] == "superseded" and "25 days" in reply["new_answer"]["text"]
+
+
+def test_a_wrong_call_with_json_still_prints_json(vouch):
+    run = vouch("review", "approve", "7", "--json")
+    assert run.status == 2 and "ID" in run.json["error"]
+
+
+def test_a_misspelt_setting_is_pointed_out():
+    assert "Did you mean VOUCH_REVIEW_MODE?" in call("docs", "list", VOUCH_REVEIW_MODE="strict").stderr
