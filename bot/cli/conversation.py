@@ -86,6 +86,8 @@ class TerminalConversation:
             self.show(answer)
         elif self.latest and line.lower() in ("why", "why this answer?"):
             say(explanation(self.latest))
+        elif line.lower() in ("help", "?"):
+            say("Type a question about your documents. After a draft, type a, r, s or x to decide on it.")
         elif line:
             earlier = await history(self.services.db, Viewer.everything(), self.key)
             self.show(await ask_and_save(self.services, line, Viewer.everything(), self.key, earlier))
