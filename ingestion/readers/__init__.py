@@ -3,12 +3,13 @@
 from importlib import import_module
 
 from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
 from ingestion.readers.formats import SUFFIXES, detect
 
 __all__ = ["SUFFIXES", "read"]
 
 
-def read(raw: RawDocument) -> Content:
+def read(raw: RawDocument, limits: Limits = Limits()) -> Content:
     """Read a document of any supported format, or raise a `VouchError` that says why it cannot be read."""
     # Imported on demand, so that commands which read nothing do not load the parsers.
     content: Content = import_module(f"{__name__}.{detect(raw).module}").read(raw)
