@@ -15,6 +15,7 @@ from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import record_change
+from rag_engine.models.runtime import Vector
 from rag_engine.retrieval.index import VectorIndex, vector_literal
 from rag_engine.retrieval.terms import terms
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
@@ -24,6 +25,10 @@ Outcome = Literal["added", "updated", "unchanged"]
 OnEmbedded = Callable[[int, int], None]
 """Told how many of how many passages are embedded."""
 _BATCH = 32
+
+
+class IndexMoved(Exception):
+    """A reindex finished while the document was being embedded."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ async def store(
 ) -> Stored:
     fingerprint = digest(json.dumps([content.title, [asdict(s) for s in content.sections], content.metadata]))
     chunks: list[Chunk] = []
-    vectors: dict[bytes, str] = {}
+    vectors: dict[bytes, Vector] = {}
     # Embedding is slow, so it happens outside the transaction. If the document changes meanwhile, go round again.
     while True:
         latest = await db.one(_LATEST, [placement.origin, source])
@@ -84,6 +89,9 @@ async def store(
             await connection.execute(
                 "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
             )
+            serving = await fetch_one(connection, "SELECT id FROM embedders WHERE serving FOR KEY SHARE")
+            if not serving or serving["id"] != index.id:
+                raise IndexMoved
             # This lock holds off a removal, but not the saving of answers that cite the document.
             if await fetch_one(connection, _LATEST + " FOR NO KEY UPDATE OF d", [placement.origin, source]) != latest:
                 continue
@@ -105,7 +113,7 @@ async def _embed_new(
     index: VectorIndex,
     document: UUID | None,
     chunks: list[Chunk],
-    vectors: dict[bytes, str],
+    vectors: dict[bytes, Vector],
     on_embedded: OnEmbedded | None,
 ) -> None:
     rows = await db.all("SELECT hash FROM vectors WHERE document_id = %s AND embedder_id = %s", [document, index.id])
@@ -114,7 +122,7 @@ async def _embed_new(
     for start in range(0, len(texts), _BATCH):
         batch = texts[start : start + _BATCH]
         for text, vector in zip(batch, await index.embedder.embed_passages(batch), strict=True):
-            vectors[digest(text)] = vector_literal(vector)
+            vectors[digest(text)] = vector
         if on_embedded:
             on_embedded(start + len(batch), len(texts))
 
@@ -172,8 +180,10 @@ async def _write_version(
     return version
 
 
-async def write_vectors(connection: Connection, index: VectorIndex, document: UUID, vectors: dict[bytes, str]) -> None:
+async def write_vectors(
+    connection: Connection, index: VectorIndex, document: UUID, vectors: dict[bytes, Vector]
+) -> None:
     await connection.cursor().executemany(
         "INSERT INTO vectors VALUES (%s, %s, %s, %s::halfvec) ON CONFLICT DO NOTHING",
-        [(document, key, index.id, vector) for key, vector in vectors.items()],
+        ((document, key, index.id, vector_literal(vector)) for key, vector in vectors.items()),
     )

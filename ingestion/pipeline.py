@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +13,10 @@ import psycopg
 from pydantic import BaseModel
 
 from ingestion.content import RawDocument
-from ingestion.index import OnEmbedded, Placement, store
-from ingestion.readers import SUFFIXES, read
+from ingestion.index import IndexMoved, OnEmbedded, Placement, store
+from ingestion.readers import SUFFIXES
+from ingestion.redact import describe_masked, masked_in
+from ingestion.sandbox import parse
 from ingestion.settings import IngestionSettings
 from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
@@ -37,6 +39,7 @@ class Receipt(BaseModel):
     passages: int = 0
     reason: str | None = None
     warnings: list[str] = []
+    masked: dict[str, int] = {}
     title: str | None = None
     audience: str | None = None
 
@@ -93,9 +96,10 @@ class Ingester:
         index = await serving_index(self.db, self.settings.embedding_model)
         try:
             raw = await one.load()
-            content = await asyncio.to_thread(read, raw)
-            content = replace(content, title=clean(raw.title or "") or content.title)
+            content = await parse(raw, self.settings)
             stored = await store(self.db, index, raw.source, raw.url, content, placement, on_embedded)
+        except IndexMoved:
+            return await self.ingest(one, placement, on_embedded)
         except VouchError as error:
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
         except (psycopg.OperationalError, RetryLater):
@@ -104,11 +108,13 @@ class Ingester:
             log.exception("A document could not be ingested")
             reason = f"Vouch failed on this document ({type(error).__name__}). Save it again and retry."
             return Receipt(source=one.source, status="failed", reason=reason)
+        masked = masked_in(content)
         return Receipt(
             source=raw.source,
             status=stored.outcome,
             passages=stored.passages,
-            warnings=list(content.warnings),
+            warnings=[*content.warnings, *([describe_masked(masked)] if masked else [])],
+            masked=masked,
             title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,
         )

@@ -8,6 +8,7 @@ from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.llm.claude import Claude
+from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
@@ -71,7 +72,7 @@ class Engine:
         from rag_engine.inquiry import Inquiry
         from rag_engine.workflow import AnswerWorkflow
 
-        question, scope = checked_question(question), Scope(viewer, as_of)
+        question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of)
         inquiry = Inquiry(self.settings, self.db, await self.searcher(), question, scope, history, on_text)
         run = AnswerWorkflow(inquiry, await self.claude()).run()
         try:

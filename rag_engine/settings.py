@@ -2,14 +2,22 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from rag_engine.masking import DEFAULT_KINDS, Kind
 
 ReviewMode = Literal["auto", "strict", "off"]
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-small-english-r2"
+
+
+def split_commas(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return [part.strip() for part in value.split(",") if part.strip() not in ("", "none")]
 
 
 class EngineSettings(BaseSettings):
@@ -43,6 +51,7 @@ class EngineSettings(BaseSettings):
     agent_seconds: float = Field(45, gt=0)
     web_search: bool = False
 
+    mask: Annotated[frozenset[Kind], NoDecode, BeforeValidator(split_commas)] = DEFAULT_KINDS
     review_mode: ReviewMode = "auto"
     disclaimer: str | None = Field(None, max_length=500)
 

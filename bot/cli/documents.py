@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress
 
 from bot.chat.services import Services
+from bot.cli import reindex
 from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, run
-from bot.cli.showing import say
+from bot.cli.showing import progress_bars, say
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
 from ingestion.sources.credentials import without_credentials
@@ -25,6 +24,7 @@ from rag_engine.text import clean, shorten
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)
+commands.add_typer(reindex.commands)
 commands.add_typer(docs, name="docs")
 Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
 _AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
@@ -62,9 +62,8 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
 async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
     inputs = services.ingester.from_terminal(targets)
     await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
-    console, room = Console(stderr=True), asyncio.Semaphore(_AT_ONCE)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    room = asyncio.Semaphore(_AT_ONCE)
+    with progress_bars() as progress:
         overall = progress.add_task("Documents", total=len(inputs))
 
         async def one(item: Input) -> Receipt:

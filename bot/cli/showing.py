@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.live import Live
 from rich.markdown import Markdown
+from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from bot.chat import phrases
@@ -20,6 +21,11 @@ _LOOKS = {
 
 def say(text: str = "", style: str = "") -> None:
     Console().print(Text(text, style), soft_wrap=True)
+
+
+def progress_bars() -> Progress:
+    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 @contextmanager

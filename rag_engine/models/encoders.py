@@ -26,11 +26,11 @@ class Embedder:
 
     async def embed_question(self, question: str) -> Vector:
         [vector] = await self._runtime.run([self._card.query_prefix + question])
-        return _unit(vector)
+        return unit(vector)
 
     async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors = await self._runtime.run([self._card.passage_prefix + text for text in texts], bulk=True)
-        return [_unit(vector) for vector in vectors]
+        return [unit(vector) for vector in vectors]
 
 
 class Reranker:
@@ -45,7 +45,7 @@ class Reranker:
         return [float(logits[-1]) for logits in await self._runtime.run([(question, text) for text in texts])]
 
 
-def _unit(vector: Vector) -> Vector:
+def unit(vector: Vector) -> Vector:
     return vector / np.float32(np.linalg.norm(vector) or 1)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from weakref import WeakSet
 
 from psycopg import sql
 
@@ -11,11 +12,18 @@ from rag_engine.models.runtime import Vector
 from rag_engine.settings import DEFAULT_EMBEDDER
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
+# A process that agreed with the index when it started follows it through a reindex.
+_started = WeakSet[Database]()
+
 
 @dataclass(frozen=True)
 class VectorIndex:
     id: int
     embedder: Embedder
+
+    @property
+    def name(self) -> sql.Composable:
+        return sql.Identifier(f"vectors_hnsw_{self.id}")
 
     @property
     def type(self) -> sql.Composable:
@@ -29,19 +37,25 @@ def vector_literal(vector: Vector) -> str:
 async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
     """The index that search uses, made on first use. `wanted` is the embedder in the settings, if they name one."""
     row = await db.one("SELECT id, name FROM embedders WHERE serving")
-    if row and wanted in (None, row["name"]):
+    if row and (wanted in (None, row["name"]) or db in _started):
+        _started.add(db)
         return VectorIndex(row["id"], await asyncio.to_thread(load_embedder, row["name"]))
     if row and await db.one("SELECT 1 FROM vectors LIMIT 1"):
         raise VouchError(
             f"These documents were indexed with the embedder {row['name']}, but VOUCH_EMBEDDING_MODEL is {wanted}. "
-            "Unset it to keep the index."
+            "Run `vouch reindex` to move them to it, or unset it to keep the index."
         )
     embedder = await asyncio.to_thread(load_embedder, wanted or DEFAULT_EMBEDDER)
     async with db.transaction() as connection:
         index = await add_index(connection, embedder)
-        await connection.execute("UPDATE embedders SET serving = false WHERE serving")
-        await connection.execute("UPDATE embedders SET serving = true WHERE id = %s", [index.id])
+        await serve(connection, index)
+    _started.add(db)
     return index
+
+
+async def serve(connection: Connection, index: VectorIndex) -> None:
+    await connection.execute("UPDATE embedders SET serving = false WHERE serving")
+    await connection.execute("UPDATE embedders SET serving = true WHERE id = %s", [index.id])
 
 
 async def add_index(connection: Connection, embedder: Embedder) -> VectorIndex:
@@ -56,7 +70,7 @@ async def add_index(connection: Connection, embedder: Embedder) -> VectorIndex:
     index = VectorIndex(row["id"], embedder)
     await connection.execute(
         sql.SQL("CREATE INDEX {} ON vectors USING hnsw ((embedding::{}) halfvec_ip_ops) WHERE embedder_id = {}").format(
-            sql.Identifier(f"vectors_hnsw_{index.id}"), index.type, index.id
+            index.name, index.type, index.id
         )
     )
     return index

@@ -1,0 +1,36 @@
+"""`vouch reindex`."""
+
+from typing import Annotated
+
+import typer
+
+from bot.chat.services import Services
+from bot.cli.running import Json, print_json, run
+from bot.cli.showing import progress_bars, say
+from ingestion.reindex import reindex as move_index
+from rag_engine.settings import DEFAULT_EMBEDDER
+
+commands = typer.Typer()
+
+
+@commands.command()
+def reindex(
+    model: Annotated[
+        str | None,
+        typer.Argument(help="A model's name or folder. Defaults to VOUCH_EMBEDDING_MODEL, then Vouch's own."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Move the index to another embedder. Search keeps working meanwhile, and a new run resumes a stopped one."""
+
+    async def move(services: Services) -> tuple[str, int]:
+        name = services.settings.embedding_model or DEFAULT_EMBEDDER
+        with progress_bars() as progress:
+            bar = progress.add_task("Passages", total=None)
+            return name, await move_index(services.db, name, lambda n, of: progress.update(bar, completed=n, total=of))
+
+    name, embedded = run(move, as_json, **({"embedding_model": model} if model else {}))
+    if as_json:
+        print_json({"model": name, "embedded": embedded})
+    else:
+        say(f"The index now uses {name}. Passages embedded: {embedded}.")

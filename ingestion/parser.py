@@ -1,0 +1,72 @@
+"""The process that reads and masks documents, under a cap on memory and time. `ingestion.sandbox` runs it."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel
+
+from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
+from ingestion.readers import read
+from ingestion.redact import redact
+from rag_engine.errors import VouchError
+from rag_engine.masking import Kind
+from rag_engine.text import clean
+
+
+@dataclass(frozen=True)
+class Task:
+    raw: RawDocument
+    limits: Limits
+    kinds: frozenset[Kind]
+    text_mb: float
+    seconds: float
+    memory_mb: int
+
+
+class Outcome(BaseModel):
+    """Sent back as JSON, because a process that a file has subverted must not get to send a pickle."""
+
+    content: Content | None = None
+    refusal: str | None = None
+    crash: str | None = None
+
+
+def _parse(task: Task) -> Outcome:
+    try:
+        content = read(task.raw, task.limits)
+        if sum(len(section.text) for section in content.sections) > task.text_mb * 2**20:
+            raise VouchError(
+                f"{task.raw.name} has more than {task.text_mb:g} MB of text. Split it, or raise VOUCH_MAX_TEXT_MB."
+            )
+        return Outcome(content=redact(replace(content, title=clean(task.raw.title or "") or content.title), task.kinds))
+    except VouchError as error:
+        return Outcome(refusal=clean(str(error)))
+    except Exception as error:
+        return Outcome(crash=type(error).__name__)
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not land among the replies.
+    os.nice(5)
+    while True:
+        try:
+            task: Task = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        with suppress(ValueError, OSError):  # macOS does not enforce it, and a container may have set a lower one.
+            resource.setrlimit(
+                resource.RLIMIT_DATA, (task.memory_mb * 2**20, resource.getrlimit(resource.RLIMIT_DATA)[1])
+            )
+        # The alarm's default action kills the process, even inside a library's C code, and even if Vouch has died.
+        signal.setitimer(signal.ITIMER_REAL, task.seconds)
+        outcome = _parse(task)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        replies.write(outcome.model_dump_json().encode() + b"\n")
+        replies.flush()

@@ -1,0 +1,29 @@
+"""Masks every part of a document that is stored, before it is."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from ingestion.content import Content, Section
+from rag_engine.masking import Kind, count_masked, mask
+
+
+def redact(content: Content, kinds: Collection[Kind]) -> Content:
+    def masked(text: str) -> str:
+        return mask(text, kinds)
+
+    return Content(
+        masked(content.title),
+        tuple(Section(tuple(map(masked, s.headings)), masked(s.text), s.page) for s in content.sections),
+        {masked(key): masked(value) for key, value in content.metadata.items()},
+        tuple(map(masked, content.warnings)),
+    )
+
+
+def masked_in(content: Content) -> Counter[str]:
+    names = {content.title, *content.metadata.values(), *(name for s in content.sections for name in s.headings)}
+    return count_masked("\n".join([*names, *(section.text for section in content.sections)]))
+
+
+def describe_masked(counts: Counter[str]) -> str:
+    named = (f"{n} {label}{'' if n == 1 else 'es' if label.endswith('s') else 's'}" for label, n in counts.items())
+    return f"Masked {', '.join(named)}."

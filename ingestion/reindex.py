@@ -1,0 +1,74 @@
+"""Moves the index to another embedder. Each batch is committed, so a new run goes on where the last one stopped."""
+
+import asyncio
+from typing import Any
+
+import numpy as np
+from psycopg import sql
+
+from ingestion.content import Content, Section
+from ingestion.index import OnEmbedded, write_vectors
+from ingestion.split import split
+from rag_engine.models.encoders import Embedder, load_embedder, unit
+from rag_engine.models.runtime import Vector
+from rag_engine.retrieval.index import VectorIndex, add_index, serve
+from rag_engine.store.database import Database, fetch_all, fetch_one
+
+_BATCH = 64
+
+_MISSING = """
+FROM passages p JOIN versions v ON v.id = p.version_id
+WHERE NOT EXISTS (SELECT FROM vectors e WHERE (e.document_id, e.hash, e.embedder_id) = (v.document_id, p.hash, %s))
+"""
+
+
+async def reindex(db: Database, model: str, on_embedded: OnEmbedded | None = None) -> int:
+    """Returns how many passages it embedded. For the embedder that serves already, it rebuilds the HNSW index."""
+    embedder = await asyncio.to_thread(load_embedder, model)
+    async with db.transaction() as connection:
+        index = await add_index(connection, embedder)
+    if await db.one("SELECT 1 FROM embedders WHERE id = %s AND serving", [index.id]):
+        await db.execute(sql.SQL("REINDEX INDEX CONCURRENTLY {}").format(index.name))
+    done = 0
+    # Documents may arrive meanwhile, so go round until none is missing at the moment of the switch.
+    while True:
+        done = await _fill(db, index, done, on_embedded)
+        async with db.transaction() as connection:
+            await connection.execute("LOCK embedders IN EXCLUSIVE MODE")  # Waits for ingests that are committing.
+            if not await fetch_one(connection, f"SELECT 1 {_MISSING} LIMIT 1", [index.id]):
+                await serve(connection, index)
+                break
+    for row in await db.all("SELECT id FROM embedders WHERE NOT serving"):
+        await db.execute(sql.SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(VectorIndex(row["id"], embedder).name))
+        await db.execute("DELETE FROM embedders WHERE id = %s AND NOT serving", [row["id"]])
+    return done
+
+
+async def _fill(db: Database, index: VectorIndex, done: int, on_embedded: OnEmbedded | None) -> int:
+    [left] = await db.all(f"SELECT count(DISTINCT (v.document_id, p.hash)) {_MISSING}", [index.id])
+    total, after = done + left["count"], 0
+    columns = "p.id, p.hash, p.headings, p.text, v.title, v.document_id"
+    while rows := await db.all(
+        f"SELECT {columns} {_MISSING} AND p.id > %s ORDER BY p.id LIMIT %s", [index.id, after, _BATCH]
+    ):
+        distinct = {(row["document_id"], row["hash"]): row for row in rows}
+        vectors = await asyncio.gather(*(_embed(index.embedder, row) for row in distinct.values()))
+        async with db.transaction() as connection:
+            documents = [document for document, _ in distinct]
+            kept = await fetch_all(
+                connection, "SELECT id FROM documents WHERE id = ANY (%s) FOR KEY SHARE", [documents]
+            )
+            for document in (row["id"] for row in kept):
+                own = {key: vector for (owner, key), vector in zip(distinct, vectors, strict=True) if owner == document}
+                await write_vectors(connection, index, document, own)
+        done, after = done + len(distinct), rows[-1]["id"]
+        if on_embedded:
+            on_embedded(done, total)
+    return done
+
+
+async def _embed(embedder: Embedder, row: dict[str, Any]) -> Vector:
+    """A passage too long for the new embedder's window is embedded in parts and averaged, so none of it is cut off."""
+    content = Content(row["title"], (Section(tuple(row["headings"]), row["text"]),))
+    chunks = split(content, embedder.load, size=len(row["text"]) + len(row["title"]) + 1000)
+    return unit(np.sum(await embedder.embed_passages([chunk.embedded for chunk in chunks]), axis=0))

@@ -1,0 +1,86 @@
+"""Has a separate process read each document, so that a bad file cannot take Vouch down."""
+
+import asyncio
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
+from ingestion.parser import Outcome, Task
+from ingestion.settings import IngestionSettings
+from rag_engine.errors import VouchError
+
+_LARGE = 2**21  # After more bytes than this the process is ended, which is the sure way to get its memory back.
+_INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_", "PYTHON", "LD_", "DYLD_", "OPENBLAS_")  # And no secrets.
+_idle: list["_Process"] = []
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.child = subprocess.Popen(
+            [sys.executable, "-P", "-c", "from ingestion.parser import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # Parsers' warnings quote the document.
+            env={k: v for k, v in os.environ.items() if k.startswith(_INHERITED)} | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for Vouch, which then ends this one.
+        )
+
+    def run(self, task: Task) -> tuple[Outcome, int]:
+        """The outcome and its size."""
+        assert self.child.stdin and self.child.stdout
+        with suppress(BrokenPipeError):
+            pickle.dump(task, self.child.stdin)
+            self.child.stdin.flush()
+        if (line := self.child.stdout.readline()).endswith(b"\n"):
+            return Outcome.model_validate_json(line), len(line)
+        return Outcome(crash="TimeoutError" if self.child.wait() == -signal.SIGALRM else "MemoryError"), 0
+
+    def end(self) -> None:
+        self.child.kill()
+        with suppress(BrokenPipeError), self.child:  # Closes the pipes and reaps it.
+            pass
+
+
+async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
+    """The document's content, masked."""
+    limits = Limits(settings.max_pages, settings.max_rows, settings.max_unpacked_mb)
+    task = Task(raw, limits, settings.mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
+    process = _take()
+    try:
+        outcome, size = await asyncio.to_thread(process.run, task)
+    except BaseException:
+        process.end()
+        raise
+    if outcome.crash or size + len(raw.data) > _LARGE:
+        process.end()
+    else:
+        _idle.append(process)
+    if outcome.content:
+        return outcome.content
+    causes = {
+        "TimeoutError": f"took more than {task.seconds:g} seconds to read. Split it, or raise VOUCH_PARSE_SECONDS.",
+        "MemoryError": f"crashed its reader, or needs more than {task.memory_mb} MB of memory. "
+        "Save it again or split it, or raise VOUCH_PARSE_MEMORY_MB.",
+    }
+    cause = causes.get(outcome.crash or "", f"could not be read ({outcome.crash}). Save it again and retry.")
+    raise VouchError(outcome.refusal or f"{raw.name} {cause}")
+
+
+def _take() -> _Process:
+    while _idle:
+        if (process := _idle.pop()).child.poll() is None:
+            return process
+        process.end()
+    return _Process()
+
+
+@atexit.register
+def _end_idle() -> None:
+    while _idle:
+        _idle.pop().end()

@@ -1,0 +1,77 @@
+import asyncio
+
+import pytest
+
+from ingestion import reindex as module
+from ingestion.reindex import reindex
+from rag_engine.errors import VouchError
+from rag_engine.settings import DEFAULT_EMBEDDER
+
+OTHER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Stopped(Exception):
+    pass
+
+
+async def serving(library):
+    return await library.column("SELECT name FROM embedders WHERE serving")
+
+
+async def lacking_a_vector(library):
+    return await library.column(
+        "SELECT text FROM passages p WHERE NOT EXISTS "
+        "(SELECT FROM vectors e JOIN embedders m ON m.id = embedder_id AND serving WHERE e.hash = p.hash)"
+    )
+
+
+async def test_a_stopped_reindex_leaves_the_old_index_serving_and_goes_on_where_it_stopped(library, monkeypatch):
+    monkeypatch.setattr(module, "_BATCH", 2)
+    await library.add("leave.md", "Staff get 20 days of leave.")
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    await library.add("codes.md", " ".join(f"x{n}q" for n in range(170)))  # Too long for the other model's window.
+
+    def stop(done, total):
+        raise Stopped
+
+    with pytest.raises(Stopped):
+        await reindex(library.db, OTHER, stop)
+    assert await serving(library) == [DEFAULT_EMBEDDER]
+    assert "25 days" in (await library.search("holiday allowance"))[0].text
+    await library.add("it.md", "Laptops are replaced every three years.")
+
+    [passages] = await library.column("SELECT count(*) FROM passages")
+    assert await reindex(library.db, OTHER) == passages - 2
+    assert await library.column("SELECT name FROM embedders") == [OTHER] and not await lacking_a_vector(library)
+    assert "Laptops" in (await library.search("new computer"))[0].text
+
+
+async def test_a_document_that_was_being_embedded_during_the_switch_gets_the_new_vectors(library, monkeypatch):
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    embedder = (await library.services.engine.searcher()).searcher.index.embedder
+    embed, started, switched = embedder.embed_passages, asyncio.Event(), asyncio.Event()
+
+    async def held(texts):
+        started.set()
+        await switched.wait()
+        return await embed(texts)
+
+    monkeypatch.setattr(embedder, "embed_passages", held)
+    adding = asyncio.create_task(library.add("it.md", "Laptops are replaced every three years."))
+    await started.wait()
+    await reindex(library.db, OTHER)
+    switched.set()
+    assert (await adding).status == "added" and not await lacking_a_vector(library)
+
+
+async def test_a_model_that_cannot_be_loaded_changes_nothing(library, tmp_path):
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    with pytest.raises(VouchError, match="could not be loaded"):
+        await reindex(library.db, str(tmp_path))
+    assert await reindex(library.db, DEFAULT_EMBEDDER) == 0 and await serving(library) == [DEFAULT_EMBEDDER]
+
+
+async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_it(library, vouch):
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    assert "vouch reindex" in vouch("search", "leave", VOUCH_EMBEDDING_MODEL=OTHER).err
+    assert vouch("reindex", "--json", VOUCH_EMBEDDING_MODEL=OTHER).json == {"model": OTHER, "embedded": 1}
