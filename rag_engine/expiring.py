@@ -23,11 +23,12 @@ class Expiring(Generic[T]):
                 break
             del self._entries[oldest]
         if key not in self._entries:
-            self._entries[key] = now, asyncio.create_task(look_up())
-        entry = self._entries[key]
-        try:
-            return await asyncio.shield(entry[1])
-        except Exception:
-            if self._entries.get(key) is entry:
-                del self._entries[key]
-            raise
+            task = asyncio.create_task(look_up())
+            # A callback, because every caller may have left by the time that it fails.
+            task.add_done_callback(lambda done: self._forget_if_failed(key, done))
+            self._entries[key] = now, task
+        return await asyncio.shield(self._entries[key][1])
+
+    def _forget_if_failed(self, key: str, task: asyncio.Task[T]) -> None:
+        if (task.cancelled() or task.exception()) and key in self._entries and self._entries[key][1] is task:
+            del self._entries[key]

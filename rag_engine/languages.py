@@ -16,13 +16,13 @@ def _languages() -> dict[str, dict[str, str]]:
     return tomllib.loads(resources.files("rag_engine").joinpath("languages.toml").read_text("utf-8"))
 
 
-def language_of(text: str) -> str | None:
-    """One of the languages in `languages.toml`, or None if it looks like none of them."""
+def language_of(text: str, votes: int = 1) -> str | None:
+    """One of the languages in `languages.toml`, known by its script or by that many of its common words."""
     words = regex.findall(r"\p{L}+", text.casefold())
-    votes = {code: sum(word in own["common"].split() for word in words) for code, own in _languages().items()}
-    if votes["en"] < 2 and (code := next((c for c, script in _BY_SCRIPT.items() if regex.search(script, text)), None)):
+    seen = {code: sum(word in own["common"].split() for word in words) for code, own in _languages().items()}
+    if seen["en"] < 2 and (code := next((c for c, script in _BY_SCRIPT.items() if regex.search(script, text)), None)):
         return code
-    return max(votes, key=lambda code: votes[code]) if any(votes.values()) else None
+    return max(seen, key=lambda code: seen[code]) if max(seen.values()) >= votes else None
 
 
 def phrase(name: Phrase, question: str) -> str:
@@ -31,7 +31,7 @@ def phrase(name: Phrase, question: str) -> str:
 
 def small_talk(message: str) -> str | None:
     """The reply, if the message is only a greeting or thanks."""
-    words = " ".join(regex.findall(r"\p{L}+", regex.sub(r"(?i)\bvouch\b|:\w+:", "", message).casefold()))
+    words = " ".join(regex.findall(r"[\p{L}\d]+", regex.sub(r"(?i)\bvouch\b|:[\w+-]+:", "", message).casefold()))
     for own in _languages().values():
         for heard, reply in (("greeting", "hello"), ("thanks", "welcome")):
             if regex.fullmatch(rf"(?:(?:{own[heard]}) ?)+", words):

@@ -35,7 +35,7 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None
 def own_words(name: Phrase, question: str, plan: Plan | None) -> Draft:
     """A reply with no evidence behind it. The planner words it, unless a fixed sentence will do."""
     expected = {"hello": ("chitchat",), "refused": ("harmful",)}.get(name, ("documents", "web"))
-    fixed_will_do = name == "not_found" and language_of(question)
+    fixed_will_do = name == "not_found" and language_of(question, votes=3)  # Neighbouring languages share words.
     if plan and plan.route in expected and plan.reply.strip() and not fixed_will_do:
         return Draft(text=without_links(shorten(plan.reply.strip(), 500), ""))
     return Draft(text=phrase(name, question))

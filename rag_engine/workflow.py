@@ -105,7 +105,8 @@ class AnswerWorkflow(Workflow):
         inquiry, evidence, passages = self.inquiry, found.evidence, found.evidence.passages
         if not passages:
             return GiveUp()
-        if evidence.confidence < confidence.DELIVER:
+        # A rewritten query can match a passage well and still miss the question, so its evidence is never clear-cut.
+        if found.tried or evidence.confidence < confidence.DELIVER:
             call = judges.grade(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
             if grade := await inquiry.attempt("grade", call):
                 inquiry.note("grade", grade.verdict)
@@ -123,7 +124,7 @@ class AnswerWorkflow(Workflow):
         if not (query := await inquiry.attempt("rewrite", call)):
             return GiveUp()
         inquiry.note("rewrite", query)
-        return Grade(evidence=await inquiry.gather(Query(query)), tried=found.tried)
+        return Grade(evidence=await inquiry.gather(Query(query), found.evidence.tags), tried=found.tried)
 
     @step
     async def research(self, task: Research) -> Write:
@@ -158,7 +159,7 @@ class AnswerWorkflow(Workflow):
             return Ground(
                 attempt=task, claims=claims if brief.problems else keeping_findings(claims, brief.findings or [])
             )
-        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
+        return self.without_documents(task)
 
     @step
     async def ground(self, written: Ground) -> Write | GiveUp | StopEvent:
@@ -168,7 +169,7 @@ class AnswerWorkflow(Workflow):
         if flaws and not task.brief.problems:
             return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
         if not cited:
-            return GiveUp()
+            return self.without_documents(task)
         evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
         chance = confidence.after_grounding(evidence, inquiry.query.text, cited, flaws)
         return self.deliver(naming_flaws(claims, flaws or [], inquiry.question), chance, task.web)
@@ -183,6 +184,9 @@ class AnswerWorkflow(Workflow):
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:
         return self.finish(own_words("not_found", self.inquiry.question, self.plan), "not_found", 0)
+
+    def without_documents(self, task: Write) -> GiveUp | StopEvent:
+        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
 
     def deliver(self, draft: Draft | None, chance: float, web: list[Draft]) -> StopEvent:
         if web or not draft:  # Vouch cannot check a web page, so it never delivers one as confident.

@@ -8,6 +8,7 @@ from rag_engine.inquiry import Evidence, Inquiry
 from rag_engine.llm.claude import Claude, ModelError, as_data, prompt
 from rag_engine.llm.planner import Plan
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.sections import readable_tags
 
 if TYPE_CHECKING:
     from anthropic.types import ToolUseBlock
@@ -18,7 +19,8 @@ _CALLS_A_ROUND = 6
 
 async def research(inquiry: Inquiry, claude: Claude, plan: Plan, first: Evidence) -> Memory:
     """Whatever ends the loop, what it has gathered by then is kept."""
-    bench = Bench(inquiry, claude, Memory([plan.standalone, *(part.question for part in plan.sub_questions)]))
+    questions = [inquiry.query.text, *(part.question for part in plan.sub_questions)]
+    bench = Bench(inquiry, claude, Memory(questions, first.tags))
     found = bench.remember_search(first)
     try:
         async with asyncio.timeout(inquiry.settings.agent_seconds):
@@ -26,10 +28,11 @@ async def research(inquiry: Inquiry, claude: Claude, plan: Plan, first: Evidence
             for evidence in await asyncio.gather(*(inquiry.gather(query, first.tags) for query in independent)):
                 found += [passage for passage in bench.remember_search(evidence) if passage not in found]
             task = {
-                "question": plan.standalone,
+                "question": questions[0],
                 "intent": plan.intent,
                 "entities": plan.entities,
-                "sub_questions": dict(enumerate(bench.memory.questions[1:], 1)),
+                "sub_questions": dict(enumerate(questions[1:], 1)),
+                "tags": await readable_tags(inquiry.db, inquiry.scope.viewer),
                 "passages": found,
             }
             inquiry.note("research", await _rounds(bench, task))

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any
@@ -15,7 +15,7 @@ from rag_engine.confidence import DELIVER
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.grounding.facts import unfounded
 from rag_engine.inquiry import Evidence, Inquiry
-from rag_engine.llm.claude import Claude
+from rag_engine.llm.claude import Claude, ModelError
 from rag_engine.llm.judges import unsupported_claims
 from rag_engine.llm.planner import Filter
 from rag_engine.llm.web import search_web
@@ -34,6 +34,8 @@ _SEARCH_PASSAGES, _READ_PASSAGES, _SYNTHESIS_PASSAGES = 4, 12, 16
 class Memory:
     questions: list[str]
     """The question and its sub-questions, fixed before any document was read."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """What the asker restricted the question to."""
     lookups: list[tuple[Sequence[Passage], float]] = field(default_factory=list)
     """What each search or reading found, and how good that evidence was."""
     findings: list[list[Claim]] = field(default_factory=list)
@@ -88,7 +90,7 @@ class SearchDocuments(Tool):
     filters: list[Filter] = Field([], description="Only documents with all of these tags.")
 
     async def run(self, bench: Bench) -> Any:
-        tags = {wanted.key: wanted.value for wanted in self.filters}
+        tags = {wanted.key: wanted.value for wanted in self.filters} or bench.memory.tags
         return bench.remember_search(await bench.inquiry.gather(Query(self.query), tags))
 
 
@@ -130,7 +132,7 @@ class AnswerSubQuestion(Tool):
     question: str = Field(min_length=1)
 
     async def run(self, bench: Bench) -> Any:
-        evidence = await bench.inquiry.gather(Query(self.question))
+        evidence = await bench.inquiry.gather(Query(self.question), bench.memory.tags)
         brief = Brief(self.question, bench.inquiry.showing(evidence.passages))
         model = bench.claude.settings.planner_model
         claims = await write(bench.claude, bench.inquiry.usage, brief, model=model) if evidence.passages else None
@@ -192,6 +194,8 @@ async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple
     for attempt in range(_RETRIES + 1):
         try:
             return await call.run(bench), False
+        except ModelError as error:  # Already retried, where that could help and retry-after allowed it.
+            return f"The tool failed: {error}. Go on without it.", True
         except Exception as error:
             log.warning("The tool %s failed: %s", tool.__name__, type(error).__name__)
             if attempt < _RETRIES:

@@ -10,7 +10,7 @@ from rag_engine.text import shorten
 
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|«([^»\n]+)»')
 _NOT_CLAIMED = re.compile(
-    r"(?m)(?:^\W*|(?<=[.:;] ))(?:Step )?\(?\d{1,2}[.):](?!\d)|\]\([^)]*\)|https?://\S+"
+    r"(?m)(?:^\W*|(?<=[.;] )|(?<=: )(?=\(?1\D))(?:Step )?\(?\d{1,2}[.):](?=[*_]* )|\]\([^)]*\)|https?://\S+"
 )  # List numbers, and links.
 _MIN_QUOTE = 12  # Shorter ones are names of buttons, or scare quotes.
 
@@ -28,6 +28,10 @@ def problems(claims: Sequence[Claim], question: str) -> list[str]:
             found.append(f"{named} cites a source that does not exist.")
         elif missing := unfounded(claim.text, evidence, question):
             found.append(f"{named}: the cited text does not have {', '.join(missing)}.")
+    # Claude ends a claim where a citation starts, which can be between a quotation mark and its quote.
+    whole, evidence = "".join(claim.text for claim in claims), "\n".join(p.labelled_text for p in everything)
+    if not found and (missing := _misquotes(whole, f"{evidence}\n{question}")):
+        found.append(f"The cited text does not have {', '.join(missing)}.")
     return found
 
 
@@ -38,15 +42,19 @@ def unfounded(text: str, evidence: str, question: str = "") -> list[str]:
     dates = set().union(*dates_in(given).values())
     numbers = set().union(*numbers_in(given).values(), *spelled_numbers_in(given, small=True).values())
     numbers |= {str(month) for month, _ in dates}
-    letters = _letters(given)
-    quotes = [quote for match in _QUOTED.findall(text) if len(quote := "".join(match)) >= _MIN_QUOTE]
     figures = numbers_in(text) | spelled_numbers_in(text, small=False)
     return [
-        *(f"“{quote}”" for quote in quotes if any(_letters(part) not in letters for part in quote.split("..."))),
+        *_misquotes(text, given),
         *(written for written, readings in dates_in(text).items() if readings.isdisjoint(dates)),
         *(written for written, readings in figures.items() if readings.isdisjoint(numbers)),
     ]
 
 
+def _misquotes(text: str, given: str) -> list[str]:
+    letters = _letters(given)
+    quotes = [quote for match in _QUOTED.findall(text) if len(quote := "".join(match)) >= _MIN_QUOTE]
+    return [f"“{q}”" for q in quotes if any(_letters(part) not in letters for part in re.split(r"\.\.\.|…", q))]
+
+
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())

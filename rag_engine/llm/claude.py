@@ -102,7 +102,7 @@ class Claude:
                 message = await self._once(watcher, request)
             except anthropic.APIError as error:
                 cause, wait = type(error).__name__, _wait_after(error, wait)
-            except (httpx2.HTTPError, ValueError, AssertionError, AttributeError) as error:
+            except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
                 cause = f"a broken reply ({type(error).__name__})"  # The SDK lets these through.
             else:
                 _count(usage, message)

@@ -6,7 +6,7 @@ from rag_engine.answer import Citation, Draft, Usage
 from rag_engine.grounding.claims import with_markers
 from rag_engine.grounding.links import without_links
 from rag_engine.llm.claude import Claude, ModelError, prompt
-from rag_engine.llm.writer import NO_ANSWER
+from rag_engine.llm.writer import NO_ANSWER, without_markers
 from rag_engine.text import clean
 
 _TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 3}
@@ -35,7 +35,8 @@ async def search_web(claude: Claude, usage: Usage, question: str) -> Draft | Non
             for page in pages:
                 url, title = clean(page.url), clean(f"Web: {page.title or page.url}")
                 cited.setdefault(page.url, Citation(source=url, url=url, title=title, quote=clean(page.cited_text)))
-            text += with_markers(clean(block.text), [list(cited).index(page.url) + 1 for page in pages])
-    if not cited or text.strip().startswith(NO_ANSWER):
+            numbers = [list(cited).index(page.url) + 1 for page in pages]
+            text += with_markers(without_markers(clean(block.text)), numbers)
+    if not cited or NO_ANSWER in text:
         return None
     return Draft(text=without_links(text.strip(), " ".join(cited)), markdown=True, citations=list(cited.values()))

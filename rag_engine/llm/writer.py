@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rag_engine.answer import Turn, Usage
-from rag_engine.grounding.claims import Claim, Support
-from rag_engine.grounding.links import without_links
+from rag_engine.grounding.claims import Claim, Support, cited_passages
+from rag_engine.grounding.links import REMOVED, without_links
 from rag_engine.llm.claude import Claude, ModelError, as_data, prompt, text_of
 from rag_engine.llm.judges import numbered
 from rag_engine.retrieval.passage import Passage
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from anthropic.types import Message
 
 NO_ANSWER = "NO_ANSWER"
+_DECLINES = re.compile(rf"\W*{NO_ANSWER}")
 OnText = Callable[[str], None]
 """Shown the answer so far, without links, before it has been checked."""
 _MARKERS = re.compile(r"((?: ?(?<![A-Za-z_])\[\d{1,2}(?:, ?\d{1,2})*\](?!\())+[.。]?)")
@@ -47,7 +48,7 @@ async def write(
     content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
     content += [_text(brief.question), *([_text(as_data(notes))] if notes else [])]
     earlier = [
-        {"role": role, "content": _MARKERS.sub("", text).strip() or text}
+        {"role": role, "content": without_markers(text).strip() or text}
         for turn in brief.history
         if turn.answer
         for role, text in (("user", turn.question), ("assistant", turn.answer))
@@ -61,20 +62,22 @@ async def write(
     )
     if not (text := clean(text_of(message)).strip()):
         raise ModelError("the reply is empty")
-    if text.startswith(NO_ANSWER):
+    claims = _marked_claims(text, brief.passages) if plain else _cited_claims(message, brief.passages)
+    if _DECLINES.match(text) or (NO_ANSWER in text and not cited_passages(claims)):
         return None
-    return _marked_claims(text, brief.passages) if plain else _cited_claims(message, brief.passages)
+    return [replace(claim, text=claim.text.replace(NO_ANSWER, "–")) for claim in claims]  # Said of one part only.
+
+
+def without_markers(text: str) -> str:
+    """A marker that a model typed would pass for one of ours."""
+    return _MARKERS.sub(lambda markers: markers[0].rpartition("]")[2], text)
 
 
 def _preview(text: str, on_text: OnText) -> None:
     # Whole words only, and nothing from a bracket that may yet become a link.
     settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", clean(text).lstrip())
-    if settled.strip() and not settled.startswith(NO_ANSWER):
-        on_text(without_links(_MARKERS.sub(_stop_only, settled), ""))
-
-
-def _stop_only(markers: re.Match[str]) -> str:
-    return markers[0].rpartition("]")[2]
+    if settled.strip() and NO_ANSWER not in settled:
+        on_text(without_links(without_markers(settled), "").replace(REMOVED, "…"))
 
 
 def _text(text: str) -> dict[str, Any]:
@@ -100,8 +103,7 @@ def _cited_claims(message: "Message", passages: Sequence[Passage]) -> list[Claim
                 for c in block.citations or []
                 if c.type == "search_result_location"
             ]
-            # A marker that the model typed would pass for one of ours.
-            claims.append(Claim.citing(_MARKERS.sub(_stop_only, clean(block.text)), found))
+            claims.append(Claim.citing(without_markers(clean(block.text)), found))
     return claims
 
 

@@ -35,8 +35,8 @@ class CachedSearcher:
         return await self.cache.results.get(key, lambda: self.searcher.search(query, scope, top_k))
 
     async def _key(self, query: Query, scope: Scope, top_k: int) -> str:
-        # Counted in the database, so that another process's change counts. The highest id would not do, because
-        # transactions do not commit in the order of their ids.
-        changes = await self.searcher.db.one("SELECT count(*) FROM changes")
+        # Counted in the database, so that another process's change counts. The highest id alone would not do,
+        # because transactions do not commit in the order of their ids.
+        changes = await self.searcher.db.one("SELECT count(*), max(id) FROM changes")
         asked = (query, scope.viewer.sql, scope.as_of, sorted(scope.tags.items()), top_k)
         return repr((changes, self.searcher.index.id, asked))

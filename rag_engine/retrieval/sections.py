@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _KIND = r"(?:(?:section|article|art\.|chapter|clause|part|§|第|제) ?)"
 _NUMBERED = re.compile(rf"{_KIND}?(\d+(?:\.\d+)*)(?!\d)")
 _NUMBERED_LINE = re.compile(rf"{_KIND}(\d+(?:\.\d+)*)(?!\d)|(\d+(?:\.\d+)+)\.? ")
+_RANKS = {"article": r"\bart(?:icle|\.)|\d ?[条조]", "chapter": r"\bchapter|\d ?[章장]", "part": r"\bpart\b"}
 _MAX_TAGS = 100
 
 _VERSIONS = "readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v"
@@ -27,8 +28,13 @@ async def read_section(db: Database, scope: Scope, document: str, section: str) 
         own = set(terms(title))
         return len(wanted & own), -len(own - wanted)
 
-    best = max(versions, key=lambda version: likeness(version["title"]), default=None)
-    if not best or 2 * likeness(best["title"])[0] < max(len(wanted), 1):
+    def is_meant(title: str) -> bool:
+        """The travel policy may be called "Travel", but it is not the "Leave policy"."""
+        shared, foreign = likeness(title)
+        return 2 * shared > len(wanted) or (shared > 0 and not foreign)
+
+    meant = [version for version in versions if is_meant(version["title"])]
+    if not (best := max(meant, key=lambda version: likeness(version["title"]), default=None)):
         return []
     rows = await db.all(
         f"SELECT {PASSAGE_COLUMNS} FROM {_VERSIONS} JOIN documents d ON d.id = v.document_id "
@@ -45,7 +51,10 @@ def _within(passages: list[Passage], section: str) -> list[Passage]:
         return named or [p for p in passages if any(section in normalise(heading) for heading in p.headings)]
 
     def is_it(match: re.Match[str] | None) -> bool:
-        return bool(match and f"{match[match.lastindex or 0]}.".startswith(f"{number[0]}."))
+        if not match or not f"{match[match.lastindex or 0]}.".startswith(f"{number[0]}."):
+            return False
+        asked, own = _rank(section), _rank(match.string[: match.end() + 2])
+        return not asked or not own or asked == own  # Article 2 is not Chapter 2.
 
     if headed := [p for p in passages if any(is_it(_NUMBERED.match(normalise(heading))) for heading in p.headings)]:
         return headed
@@ -58,6 +67,10 @@ def _within(passages: list[Passage], section: str) -> list[Passage]:
             found.append(passage)
         inside = is_it(starts[-1]) if starts else inside
     return found
+
+
+def _rank(label: str) -> str | None:
+    return next((rank for rank, pattern in _RANKS.items() if re.search(pattern, label)), None)
 
 
 async def readable_tags(db: Database, viewer: Viewer) -> dict[str, list[str]]:

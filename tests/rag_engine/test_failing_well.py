@@ -1,0 +1,93 @@
+"""What the asker gets when one of Claude's roles fails."""
+
+import asyncio
+from contextlib import suppress
+
+from tests.fakes.claude import cite, cut_off, empty, ends_early, error_mid_stream, http_error, refusal, slow
+from tests.office import EASY, VAGUE, steps
+from tests.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, insufficient, plan
+
+DOWN = http_error(529, retry_after=0)
+RIGHT = cite("You get 25 days of annual leave a year.", "25 days")
+
+
+async def test_when_the_planner_fails_the_documents_are_searched(claude, office):
+    for failure in (DOWN, cut_off(plan()), refusal(), empty()):
+        claude.on(PLANNER, failure)
+        answer = await office.ask(EASY)
+        assert answer.status == "answered" and steps(answer, "plan")[0].startswith("failed")
+
+
+async def test_when_the_grader_fails_the_passages_are_used(claude, office):
+    claude.on(GRADER, DOWN)
+    answer = await office.ask(VAGUE)
+    assert steps(answer, "grade")[0].startswith("failed") and claude.asked(WRITER)[0].passages
+
+
+async def test_when_the_rewriter_fails_the_graders_verdict_stands(claude, office):
+    claude.on(GRADER, insufficient())
+    claude.on(REWRITER, DOWN)
+    assert (await office.ask(VAGUE)).status == "not_found"
+
+
+async def test_an_answer_that_could_not_be_checked_is_never_confident(claude, office):
+    for failure in (DOWN, cut_off({"unsupported": []}), refusal()):
+        claude.on(CHECKER, failure)
+        assert (await office.ask(EASY)).status == "caution"
+
+
+async def test_while_claude_is_down_vouch_quotes_and_says_so(claude, office):
+    claude.on("", DOWN)
+    answer = await office.ask(EASY)
+    assert answer.text.startswith("Claude is unavailable") and "25 days" in answer.text and answer.citations
+    assert (await office.ask("Which planet has rings?")).status == "not_found"
+
+
+async def test_what_a_retry_cannot_cure_is_tried_once(claude, office):
+    spend_cap, next_week = http_error(429), http_error(429, retry_after=600_000)
+    for failure in (spend_cap, next_week, http_error(400), http_error(402), refusal(), cut_off(RIGHT), empty()):
+        claude.requests.clear()
+        claude.on(WRITER, failure)
+        assert (await office.ask(EASY)).text.startswith("Claude is unavailable")
+        assert len(claude.asked(WRITER)) == 1
+
+
+async def test_a_broken_stream_is_started_again_and_half_an_answer_is_never_kept(claude, office):
+    half = cite("This reply will break off before it has ended.", "25 days")
+    claude.on(WRITER, error_mid_stream(half), ends_early(half), RIGHT)
+    shown = []
+    answer = await office.ask(EASY, on_text=shown.append)
+    assert shown[0].startswith("This") and shown[-1].startswith("You get")
+    assert answer.text == "You get 25 days of annual leave a year. [1]"
+
+
+async def test_a_connection_that_keeps_closing_ends_in_quotes(claude, office):
+    claude.on(WRITER, ends_early(RIGHT))
+    assert (await office.ask(EASY)).text.startswith("Claude is unavailable")
+    assert len(claude.asked(WRITER)) == 3
+
+
+async def test_a_stream_that_trickles_meets_the_deadline(claude, office):
+    office.configure(model_timeout=0.5)
+    claude.on(WRITER, slow(RIGHT, gap=0.4))
+    answer = await office.ask(EASY, on_text=lambda _: None)
+    assert steps(answer, "write") == ["failed: timed out"] and answer.citations
+
+
+async def test_a_cancelled_question_makes_no_further_calls(claude, office):
+    writing, cancelled = asyncio.Event(), asyncio.Event()
+
+    async def write(_):
+        writing.set()
+        await cancelled.wait()
+        return RIGHT
+
+    claude.on(WRITER, write)
+    asking = asyncio.create_task(office.ask(EASY))
+    await writing.wait()
+    asking.cancel()
+    with suppress(asyncio.CancelledError):
+        await asking
+    cancelled.set()
+    await office.ask(EASY)
+    assert len(claude.asked(CHECKER)) == 1
