@@ -15,6 +15,7 @@ _HOST = rf"(?<![a-z0-9-])(?:[a-z0-9._+-]{{1,64}}@)?(?:[a-z0-9-]{{1,63}}\.){{1,8}
 # No \b: Chinese puts no space before an address.
 _ADDRESS = re.compile(rf"(?i)(?:(?:https?|ftp)://|mailto:|(?<![a-z0-9])www\.){_REST}|{_HOST}(?:[/?#:]{_REST})?")
 _SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")
+_PASSES = 5
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
@@ -31,11 +32,14 @@ def without_links(text: str, sources: str) -> str:
 
     # Markdown has more ways to spell a link than patterns can list, so the parser has the last word.
     text = stripped(text)
-    if not all(map(is_known, _ADDRESS.findall(_rendered(text)))):
-        text = stripped(re.sub(r"[\\*_`]|&(?=#?\w+;)", "", html.unescape(text)))
-    if not all(map(is_known, _targets(text))):
-        text = re.sub(r"\](?=[(:])|<(?=\w)", "\\g<0> ", text).replace("] :", "] -")
-    return text
+    for _ in range(_PASSES):  # Undoing one disguise can bring out another.
+        if not all(map(is_known, _ADDRESS.findall(_rendered(text)))):
+            text = stripped(re.sub(r"[\\*_`]|&(?=#?\w+;)", "", html.unescape(text)))
+        elif not all(map(is_known, _targets(text))):
+            text = re.sub(r"\](?=[(:])|<(?=\w)", "\\g<0> ", text).replace("] :", "] -")
+        else:
+            return text
+    return REMOVED
 
 
 def _plain(address: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -19,6 +19,7 @@ MARKUP = [*"[]()<>!*_`\\\n :见", "](", "[x]", "[x]: ", "\n\n", "![", "text", KN
 
 
 @settings(max_examples=400)
+@example(["[x]: "], "https&#58;//evil&#46;com", ["\n\n[x]"])
 @given(st.lists(st.sampled_from(MARKUP), max_size=5), st.sampled_from(FOREIGN), st.lists(st.sampled_from(MARKUP)))
 def test_no_foreign_address_survives_as_a_link_or_as_text(before, address, after):
     text = without_links("".join([*before, address, *after]), SOURCES)
