@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -59,8 +60,8 @@ def evaluate(
     settings = configured(as_json, review_mode="auto", web_search=False)
 
     async def main(dataset: Dataset) -> dict[str, Any]:
-        # Stopping then takes the path of Ctrl-C, which drops the scratch schema.
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        if sys.platform != "win32" and (task := asyncio.current_task()):  # So that the scratch schema is dropped.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         async with scratch_services(settings) as services:
             await load_corpus(services, dataset.documents)
             work = partial(try_question, services.engine, history=history, ask=not search_only)
@@ -69,7 +70,10 @@ def evaluate(
 
     with exits_with(FAILED, as_json):
         dataset = load_dataset(folder).sample(limit)
-        figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+        try:
+            figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+        except asyncio.CancelledError:
+            raise typer.Exit(128 + signal.SIGTERM) from None
     (print_json if as_json else _show)(figures)
 
 
