@@ -31,7 +31,11 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
     from bot.api import Api
     from bot.chat.worker import work
     from bot.slack import transport as slack_transport
+    from bot.teams.development import is_loopback
+    from bot.teams.platform import connect as connect_teams
 
+    if settings.teams_development and address and not is_loopback(address[0]):
+        raise VouchError("VOUCH_TEAMS_DEVELOPMENT turns authentication off, so it needs --host 127.0.0.1.")
     async with AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(settings))
         await services.engine.warm_up()
@@ -39,6 +43,9 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
         if token := settings.slack_bot_token:
             slack = await stack.enter_async_context(slack_transport.connect(settings, token.get_secret_value()))
             services.platforms["slack"] = slack
+        teams = None
+        if settings.microsoft_app_id or settings.teams_development:
+            services.platforms["teams"] = teams = await stack.enter_async_context(connect_teams(settings, services.db))
         # The workers stop after the server, but also start after it, so that a failed start has taken no job.
         workers = await stack.enter_async_context(AsyncExitStack())
         if address:
@@ -46,6 +53,10 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
             Api(services).register(server)
             if slack:
                 await stack.enter_async_context(slack_transport.listen(services, slack, server))
+            if teams:
+                from bot.teams.transport import Endpoint  # The SDK takes a second to import.
+
+                server.router.add_post("/api/messages", Endpoint(services, teams).receive)
             runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
             await runner.setup()
             stack.push_async_callback(runner.cleanup)

@@ -1,12 +1,15 @@
 """All of Vouch's settings. docs/settings.md describes each."""
 
 from typing import Any, Literal, Self
+from uuid import UUID
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 
 from ingestion.settings import CommaSeparated, IngestionSettings
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
+
+_SAFE_URL = r"^(https://.+|http://(127\.0\.0\.1|localhost)(:\d+)?(/.*)?)$"
 
 
 class Settings(IngestionSettings):
@@ -21,6 +24,44 @@ class Settings(IngestionSettings):
     slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
     slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
     slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL", pattern=r"^https?://.+/$")
+
+    microsoft_app_id: str | None = Field(None, validation_alias="MICROSOFT_APP_ID")
+    microsoft_app_password: SecretStr | None = Field(None, validation_alias="MICROSOFT_APP_PASSWORD")
+    microsoft_app_tenant_id: str | None = Field(None, validation_alias="MICROSOFT_APP_TENANT_ID")
+    microsoft_openid_metadata_url: str = Field(
+        "https://login.botframework.com/v1/.well-known/openidconfiguration",
+        validation_alias="MICROSOFT_OPENID_METADATA_URL",
+        pattern=_SAFE_URL,
+    )
+    microsoft_login_url: str = Field(
+        "https://login.microsoftonline.com", validation_alias="MICROSOFT_LOGIN_URL", pattern=_SAFE_URL
+    )
+    microsoft_token_issuer: str = Field(
+        "https://api.botframework.com", validation_alias="MICROSOFT_TOKEN_ISSUER", pattern=_SAFE_URL
+    )
+    teams_development: bool = False
+
+    @field_validator("microsoft_app_id", "microsoft_app_tenant_id")
+    @classmethod
+    def _is_guid(cls, value: str | None) -> str | None:
+        try:
+            return value and str(UUID(value.strip()))
+        except ValueError:
+            raise ValueError("This must be a GUID, not a name. Copy it from the Azure Bot's Configuration.") from None
+
+    @model_validator(mode="after")
+    def _teams_is_complete(self) -> Self:
+        given = {
+            "MICROSOFT_APP_ID": self.microsoft_app_id,
+            "MICROSOFT_APP_PASSWORD": self.microsoft_app_password,
+            "MICROSOFT_APP_TENANT_ID": self.microsoft_app_tenant_id,
+        }
+        if any(given.values()):
+            if self.teams_development:
+                raise ValueError("VOUCH_TEAMS_DEVELOPMENT turns authentication off. Unset it, or MICROSOFT_APP_*.")
+            if missing := [name for name, value in given.items() if not value]:
+                raise ValueError(f"Teams also needs {' and '.join(missing)}. See the Azure Bot's Configuration page.")
+        return self
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -11,11 +11,22 @@ from rag_engine.audience import Identity
 from rag_engine.knowledge.answers import Record
 
 
+class TextInput(BaseModel):
+    """Text that a button asks for before it acts. It arrives as `Click.text`."""
+
+    label: str
+    submit: str
+    initial: str = ""
+    required: bool = True
+    multiline: bool = False
+
+
 class Button(BaseModel):
     action: Action
     label: str
     target: str
     style: Literal["primary", "danger"] | None = None
+    asks: TextInput | None = None
 
 
 class Note(BaseModel):
@@ -31,22 +42,26 @@ class Card(BaseModel):
     sources: list[Citation] = []
     notes: list[Note] = []
     buttons: list[Button] = []
+    is_answer: bool = False
+    """It can be rated, and is labelled as written by AI where the platform has such a label."""
 
 
 def answer_card(record: Record, disclaimer: str | None, *, limited: bool = False) -> Card:
     """`limited` says that the asker may read more than the place where the answer is shown."""
     answer, target = record.answer, str(record.answer.id)
-    card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations)
+    card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations, is_answer=True)
     if record.review == "open":
+        revision = TextInput(label="Answer", submit="Save", initial=answer.text, multiline=True)
+        hint = TextInput(label="Hint: other words, or where to look", submit="Search", required=False)
         card.buttons = [
             Button(action="approve", label="Approve", target=target, style="primary"),
-            Button(action="revise", label="Revise", target=target),
+            Button(action="revise", label="Revise", target=target, asks=revision),
         ]
         card.banner = phrases.CAUTION
         if answer.status == "needs_review":
             card.banner = phrases.DRAFT
             card.buttons += [
-                Button(action="search_again", label="Search again", target=target),
+                Button(action="search_again", label="Search again", target=target, asks=hint),
                 Button(action="reject", label="Reject", target=target, style="danger"),
             ]
     elif record.review:

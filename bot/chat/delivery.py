@@ -11,6 +11,7 @@ from bot.chat import phrases
 from bot.chat.cards import Card, answer_card
 from bot.chat.outbox import Entry
 from bot.chat.platform import Part, Platform, Undeliverable
+from bot.chat.requests import Conversation
 from bot.chat.services import Services
 from rag_engine.knowledge.answers import record_as_given
 from rag_engine.store.jobs import RetryLater
@@ -40,19 +41,18 @@ class _Delivery:
         self.platform: Platform = services.platform(message.address.conversation.place.platform)
 
     async def run(self) -> None:
-        asked_in = self.address.conversation
+        asked_in, private = self.address.conversation, self.address.route != "here"
         if self.address.route == "sign" and self.address.working_on:
             await self.platform.show_working(asked_in, self.address.working_on, working=True)
             await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
             return
-        parts = self.platform.render(await self.card())
+        parts = await self.platform.render(await self.card())
         try:
             await self.send(parts)
         except Undeliverable as error:
             log.error("A message could not be delivered: %s", error)
-            if not self.message.posted:  # The content may be what was refused.
-                with suppress(Undeliverable):
-                    await self.send(self.platform.render(Card(text=phrases.FAILED)))
+            if not self.message.posted:
+                await self.apologise(asked_in if private else None)
         await self.services.db.execute(
             "UPDATE outbox SET delivered = %(sent)s, card = CASE WHEN revision > %(sent)s THEN card END "
             "WHERE key = %(key)s",
@@ -60,6 +60,16 @@ class _Delivery:
         )
         if self.address.working_on and not self.message.delivered:
             await self.platform.show_working(asked_in, self.address.working_on, working=False)
+
+    async def apologise(self, group: Conversation | None) -> None:
+        """`group` is where a private reply was asked for. It is told that the reply failed, and nothing of it."""
+        try:
+            await self.send(await self.platform.render(Card(text=phrases.FAILED)))  # Perhaps the content was refused.
+        except Undeliverable:
+            if group:
+                [notice] = await self.platform.render(Card(text=phrases.NO_PRIVATE_ROUTE))
+                with suppress(Undeliverable):
+                    await self.platform.post(group, notice, f"{self.message.marker}-notice")
 
     async def card(self) -> Card:
         if not self.message.answer_id:
@@ -82,7 +92,7 @@ class _Delivery:
         except Undeliverable as error:
             if self.message.posted:
                 raise
-            log.warning("Sending a direct message instead: %s", error)
+            log.log(logging.WARNING if address.route == "here" else logging.INFO, "Sending directly instead: %s", error)
         address.conversation, address.route = await self.platform.direct(address.person, address.conversation), "here"
         await self.record(posting=False)
         return await self.show(parts)

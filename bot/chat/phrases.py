@@ -21,6 +21,8 @@ FAILED = "Sorry, something went wrong and I could not finish that. Try again, an
 
 ANSWERING_PRIVATELY = "I am looking, and will answer in a direct message."
 ADDING = "I am adding that, and will send the receipt in a direct message."
+REPLYING_PRIVATELY = "I will reply in a direct message."
+NO_PRIVATE_ROUTE = "My reply is private, and I could not send it to you. Open a direct chat with me and try there."
 NO_FORM = "The form did not open. Try again."
 NOTHING_TO_ADD = "Choose a file, or paste some text."
 OFFER = "Shall I add {names} to the documents that I answer from?"

@@ -57,7 +57,7 @@ class Platform(Protocol):
     def command(self, name: str) -> str:
         """A command as people type it."""
 
-    def render(self, card: Card) -> list[Part]: ...
+    async def render(self, card: Card) -> list[Part]: ...
 
     async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
         """Post a message, and return its id."""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import asking, database, demo, documents, evaluation, reviews, serving
+from bot.cli import asking, database, demo, documents, evaluation, reviews, serving, teams
 from bot.cli.running import WRONG_CALL, print_json
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for group in (demo, asking, documents, reviews, evaluation, serving, database):
     app.add_typer(group.commands)
+app.add_typer(teams.commands, name="teams")
 
 
 def _show_version(wanted: bool) -> None:

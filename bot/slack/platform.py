@@ -44,7 +44,7 @@ class SlackPlatform:
     def command(self, name: str) -> str:
         return f"/vouch {name}"
 
-    def render(self, card: Card) -> list[Part]:
+    async def render(self, card: Card) -> list[Part]:
         return blocks.render(card)
 
     async def post(self, conversation: Conversation, part: Part, marker: str) -> str:

@@ -1,0 +1,1 @@
+"""Bot Framework activities in, Adaptive Cards out."""

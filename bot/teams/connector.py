@@ -1,0 +1,107 @@
+"""Calls the Bot Connector, and sorts failures into those that will pass and those that will not.
+
+The SDK's client strips the fields of entities, fetches its token on the event loop and hides `Retry-After`.
+"""
+
+import json
+import logging
+import random
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+from yarl import URL
+
+from bot.chat.platform import Undeliverable
+from bot.settings import Settings
+from bot.teams.records import Records
+from rag_engine.expiring import Expiring
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+_TOKEN_SECONDS = 1800  # A token lasts an hour or more. One that Teams refuses is dropped at once.
+
+
+class Refused(Undeliverable):
+    def __init__(self, status: int, code: str) -> None:
+        super().__init__(f"Teams answered {status} {code}".strip())
+
+
+class BadCredentials(RetryLater):
+    """Replies wait for an admin to mend it, so that an expired secret loses none."""
+
+
+class Connector:
+    def __init__(self, settings: Settings, session: aiohttp.ClientSession, records: Records) -> None:
+        self.settings, self.session, self.records = settings, session, records
+        self._tokens = Expiring[str](_TOKEN_SECONDS)
+
+    async def call(self, place: str, method: str, *path: str, body: Any = None, **query: str) -> dict[str, Any]:
+        """Call `/v3/PATH` at the service that Teams named for this place. The bearer can go nowhere else."""
+        if not (known := await self.records.place(place)):
+            raise Undeliverable("Teams has sent nothing from this conversation, so its address is not known")
+        route = "/".join(quote(piece, safe="") for piece in path)
+        url = URL(f"{str(URL(known.service_url)).rstrip('/')}/v3/{route}", encoded=True)
+        headers = {"Content-Type": "application/json; charset=utf-8"}
+        if not self.settings.teams_development:
+            headers["Authorization"] = f"Bearer {await self.token()}"
+        # Escaped, text outside ASCII would count six times against the size limit.
+        data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        status, reply = await self._request(method, url, params=query, headers=headers, data=data)
+        if status == 401:
+            self._tokens = Expiring[str](_TOKEN_SECONDS)
+            log.warning("Teams refused Vouch's token. If this goes on, check MICROSOFT_APP_ID and the bot's app type")
+            raise RetryLater("Teams refused the token")
+        if status >= 300:
+            error = reply.get("error")
+            raise Refused(status, str(error.get("code", "")) if isinstance(error, dict) else "")
+        return reply
+
+    async def token(self) -> str:
+        return await self._tokens.get("", self._sign_in)
+
+    async def _sign_in(self) -> str:
+        settings, password = self.settings, self.settings.microsoft_app_password
+        form = {
+            "grant_type": "client_credentials",
+            "client_id": settings.microsoft_app_id,
+            "client_secret": password and password.get_secret_value(),
+            "scope": f"{settings.microsoft_token_issuer}/.default",
+        }
+        url = URL(settings.microsoft_login_url) / str(settings.microsoft_app_tenant_id) / "oauth2/v2.0/token"
+        status, reply = await self._request("POST", url, data=form)
+        if "access_token" not in reply:
+            message = (
+                f"Microsoft refused to sign Vouch in ({reply.get('error', status)}). Check MICROSOFT_APP_ID and "
+                "MICROSOFT_APP_TENANT_ID, and that MICROSOFT_APP_PASSWORD is the value of an unexpired secret."
+            )
+            log.error(message)
+            raise BadCredentials(message)
+        return str(reply["access_token"])
+
+    async def _request(self, method: str, url: URL, **options: Any) -> tuple[int, dict[str, Any]]:
+        try:
+            async with self.session.request(method, url, allow_redirects=False, **options) as response:
+                content = await response.read()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise RetryLater(f"a call to {url.host} failed with {type(error).__name__}") from None
+        if response.status in (408, 412, 429) or response.status >= 500:
+            wait = _seconds(response.headers.get("Retry-After", ""), 2 if response.status == 429 else None)
+            # The jitter keeps the replies of a busy minute from all coming back at once.
+            raise RetryLater(f"{url.host} answered {response.status}", wait and wait + random.uniform(0, 0.3))
+        with suppress(ValueError):
+            if isinstance(reply := json.loads(content), dict):
+                return response.status, reply
+        return response.status, {}
+
+
+def _seconds(retry_after: str, default: float | None) -> float | None:
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
+    except ValueError:
+        return default

@@ -1,0 +1,147 @@
+"""Teams as a `Platform`: what goes out."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import aiohttp
+
+from bot.chat.cards import Card
+from bot.chat.platform import Part, Stream, Undeliverable
+from bot.chat.requests import Conversation, File
+from bot.settings import Settings
+from bot.teams import development, files, messages, streams
+from bot.teams.connector import BadCredentials, Connector, Refused
+from bot.teams.directory import TeamsDirectory
+from bot.teams.records import Place, Records
+from ingestion.content import RawDocument
+from rag_engine.audience import Identity
+from rag_engine.errors import VouchError
+from rag_engine.store.database import Database
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+_REMEMBERED = 1000
+
+
+@asynccontextmanager
+async def connect(settings: Settings, db: Database) -> AsyncIterator["TeamsPlatform"]:
+    timeout, proxied = aiohttp.ClientTimeout(total=15), not settings.teams_development
+    async with aiohttp.ClientSession(
+        timeout=timeout, trust_env=proxied, cookie_jar=aiohttp.DummyCookieJar()
+    ) as session:
+        connector = Connector(settings, session, Records(db, settings.microsoft_app_tenant_id or development.TENANT))
+        if settings.teams_development:
+            log.warning("Teams is in development mode: any program on this machine can ask as anyone")
+        else:
+            try:
+                await connector.token()
+            except BadCredentials as error:
+                raise VouchError(str(error)) from None
+            except RetryLater as error:
+                log.warning("Replies in Teams will wait until Microsoft can be reached: %s", error)
+        yield TeamsPlatform(connector)
+
+
+class TeamsPlatform:
+    help = """I answer questions from your company's documents, and cite them.
+
+- Mention me in a channel or group chat, or write to me in a personal chat. Follow up in a channel's thread.
+- `ask QUESTION` answers in our personal chat.
+- `ingest URL` adds a page or file for this conversation. Admins can end with `company` to share it with everyone.
+- To add a file, send it to me in our personal chat.
+- `docs` lists the documents that you can read, and `remove "TITLE"` removes one of yours.
+- Use the thumbs under an answer to say whether it helped."""
+
+    def __init__(self, connector: Connector) -> None:
+        self.connector, self.records = connector, connector.records
+        self.directory = TeamsDirectory(connector)
+        self._posted: dict[str, str] = {}
+
+    def command(self, name: str) -> str:
+        return f"@Vouch {name}"
+
+    async def render(self, card: Card) -> list[Part]:
+        names = {note.person.key: await self._name(note.person) for note in card.notes if note.person}
+        return messages.render(card, names)
+
+    async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
+        # Without an id it cannot be updated, but it has been posted, and must not be again.
+        message = self._posted[marker] = str((await self._send(conversation, part)).get("id") or marker)
+        if len(self._posted) > _REMEMBERED:
+            del self._posted[next(iter(self._posted))]
+        return message
+
+    async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
+        """A bot cannot read a conversation. This covers a post that this process made while the database was away."""
+        return self._posted.get(marker)
+
+    async def update(self, conversation: Conversation, message: str, part: Part) -> None:
+        await self._activities(conversation, "PUT", message, body=part | {"id": message})
+
+    def stream(self, conversation: Conversation, person: Identity) -> Stream | None:
+        return streams.TeamsStream(partial(self._send, conversation)) if conversation.direct else None
+
+    async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
+        # Refused if the stream timed out, was stopped by its reader, or began with other words than the checked text.
+        with suppress(Refused):
+            await self._send(conversation, streams.final(part, message))
+            return message
+        with suppress(Refused):
+            await self.update(conversation, message, part)
+            return message
+        await self.delete(conversation, message)
+        return self._posted.get(marker) or await self.post(conversation, part, marker)
+
+    async def delete(self, conversation: Conversation, message: str) -> None:
+        with suppress(Refused):
+            await self._activities(conversation, "DELETE", message)
+
+    async def whisper(self, handle: str, part: Part) -> None:
+        # Targeted messages are a preview, and a service that ignores their flag shows them to the whole group.
+        raise Undeliverable("Teams has no private reply in a group")
+
+    async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
+        if conversation.direct:
+            return conversation
+        met_in, known = await self.records.place(conversation.place.id), await self.records.person(person.id)
+        if not met_in:
+            raise Undeliverable("Teams has sent nothing from this conversation, so its address is not known")
+        body = {
+            "isGroup": False,
+            "bot": {"id": f"28:{self.connector.settings.microsoft_app_id or development.TENANT}"},
+            "members": [{"id": known.account if known else person.id}],
+            "tenantId": self.records.tenant,
+            "channelData": {"tenant": {"id": self.records.tenant}},
+        }
+        chat = (await self.connector.call(met_in.id, "POST", "conversations", body=body)).get("id")
+        if not chat or chat == met_in.id:
+            raise Undeliverable("Teams opened no personal chat")
+        await self.records.save(Place(chat, met_in.service_url, None, "personal"))
+        return Conversation(place=self.records.identity(chat), direct=True)
+
+    async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
+        if working:  # It ends by itself.
+            with suppress(Undeliverable, RetryLater):
+                await self._send(conversation, {"type": "typing"})
+
+    async def download(self, file: File, max_bytes: int) -> RawDocument:
+        return await files.download(self.connector.session, self.connector.settings, file, max_bytes)
+
+    async def _name(self, person: Identity) -> str:
+        known = await self.records.person(person.id) if person.platform == "teams" else None
+        return known.name if known and known.name else "a colleague"
+
+    async def _send(self, conversation: Conversation, part: Part) -> dict[str, Any]:
+        return await self._activities(conversation, "POST", body=part)
+
+    async def _activities(
+        self, conversation: Conversation, method: str, *message: str, body: Part | None = None
+    ) -> dict[str, Any]:
+        place = conversation.place.id
+        whole = conversation.thread or place
+        addressed = body and body | {"conversation": {"id": whole}}
+        return await self.connector.call(place, method, "conversations", whole, "activities", *message, body=addressed)

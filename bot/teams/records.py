@@ -1,0 +1,61 @@
+"""The places and people that Teams has told us of."""
+
+from dataclasses import dataclass
+
+from bot.teams.activities import Incoming
+from rag_engine.audience import Identity
+from rag_engine.store.database import Database
+
+# Not every activity says all of this, so what an earlier one said is kept.
+_SAVE_PLACE = """
+INSERT INTO teams_places AS old (tenant, id, service_url, team, kind) VALUES (%s, %s, %s, %s, %s)
+ON CONFLICT (tenant, id) DO UPDATE SET service_url = excluded.service_url, team = coalesce(excluded.team, old.team),
+    kind = CASE WHEN old.kind = 'meeting' THEN old.kind ELSE coalesce(excluded.kind, old.kind) END
+"""
+_SAVE_PERSON = """
+INSERT INTO teams_people AS old (tenant, id, account, name) VALUES (%s, %s, %s, %s)
+ON CONFLICT (tenant, id) DO UPDATE SET account = excluded.account, name = coalesce(nullif(excluded.name, ''), old.name)
+"""
+
+
+@dataclass(frozen=True)
+class Place:
+    id: str
+    service_url: str
+    team: str | None
+    kind: str | None
+
+
+@dataclass(frozen=True)
+class Person:
+    account: str
+    name: str
+
+
+class Records:
+    def __init__(self, db: Database, tenant: str) -> None:
+        self._db, self.tenant = db, tenant
+
+    def identity(self, native: str) -> Identity:
+        return Identity(platform="teams", tenant=self.tenant, id=native)
+
+    async def remember(self, activity: Incoming) -> None:
+        """Only for an activity that has been authenticated."""
+        sender, team = activity.sender, activity.channel_data.team.id or None
+        await self.save(Place(activity.place, activity.service_url, team, activity.kind))
+        await self._db.execute(_SAVE_PERSON, [self.tenant, sender.person, sender.id, sender.name])
+
+    async def save(self, place: Place) -> None:
+        await self._db.execute(_SAVE_PLACE, [self.tenant, place.id, place.service_url, place.team, place.kind])
+
+    async def place(self, native: str) -> Place | None:
+        row = await self._db.one(
+            "SELECT id, service_url, team, kind FROM teams_places WHERE (tenant, id) = (%s, %s)", [self.tenant, native]
+        )
+        return Place(**row) if row else None
+
+    async def person(self, native: str) -> Person | None:
+        row = await self._db.one(
+            "SELECT account, name FROM teams_people WHERE (tenant, id) = (%s, %s)", [self.tenant, native]
+        )
+        return Person(**row) if row else None

@@ -1,0 +1,62 @@
+"""The `chat` fixture: what people do, in words that suit any platform.
+
+Each action waits until the bot has nothing left to do, and returns the messages that it added meanwhile. So
+`[reply] = await chat.mention(...)` also says that there was exactly one, and `== []` that there will be none.
+"""
+
+import asyncio
+import socket
+
+from bot.app import running
+from bot.chat.worker import CONCURRENCY
+from bot.settings import load_settings
+from tests.library import Library
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not await condition():
+            await asyncio.sleep(0.02)
+
+
+class Chat:
+    def __init__(self, stand_in, bot):
+        self._bot, self._overrides = bot, {}
+        self.ana, self.ben, self.admin = stand_in.ana, stand_in.ben, stand_in.admin
+        self.guest, self.stranger, self.other_bot = stand_in.guest, stand_in.stranger, stand_in.other_bot
+        self.general, self.channel, self.dm_channel = stand_in.general, stand_in.add_channel, stand_in.dm_channel
+
+    async def restart(self, **overrides):
+        """Stop the bot if it runs, and start a new one with these further settings."""
+        await self._bot.aclose()
+        self._overrides |= overrides
+        port = free_port()
+        self.services = await self._bot.enter_async_context(
+            running(load_settings(**self._overrides), ("127.0.0.1", port))
+        )
+        self.db, self.library, self.url = self.services.db, Library(self.services), f"http://127.0.0.1:{port}"
+        await until(self._workers_listen)
+
+    async def _workers_listen(self):
+        listening = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query ^@ 'LISTEN'"
+        return len(await self.db.all(listening)) >= len(CONCURRENCY)
+
+    async def settle(self):
+        async def idle():
+            statuses = {row["status"] for row in await self.db.all("SELECT status FROM procrastinate_jobs")}
+            assert "failed" not in statuses
+            return not statuses
+
+        await until(idle)
+
+    async def upload(self, name, content, *, user=None, button="Add for me"):
+        """Send a file in a direct message, accept the offer, and return the receipt."""
+        [offer] = await self.send_file(name, content, user=user)
+        [receipt] = await self.click(offer, button, user=user)
+        return receipt

@@ -1,0 +1,62 @@
+"""The people, places and messages of one company."""
+
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from tests.fakes.teams import rules
+from tests.fakes.teams.identity import FOREIGN, TENANT
+
+
+@dataclass(eq=False)
+class User:
+    name: str
+    kind: str = "user"  # Or guest, anonymous, stranger (of another tenant) or bot.
+    id: str = field(default_factory=lambda: str(uuid4()))
+    account: str = ""
+
+    def __post_init__(self):
+        self.account = self.account or f"{28 if self.kind == 'bot' else 29}:{uuid4().hex}"
+
+    def wire(self):
+        entra = {} if self.kind in ("anonymous", "bot") else {"aadObjectId": self.id}
+        return {"id": self.account, "name": self.name} | entra
+
+    def member(self):
+        stranger = self.kind == "stranger"
+        return self.wire() | {"tenantId": FOREIGN if stranger else TENANT, "userRole": "user" if stranger else self.kind}
+
+
+@dataclass(eq=False)
+class Place:
+    name: str
+    kind: str  # personal, chat, meeting, standard, private or shared.
+    members: list
+    team: "Place | None" = None
+    """A team is known by its General channel."""
+    id: str = field(default_factory=lambda: f"19:{uuid4().hex}@thread.tacv2")
+
+
+@dataclass(eq=False)
+class Message:
+    id: str
+    place: Place
+    root: str | None
+    user: User
+    activity: dict
+    stream: str | None = None  # open, closed or stopped.
+    streamed: list = field(default_factory=list)
+    deleted: bool = False
+    status: int | None = None
+    """Of the bot's acknowledgement."""
+
+    @property
+    def text(self):
+        return rules.shown(self.activity)
+
+    @property
+    def card(self):
+        return next((attachment["content"] for attachment in self.activity.get("attachments", [])), None)
+
+    @property
+    def label(self):
+        return next(iter(rules.entities(self.activity, "https://schema.org/Message")), None)
