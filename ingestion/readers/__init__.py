@@ -8,9 +8,11 @@ from ingestion.readers.formats import SUFFIXES, detect
 
 __all__ = ["SUFFIXES", "read"]
 
+_DEFAULT_LIMITS = Limits()
 
-def read(raw: RawDocument, limits: Limits = Limits()) -> Content:
+
+def read(raw: RawDocument, limits: Limits = _DEFAULT_LIMITS) -> Content:
     """Read a document of any supported format, or raise a `VouchError` that says why it cannot be read."""
     # Imported on demand, so that commands which read nothing do not load the parsers.
-    content: Content = import_module(f"{__name__}.{detect(raw).module}").read(raw)
+    content: Content = import_module(f"{__name__}.{detect(raw).module}").read(raw, limits)
     return content

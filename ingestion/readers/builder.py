@@ -31,6 +31,10 @@ class SectionBuilder:
         self._drafts: list[_Draft] = []
         self._in_list = False
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._drafts
+
     def heading(self, level: int, text: str) -> None:
         if not (text := one_line(text)):
             return
@@ -73,7 +77,7 @@ class SectionBuilder:
         self, raw: RawDocument, title: str = "", metadata: Mapping[str, str] | None = None, warnings: Iterable[str] = ()
     ) -> Content:
         """`title` is the one that the document declares, if any."""
-        if not self._drafts:
+        if self.is_empty:
             raise empty(raw)
         title = one_line(title) or self._top_heading() or one_line(raw.name)
         under_title = {normalise(draft.headings[0]) for draft in self._drafts if draft.headings} == {normalise(title)}

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from ingestion.content import RawDocument
-from ingestion.readers.formats import unsupported
+from ingestion.readers.formats import not_text
 from rag_engine.text import clean
 
 _SAMPLE = 65_536
@@ -34,16 +34,22 @@ _EVERYDAY = {
     "cp950": re.compile(rb"[\xa1-\xc6].", re.S),
 }
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")  # In text saved from a terminal.
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-z][³¹¿¥£¼¾][a-z]|[\ufffd]")
 
 
 def decode(raw: RawDocument, declared: str | None = None) -> str:
     """The document's clean text. `declared` is a charset named inside it; the media type's outranks that."""
+    return clean(decode_verbatim(raw, declared))
+
+
+def decode_verbatim(raw: RawDocument, declared: str | None = None) -> str:
+    """The text before cleaning, which would turn a vertical tab within a CSV cell into the end of its row."""
     header = re.search(r"charset\s*=\s*[\"']?([\w.:-]+)", raw.media_type or "", re.I)
     text = _decode(raw.data, [label for label in (header and header[1], declared) if label])
-    if text is None or _is_binary(text):
-        raise unsupported(raw)
-    return clean(text)
+    if text is None or _is_binary(text := _COLOUR_CODES.sub("", text)):
+        raise not_text(raw)
+    return text
 
 
 def _is_binary(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
 from ingestion.readers import markup
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.encoding import decode
@@ -19,7 +20,7 @@ _ANCHOR_SIGNS = {"#", "¶", "§", "🔗"}
 _METADATA = {"author", "description", "keywords"}
 
 
-def read(raw: RawDocument) -> Content:
+def read(raw: RawDocument, limits: Limits) -> Content:
     root = parse(raw)
     builder = SectionBuilder()
     skipped = furniture(root)

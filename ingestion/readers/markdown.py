@@ -9,6 +9,7 @@ from markdown_it.rules_inline import StateInline, html_inline
 from markdown_it.token import Token
 
 from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
 from ingestion.readers import front_matter, markup
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
@@ -36,7 +37,7 @@ _SWALLOWING = {
 _ATTRIBUTE_LIST = re.compile(r"\{:\s*(?:[.#]|\w+=)[^{}\n]*\}|^\{(?:[.#][\w#-]+ ?)+\}| \{(?:[.#][\w#-]+ ?)+\}$")
 
 
-def read(raw: RawDocument) -> Content:
+def read(raw: RawDocument, limits: Limits) -> Content:
     metadata, source = front_matter.split(decode(raw))
     source = strip_tags(source)
     parser = _parser()

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 
 from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
+from ingestion.readers import delimited
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
 from ingestion.readers.wrapping import BULLET, ITEM, SENTENCE_END, columns, join_lines
@@ -15,9 +17,12 @@ _RECORD = re.compile(
 _NARROWEST_WRAP, _WIDEST_WRAP = 30, 135
 
 
-def read(raw: RawDocument) -> Content:
+def read(raw: RawDocument, limits: Limits) -> Content:
     builder = SectionBuilder()
-    for block in re.split(r"\n\s*\n", decode(raw)):
+    text = decode(raw)
+    if delimited.is_table(text):
+        return delimited.read(raw, limits)
+    for block in re.split(r"\n\s*\n", text):
         lines = [line.strip() for line in block.split("\n") if line.strip()]
         if len(lines) > 1 and _UNDERLINE.fullmatch(lines[1]) and abs(len(lines[0]) - len(lines[1])) <= 5:
             builder.heading(1 if lines[1][0] == "=" else 2, lines[0])

@@ -13,6 +13,7 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
+from ingestion.limits import Limits
 from ingestion.readers.pdf import annotations
 from ingestion.readers.pdf.geometry import Page, Rule, Span
 from rag_engine.errors import VouchError
@@ -34,7 +35,7 @@ def damaged(name: str) -> VouchError:
     return VouchError(f"{name} is damaged, or is not a PDF. Download or export it again and add that.")
 
 
-def pages(data: bytes, name: str) -> tuple[list[Page], dict[str, str]]:
+def pages(data: bytes, name: str, limits: Limits) -> tuple[list[Page], dict[str, str]]:
     """The pages, and the document's metadata."""
     with _LOCK:
         try:
@@ -44,6 +45,7 @@ def pages(data: bytes, name: str) -> tuple[list[Page], dict[str, str]]:
                 raise VouchError(f"{name} is password-protected. Remove the password and add it again.") from None
             raise damaged(name) from None
         with closing(document):
+            limits.check_pages(name, len(document))
             if document.get_formtype() == api.FORMTYPE_XFA_FULL:
                 raise VouchError(f"{name} is a form that only Adobe Reader can show. Print it to PDF and add that.")
             if document.get_formtype() == api.FORMTYPE_ACRO_FORM:
@@ -54,6 +56,14 @@ def pages(data: bytes, name: str) -> tuple[list[Page], dict[str, str]]:
             }
             metadata = {key: "" if _PLACEHOLDER_TITLE.search(value) else value for key, value in metadata.items()}
             return [_page(document, index) for index in range(len(document))], metadata
+
+
+def picture(data: bytes, number: int, longest_side: int) -> tuple[Any, float]:
+    """The page as an array of BGR pixels, and how many of them make a point."""
+    with _LOCK, closing(pdfium.PdfDocument(data)) as document, closing(document[number - 1]) as page:
+        scale = longest_side / max(*page.get_size(), 1)
+        with closing(page.render(scale=scale)) as bitmap:
+            return bitmap.to_numpy()[:, :, :3].copy(), scale
 
 
 def _page(document: Any, index: int) -> Page:

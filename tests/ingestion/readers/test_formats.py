@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ingestion.limits import Limits
 from ingestion.readers import SUFFIXES, read
 from rag_engine.errors import VouchError
 from rag_engine.text import clean
-from tests.samples import pdf, raw
+from tests.samples import docx, ole, pdf, pptx, raw, xlsx, zipped
 
 FILES = Path(__file__).parents[4] / "shared/data/files"
 
@@ -26,6 +27,12 @@ def text_of(*document):
         ("leave.pdf", "<!DOCTYPE HTML><p>Leave is 25 days."),
         ("leave.php", "<p>Leave is 25 days.", "TEXT/HTML; charset=utf-8"),
         ("leave.md", "Leave is **25** days.", "text/plain"),
+        ("word.pdf", docx("Leave is 25 days.")),
+        ("attachment", docx("Leave is 25 days.")),
+        ("deck.DOCX", pptx(("Leave", "Leave is 25 days."))),
+        ("sheet.csv", xlsx([["Leave is 25 days."]])),
+        ("export.xls", "<html><p>Leave is 25 days."),
+        ("log.txt", "Leave is \x1b[32m25\x1b[0m days."),
         ("README", "Leave is 25 days."),
         ("leave.txt", "Leave is\x00 25 days."),
     ],
@@ -39,7 +46,20 @@ def test_a_file_is_read_for_what_it_is(document):
     ("name", "data", "cause"),
     [
         ("photo.txt", b"\x89PNG\r\n\x1a\n", "unsupported"),
-        ("dump.md", bytes(range(256)) * 8, "unsupported"),
+        ("dump.md", bytes(range(256)) * 8, "not text"),
+        ("dump.csv", bytes(range(256)) * 8, "not text"),
+        ("cut.docx", docx("Leave")[:3000], "damaged"),
+        ("note.pptx", b"Just text", "damaged"),
+        ("cut.doc", b"\xd0\xcf\x11\xe0 and no more", "damaged"),
+        ("pay.xlsx", ole("EncryptedPackage"), "password-protected. Remove"),
+        ("pay.docx", ole("WordDocument"), "Word 97-2003.*save it as .docx"),
+        ("pay.xls", ole("Workbook"), "Excel 97-2003.*save it as .xlsx"),
+        ("pay", ole("PowerPoint Document"), "PowerPoint 97-2003.*save it as .pptx"),
+        ("all.docx", zipped({"a.txt": "Leave"}), "ZIP archive. Unpack"),
+        ("leave.odt", zipped({"mimetype": "", "content.xml": ""}), "OpenDocument"),
+        ("blank.docx", docx(), "empty"),
+        ("blank.xlsx", xlsx([]), "empty"),
+        ("blank.csv", b",,\n,,\n", "empty"),
         ("setup.exe", b"MZ", "unsupported"),
         ("blank.pdf", b"", "empty"),
         ("blank.md", b" \n\n", "empty"),
@@ -90,10 +110,28 @@ def test_any_bytes_give_clean_text_or_a_refusal(suffix, data):
         assert all(section.text == clean(section.text) for section in content.sections)
 
 
+@pytest.mark.parametrize(
+    ("data", "enough", "too_little", "setting"),
+    [
+        (pdf("a", "b", "c"), Limits(pages=3), Limits(pages=2), "3 pages.*VOUCH_MAX_PAGES"),
+        (pptx(("a", "b"), ("c", "d")), Limits(pages=2), Limits(pages=1), "2 slides.*VOUCH_MAX_PAGES"),
+        (b"a,b\n\n,\n1,2\n", Limits(rows=2), Limits(rows=1), "VOUCH_MAX_ROWS"),
+        (xlsx([["a"], [], [1]], [["b"]]), Limits(rows=3), Limits(rows=2), "VOUCH_MAX_ROWS"),
+        (docx("word " * 300_000), Limits(unpacked_mb=3), Limits(unpacked_mb=2), "VOUCH_MAX_UNPACKED_MB"),
+    ],
+    ids=["pages", "slides", "lines", "rows", "unpacked"],
+)
+def test_a_file_past_a_limit_is_refused_with_the_setting_to_raise(data, enough, too_little, setting):
+    assert read(raw("big.csv", data), enough).sections
+    with pytest.raises(VouchError, match=f"big.csv .*{setting}"):
+        read(raw("big.csv", data), too_little)
+
+
+@pytest.mark.usefixtures("without_ocr")
 @pytest.mark.skipif(not FILES.exists(), reason="needs ../shared")
 def test_files_from_real_programs_are_read_or_refused():
     with (FILES / "expected.tsv").open(encoding="utf-8") as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if Path(row["file"]).suffix in SUFFIXES]
+        rows = list(csv.DictReader(table, delimiter="\t"))
     assert rows
     for row in rows:
         document = raw(row["file"], (FILES / row["file"]).read_bytes())

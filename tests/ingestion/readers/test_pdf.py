@@ -94,6 +94,7 @@ def test_a_filled_form_gives_its_values_with_their_labels():
     assert texts(read_pdf(page))[0].endswith("Approver: Ada Lovelace\nPaid leave: ticked")
 
 
+@pytest.mark.usefixtures("without_ocr")
 def test_scanned_pages_are_named_and_blank_ones_are_not():
     def stamped(canvas):
         draw_scan(canvas)
@@ -106,13 +107,14 @@ def test_scanned_pages_are_named_and_blank_ones_are_not():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (pdf(SCANNED, SCANNED), "no text layer.*OCR"),
+        (pdf(SCANNED, SCANNED), r"no text layer.*Pages 1, 2 .*OCR.*vouchbot\[ocr\]"),
         (pdf("Pay", password="secret"), "password-protected"),
         (pdf("Pay")[:300], "damaged"),
         (pdf(""), "empty"),
     ],
     ids=["scanned", "locked", "cut short", "blank"],
 )
+@pytest.mark.usefixtures("without_ocr")
 def test_an_unreadable_pdf_is_refused_with_the_reason(data, cause):
     with pytest.raises(VouchError, match=cause):
         read(raw("a.pdf", data))

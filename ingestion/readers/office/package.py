@@ -1,0 +1,126 @@
+"""The ZIP of XML parts that every Office file is."""
+
+import posixpath
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import IO, NamedTuple
+from urllib.parse import unquote
+from zipfile import BadZipFile
+
+from lxml import etree
+
+from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
+from ingestion.readers import containers
+from ingestion.readers.builder import SectionBuilder
+from rag_engine.errors import VouchError
+from rag_engine.text import clean
+
+Element = etree._Element
+
+_PLACEHOLDER_TITLE = re.compile(r"(?:powerpoint[ -]\w+|\w+ powerpoint|word document|untitled.*|slide 1|title)", re.I)
+_OUT_OF_MEMORY = 2  # libxml2's code for it.
+
+
+class Link(NamedTuple):
+    kind: str
+    target: str
+
+
+def tag(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element | None, name: str = "val") -> str:
+    """By local name. One with a namespace comes first, since a slide has both `id` and `r:id`."""
+    if element is None:
+        return ""
+    return next((str(value) for key, value in element.items() if str(key).endswith("}" + name)), element.get(name, ""))
+
+
+def child(element: Element | None, *path: str) -> Element | None:
+    for name in path:
+        element = None if element is None else next(element.iterchildren("{*}" + name), None)
+    return element
+
+
+def integer(text: str | None, default: int = 0) -> int:
+    return int(text) if text and re.fullmatch(r"-?[0-9]{1,18}", text) else default
+
+
+def is_on(switch: Element | None) -> bool:
+    return switch is not None and attribute(switch) not in ("0", "false", "off")
+
+
+class Package:
+    def __init__(self, raw: RawDocument, limits: Limits) -> None:
+        self.raw, self.name = raw, clean(raw.name)
+        self._archive = containers.open_zip(raw)
+        # zipfile stops at the size that an entry declares, so a false one gains nothing.
+        limits.check_unpacked(raw.name, sum(entry.file_size for entry in self._archive.infolist()))
+        self._entries = {entry.filename.lower().replace("\\", "/"): entry for entry in self._archive.infolist()}
+        self.links = cache(self._links)
+        self.main = next(iter(self.linked("", "officeDocument")), "")
+
+    @contextmanager
+    def open(self, part: str) -> Iterator[IO[bytes]]:
+        if part.lower() not in self._entries:
+            raise containers.damaged(self.raw)
+        try:
+            with self._archive.open(self._entries[part.lower()]) as stream:
+                yield stream
+        except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, etree.XMLSyntaxError) as error:
+            if getattr(error, "code", None) == _OUT_OF_MEMORY:
+                raise MemoryError from None
+            raise containers.damaged(self.raw) from None
+
+    def xml(self, part: str) -> Element:
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+        with self.open(part) as stream:
+            root = etree.parse(stream, parser).getroot()
+        # Text boxes and the like are stored twice, the second time for older programs.
+        for alternatives in list(root.iter("{*}AlternateContent")):
+            del alternatives[1:]
+        return root
+
+    def stream(self, part: str, *names: str) -> Iterator[Element]:
+        """The named elements of a part that may be too large to hold. Each is discarded after its turn."""
+        with self.open(part) as stream:
+            for _, element in etree.iterparse(stream, tag=["{*}" + name for name in names], resolve_entities=False):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+
+    def linked(self, part: str, kind: str) -> list[str]:
+        found = (link.target for link in self.links(part).values() if link.kind == kind)
+        return [target for target in found if target.lower() in self._entries]
+
+    def target(self, part: str, element: Element | None, name: str = "id") -> str:
+        """What the element in this part points to."""
+        return self.links(part).get(attribute(element, name), Link("", "")).target
+
+    def finish(self, builder: SectionBuilder, warnings: list[str], fallback_title: str = "") -> Content:
+        if builder.is_empty and warnings:
+            raise VouchError(f"{self.name} has no text that can be read. {' '.join(warnings)}")
+        found = {tag(each): each.text or "" for part in self.linked("", "core-properties") for each in self.xml(part)}
+        title = found.get("title", "").strip()
+        metadata = {"author": found.get("creator", "")} | {key: found.get(key, "") for key in ("subject", "keywords")}
+        return builder.build(
+            self.raw, title if title and not _PLACEHOLDER_TITLE.fullmatch(title) else fallback_title, metadata, warnings
+        )
+
+    def _links(self, part: str) -> dict[str, Link]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        links = {}
+        for each in self.xml(listing) if listing.lower() in self._entries else ():
+            target = each.get("Target", "")
+            if each.get("TargetMode") != "External":
+                target = posixpath.normpath(posixpath.join("/", folder, target.replace("\\", "/"))).lstrip("/")
+                target = target if target.lower() in self._entries else unquote(target)
+            links[each.get("Id", "")] = Link(each.get("Type", "").rpartition("/")[2], target)
+        return links

@@ -1,0 +1,130 @@
+from datetime import date, datetime, time, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.comments import Comment
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+from ingestion.content import Section
+from ingestion.readers import read
+from ingestion.readers.office.number_formats import display
+from tests.samples import raw, unzipped, xlsx, zipped
+
+
+def text_of(sheet):
+    return read(raw("a.xlsx", xlsx(sheet))).sections[0].text
+
+
+def filled(*rows, merged=()):
+    def fill(sheet):
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+
+    return fill
+
+
+def test_every_sheet_is_read_with_its_notes():
+    def hidden(sheet):
+        sheet.title, sheet.sheet_state, sheet["A1"] = "Old", "hidden", "Withdrawn"
+        sheet["A1"].comment = Comment("Since May", "Ann")
+
+    assert read(raw("a.xlsx", xlsx([["City", "Rate"], ["Berlin", 45]], [], hidden))).sections == (
+        Section(("Sheet1",), "| City | Rate |\n| Berlin | 45 |"),
+        Section(("Old (hidden sheet)",), "Withdrawn\n\n[comment on A1: Since May]"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (0.1 + 0.2, "General", "0.3"),
+        (4912345678901, "General", "4912345678901"),
+        (True, "General", "TRUE"),
+        (0.155, "0.0%", "15.5%"),
+        (2.675, "0.00", "2.68"),
+        (1200, '"$"#,##0.00', "$1,200.00"),
+        (-1200.5, "#,##0.00\\ [$€-407]", "-1,200.50 €"),
+        (-45, '_("$"* #,##0_);_("$"* \\(#,##0\\);_("$"* "-"??_);_(@_)', "$(45)"),
+        (0, '#,##0;-#,##0;"-"??', "-"),
+        (-45, "0;[Red]0", "-45"),
+        (2_500_000, '0.0,,"M"', "2.5M"),
+        (25, '0 "days"', "25 days"),
+        (1067, "00000", "01067"),
+        (2025550123, "[<=9999999]###-####;(###) ###-####", "(202) 555-0123"),
+        (1.5, "# ?/?", "1 1/2"),
+        (12345, "0.00E+00", "1.23E+04"),
+        (7, ";;;", "7"),
+        (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
+        (date(2024, 3, 1), "dd.mm.yyyy", "01.03.2024"),
+        (date(2024, 3, 1), "[$-409]dddd, mmmm d, yyyy;@", "Friday, March 1, 2024"),
+        (datetime.fromisoformat("2024-03-01 09:05"), "yyyy-mm-dd hh:mm", "2024-03-01 09:05"),
+        (time(17, 30), "h:mm AM/PM", "5:30 PM"),
+        (timedelta(hours=37.5), "[h]:mm", "37:30"),
+    ],
+)
+def test_a_cell_reads_as_it_is_displayed(value, code, shown):
+    def fill(sheet):
+        sheet["A1"] = value
+        sheet["A1"].number_format = code
+
+    assert text_of(fill) == shown
+
+
+def test_dates_from_an_old_mac_are_not_four_years_early():
+    def fill(sheet):
+        sheet.parent.epoch, sheet["A1"] = CALENDAR_MAC_1904, date(2024, 3, 1)
+
+    assert text_of(fill) == "2024-03-01"
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.floats(), st.text('0#?.,%/ ;"\\[]$<=1E+-ymdhsAP_*@', max_size=12))
+def test_an_odd_format_never_crashes_or_turns_into_many_lines(value, code):
+    assert "\n" not in display(repr(value), code)
+
+
+def test_a_title_and_merged_cells_leave_each_row_readable_alone():
+    sheet = filled(
+        ["Travel rates"],
+        ["Country", "Limit", None],
+        [None, "Hotel", "Meals"],
+        ["Germany", 120, 45],
+        [None, 100, 40],
+        merged=["A1:C1", "A2:A3", "B2:C2", "A4:A5"],
+    )
+    assert text_of(sheet) == (
+        "Travel rates\n\n| Country | Limit Hotel | Limit Meals |\n| Germany | 120 | 45 |\n| Germany | 100 | 40 |"
+    )
+
+
+def test_a_second_table_on_a_sheet_gets_its_own_header():
+    sheet = [["City", "Rate"], ["Berlin", 45], [], ["Mileage"], ["Vehicle", "Per km"], ["Car", 0.3]]
+    assert text_of(sheet).endswith("| Berlin | 45 |\n\nMileage\n\n| Vehicle | Per km |\n| Car | 0.3 |")
+
+
+def test_a_formula_gives_its_saved_result_or_a_warning():
+    data = xlsx([["Item", "Cost"], ["Total", "=20+25"]])
+    content = read(raw("a.xlsx", data))
+    assert content.sections[0].text.endswith("| Total | [formula not calculated] |")
+    assert "Sheet1" in content.warnings[0] and "(B2)" in content.warnings[0]
+
+    parts = {name: part.replace(b"</f><v></v>", b"</f><v>45</v>") for name, part in unzipped(data).items()}
+    content = read(raw("a.xlsx", zipped(parts)))
+    assert content.sections[0].text.endswith("| Total | 45 |") and not content.warnings
+
+
+def test_a_huge_empty_range_adds_nothing():
+    def fill(sheet):
+        filled(["City", "Rate"], ["Berlin", 45])(sheet)
+        sheet["XFD1048576"].number_format = "0.00"
+        sheet.merged_cells.add("C3:XFC1048575")
+
+    assert text_of(fill) == "| City | Rate |\n| Berlin | 45 |"
+
+
+def test_a_wide_and_nearly_empty_table_names_its_cells_instead_of_padding_them():
+    rows = [[f"Skill {n}" for n in range(200)], *({1: f"Person {n}", n + 2: "yes"} for n in range(199))]
+    assert text_of(rows).endswith("\nSkill 0: Person 198; Skill 199: yes")
