@@ -11,10 +11,15 @@ features:
   bot_user:
     display_name: Vouch
     always_online: true
+  shortcuts:
+    - name: Save thread
+      type: message
+      callback_id: save_thread
+      description: Saves it as a document for this channel
   slash_commands:
     - command: /vouch
       description: Ask a question, or add, list and remove documents
-      usage_hint: "ask QUESTION | ingest [URL] | docs | remove TITLE | help"
+      usage_hint: "ask QUESTION | ingest [URL] | docs | remove TITLE | sources | help"
       should_escape: false
 oauth_config:
   scopes:

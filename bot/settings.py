@@ -1,10 +1,14 @@
 """All of Vouch's settings. docs/settings.md describes each."""
 
-from typing import Any, Literal, Self
+import json
+import re
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import NoDecode
 
 from ingestion.settings import CommaSeparated, IngestionSettings
+from ingestion.sync.reader import ReaderSettings
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
 
@@ -17,6 +21,9 @@ class Settings(IngestionSettings):
     reviewers: CommaSeparated = frozenset()
     anyone_may_publish: bool = False
 
+    readers: Annotated[dict[str, ReaderSettings], NoDecode] = Field(default_factory=dict)
+    site_page_limit: int = Field(500, ge=1, le=1_000_000)
+
     slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
     slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
     slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
@@ -26,6 +33,17 @@ class Settings(IngestionSettings):
     @classmethod
     def _any_case(cls, level: str) -> str:
         return level.lower()
+
+    @field_validator("readers", mode="before")
+    @classmethod
+    def _readers_from_json(cls, given: Any) -> Any:
+        try:
+            readers = json.loads(given) if isinstance(given, str) else given
+        except json.JSONDecodeError as error:
+            raise ValueError(f"This is not JSON ({error}). docs/sources.md has examples.") from None
+        if isinstance(readers, dict) and not all(re.fullmatch(r"\w[\w-]*", name) for name in readers):
+            raise ValueError("A reader's name may hold only letters, digits, - and _.")
+        return readers
 
     @field_validator("admins", "reviewers")
     @classmethod
@@ -59,5 +77,6 @@ def load_settings(**overrides: Any) -> Settings:
         for problem in error.errors():
             name = str(problem["loc"][0]) if problem["loc"] else ""
             setting = name if name.isupper() or not name else f"VOUCH_{name.upper()}"
-            problems.append(": ".join(filter(None, [setting, problem["msg"].removeprefix("Value error, ")])))
+            inside = ".".join(map(str, problem["loc"][1:]))
+            problems.append(": ".join(filter(None, [setting, inside, problem["msg"].removeprefix("Value error, ")])))
         raise VouchError("\n".join(problems)) from None

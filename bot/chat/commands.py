@@ -1,10 +1,11 @@
 """Reads a typed command, and runs `help`, `docs` and `remove`."""
 
-from bot.chat import audiences, phrases
-from bot.chat.cards import Card
+from bot.chat import audiences, phrases, sources
+from bot.chat.cards import Card, Note
 from bot.chat.exchange import Exchange
 from bot.chat.requests import BaseRequest, Command, Link, Question, Upload
 from bot.chat.uploads import describe_audience
+from ingestion.sync.records import ORIGIN
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import Document, find_documents, list_documents, remove_document
@@ -24,6 +25,8 @@ def parse_command(text: str, sender: BaseRequest) -> Command | Upload | Question
             return Upload(items=[*links], reach="company" if company else None, **dict(sender))
         case "docs" | "remove":
             return Command(name="docs" if name == "docs" else "remove", argument=argument, **dict(sender))
+        case "sources":
+            return Command(name="sources", argument=argument, **dict(sender))
         case "" | "help" | "ask" if not argument:
             return Command(name="help", **dict(sender))
     return Question(text=argument if name == "ask" else text, **dict(sender))
@@ -34,7 +37,8 @@ async def run_command(exchange: Exchange, command: Command) -> None:
         return await exchange.close(Card(text=exchange.platform.help, markdown=True))
     resolve = audiences.private_viewer if command.whisper_to else audiences.viewer_in
     viewer = await resolve(exchange.services, command.person, command.conversation)
-    return await (_list if command.name == "docs" else _remove)(exchange, command, viewer)
+    run = {"docs": _list, "remove": _remove, "sources": sources.run_command}[command.name]
+    return await run(exchange, command, viewer)
 
 
 async def _list(exchange: Exchange, command: Command, viewer: Viewer) -> None:
@@ -66,9 +70,10 @@ async def _remove(exchange: Exchange, command: Command, viewer: Viewer) -> None:
         services, command.person, command.conversation
     ):
         raise VouchError(phrases.NOT_OWNER.format(title=document.title))
+    notes = [Note(text=phrases.COMES_BACK)] if document.origin.startswith(ORIGIN) else []
     async with exchange.closing() as connection:
         await remove_document(connection, document.id)
-        await exchange.reply(connection, Card(text=phrases.REMOVED.format(title=document.title)))
+        await exchange.reply(connection, Card(text=phrases.REMOVED.format(title=document.title), notes=notes))
 
 
 def _lines(documents: list[Document]) -> list[str]:

@@ -3,8 +3,9 @@
 from psycopg.types.json import Jsonb
 
 from bot.chat import outbox
-from bot.chat.requests import Click, Conversation, Question, Reaction, Request, Upload
+from bot.chat.requests import Click, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
+from ingestion.sync import schedule
 from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean_all
 
@@ -42,6 +43,10 @@ def _line(key: str, request: Request) -> tuple[str, str]:
             return QUESTIONS, request.person.key if request.privately else request.conversation.key
         case Upload():
             return UPLOADS, request.person.key
+        case SaveThread():
+            return UPLOADS, request.conversation.key
+        case Sync():
+            return schedule.QUEUE, request.source
         case Click():
             return ACTIONS, request.target
         case Reaction():

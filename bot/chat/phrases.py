@@ -34,3 +34,18 @@ NO_SUCH_DOCUMENT = "I found no document called {name} that you can read here. {d
 WHICH_DOCUMENT = "Several documents are called {name}. Remove one by its id:"
 NOT_OWNER = "Only the person who added {title}, or an admin, can remove it."
 REMOVED = "Removed {title}, with its history and the stored answers that drew on it."
+COMES_BACK = "It came from a source, and returns at the next sync unless it is deleted there too."
+EMPTY_THREAD = "That thread has no text to save. I leave out my own answers, and files."
+
+SOURCES_USAGE = "Use {sources} to list them, {sources} add URL, {sources} sync URL_OR_ID or {sources} remove URL_OR_ID."
+NOT_A_SOURCE = (
+    "Give a website's address, starting with https://. "
+    "Only an admin can add a reader from VOUCH_READERS, and folders are added from the command line."
+)
+SYNCING = "I am syncing {name}, and will send you a receipt."
+NO_SOURCES = "There are no sources that you can read here yet. Add a website with {sources} add URL."
+NO_SUCH_SOURCE = "I found no such source that you can read here. {sources} lists them."
+WHICH_SOURCE = "Several sources have that name. Choose one by its id:"
+FOLDER_SOURCE = "That is a folder on the server. Sync or remove it from the command line."
+NOT_SOURCE_OWNER = "Only the person who added {name}, or an admin, can sync or remove it."
+SOURCE_REMOVED = "Removed {name} and its {documents}, with the stored answers that drew on them."

@@ -25,6 +25,19 @@ class Standing:
     admin: bool = False
 
 
+@dataclass(frozen=True)
+class Post:
+    author: str
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Thread:
+    url: str
+    posts: list[Post]
+
+
 class Directory(Protocol):
     async def standing(self, person: Identity, conversation: Conversation) -> Standing: ...
 
@@ -81,5 +94,8 @@ class Platform(Protocol):
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
         """Never raises: the sign is a courtesy."""
+
+    async def read_thread(self, conversation: Conversation) -> Thread:
+        """The conversation's thread, without Vouch's own messages."""
 
     async def download(self, file: File, max_bytes: int) -> RawDocument: ...

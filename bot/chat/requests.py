@@ -49,7 +49,7 @@ class Question(BaseRequest):
 
 class Command(BaseRequest):
     kind: Literal["command"] = "command"
-    name: Literal["help", "docs", "remove"]
+    name: Literal["help", "docs", "remove", "sources"]
     argument: str = ""
 
 
@@ -81,6 +81,21 @@ class Upload(BaseRequest):
     """Unset, a new document belongs to the place where it is added, and one that exists keeps its audience."""
 
 
+class SaveThread(BaseRequest):
+    """Of the conversation's thread."""
+
+    kind: Literal["save_thread"] = "save_thread"
+
+
+class Sync(BaseRequest):
+    """Follows a `sources` command, which has checked that this person may ask for it."""
+
+    kind: Literal["sync"] = "sync"
+    source: str
+    """Its id."""
+    added: bool
+
+
 class FilesShared(BaseRequest):
     kind: Literal["files"] = "files"
     files: list[File]
@@ -102,4 +117,6 @@ class Reaction(BaseRequest):
     given: bool
 
 
-Request = Annotated[Question | Command | Upload | FilesShared | Click | Reaction, Field(discriminator="kind")]
+Request = Annotated[
+    Question | Command | Upload | SaveThread | Sync | FilesShared | Click | Reaction, Field(discriminator="kind")
+]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bot.chat.platform import Platform
 from bot.settings import Settings
 from ingestion.pipeline import Ingester
+from ingestion.sync.syncer import Syncer
 from rag_engine.engine import Engine
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import Jobs, RetryLater
@@ -19,6 +20,10 @@ class Services:
     ingester: Ingester
     platforms: dict[str, Platform] = field(default_factory=dict)
     """Empty unless this process serves or works."""
+
+    @property
+    def syncer(self) -> Syncer:
+        return Syncer(self.ingester, self.settings.readers, self.settings.site_page_limit)
 
     def platform(self, name: str) -> Platform:
         if name not in self.platforms:

@@ -17,20 +17,26 @@ from rag_engine.text import shorten
 _VERBS = {"added": "Added", "updated": "Updated", "unchanged": "No change in"}
 
 
-async def add(exchange: Exchange, upload: Upload) -> None:
-    person, conversation = upload.person, upload.conversation
+async def place(exchange: Exchange, reach: Reach | None) -> tuple[Placement, bool]:
+    """Where what this person adds belongs, and whether they were refused the company."""
+    person, conversation = exchange.request.person, exchange.request.conversation
     mine = audience_of("user", person)
     here = mine if conversation.direct else audience_of("channel", conversation.place)
-    refused = upload.reach == "company" and not await audiences.may_publish(exchange.services, person, conversation)
-    chosen = {"here": here, "me": mine, "company": COMPANY}[upload.reach] if upload.reach and not refused else None
+    refused = reach == "company" and not await audiences.may_publish(exchange.services, person, conversation)
+    chosen = {"here": here, "me": mine, "company": COMPANY}[reach] if reach and not refused else None
     # What was meant for the company must not fall to a channel that outsiders read.
     exposed = refused and COMPANY not in (await audiences.viewer_in(exchange.services, person, conversation)).audiences
     placement = Placement(
         origin=f"{person.key} in {here}", owner=person.key, audience=chosen, default_audience=mine if exposed else here
     )
+    return placement, refused
+
+
+async def add(exchange: Exchange, upload: Upload) -> None:
+    placement, refused = await place(exchange, upload.reach)
     receipts = [await exchange.services.ingester.ingest(_input(exchange, item), placement) for item in upload.items]
     notes = [Note(text=phrases.NOT_PUBLISHED)] if refused else []
-    card = Card(text="\n".join(map(_receipt_text, receipts)), notes=notes)
+    card = Card(text="\n".join(map(receipt_text, receipts)), notes=notes)
     # By direct message, because a private reply in a channel may have expired by now, and is lost on reload.
     await exchange.close(card, exchange.address("direct" if upload.whisper_to else "here"))
 
@@ -84,7 +90,7 @@ def _input(exchange: Exchange, item: Item) -> Input:
             return Input(title, pasted)
 
 
-def _receipt_text(receipt: Receipt) -> str:
+def receipt_text(receipt: Receipt) -> str:
     if receipt.status == "failed":
         reason = re.sub(rf"^{re.escape(receipt.source)} ", "it ", receipt.reason or "")
         return f"Could not add {receipt.source}: {reason}"

@@ -2,21 +2,23 @@
 
 import logging
 from contextlib import suppress
+from uuid import UUID
 
 import psycopg
 from pydantic import TypeAdapter
 
-from bot.chat import commands, delivery, inbox, outbox, phrases, questions, reviews, uploads
+from bot.chat import commands, delivery, inbox, outbox, phrases, questions, reviews, sources, threads, uploads
 from bot.chat.cards import Card
 from bot.chat.exchange import AlreadyHandled, Exchange
-from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, Upload
+from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
+from ingestion.sync import schedule
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.reviews import set_feedback
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
-CONCURRENCY = {inbox.QUESTIONS: 8, inbox.ACTIONS: 4, inbox.UPLOADS: 2, outbox.QUEUE: 8}
+CONCURRENCY = {inbox.QUESTIONS: 8, inbox.ACTIONS: 4, inbox.UPLOADS: 2, schedule.QUEUE: 2, outbox.QUEUE: 8}
 _REQUEST = TypeAdapter[Request](Request)
 
 
@@ -30,8 +32,16 @@ async def work(services: Services) -> None:
     async def deliver(key: str) -> None:
         await delivery.deliver(services, key)
 
+    async def sync(key: str) -> None:
+        if key.startswith(schedule.SCHEDULED):
+            await services.syncer.sync_if_due(UUID(key.removeprefix(schedule.SCHEDULED)))
+        else:
+            await handle(key)
+
+    handlers = {outbox.QUEUE: deliver, schedule.QUEUE: sync}
     await services.jobs.work(
-        {queue: (deliver if queue == outbox.QUEUE else handle, at_once) for queue, at_once in CONCURRENCY.items()}
+        {queue: (handlers.get(queue, handle), at_once) for queue, at_once in CONCURRENCY.items()},
+        chores=[lambda: schedule.queue_due(services.db, services.jobs)],
     )
 
 
@@ -58,6 +68,10 @@ async def _dispatch(exchange: Exchange) -> None:
             await commands.run_command(exchange, request)
         case Upload():
             await uploads.add(exchange, request)
+        case SaveThread():
+            await threads.save(exchange, request)
+        case Sync():
+            await sources.sync(exchange, request)
         case FilesShared():
             await uploads.offer(exchange, request)
         case Reaction():

@@ -58,6 +58,11 @@ class SlackDirectory:
     async def belongs_to(self, person: Identity, place: Identity) -> bool:
         return person.id in (await self._members_of(place.id) or ())
 
+    async def name(self, user: str) -> str:
+        found = await self._user(user) or {}
+        profile = found.get("profile") or {}
+        return str(profile.get("real_name") or profile.get("display_name") or found.get("name") or "Someone")
+
     def _is_inside(self, user: dict[str, Any]) -> bool:
         enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
         ours = user.get("team_id", self._home.team) == self._home.team or (

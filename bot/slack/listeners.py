@@ -18,10 +18,11 @@ from bot.chat.requests import (
     FilesShared,
     Question,
     Reaction,
+    SaveThread,
     Upload,
 )
 from bot.chat.services import Services
-from bot.slack import modals, mrkdwn
+from bot.slack import modals, mrkdwn, threads
 from bot.slack.api import Refused
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
@@ -45,6 +46,7 @@ class Listeners:
         app.event(re.compile(""))(self.on_other_event)
         app.command(re.compile("^/"))(self.on_command)
         app.action(re.compile(f"^({'|'.join(get_args(Action))})$"))(self.on_click)
+        app.message_shortcut(threads.SHORTCUT)(self.on_save_thread)
         app.view(modals.INGEST)(self.on_ingest_form)
         app.view(modals.REVIEW)(self.on_review_form)
 
@@ -113,6 +115,13 @@ class Listeners:
             await self.slack.api.call("views.open", trigger_id=body["trigger_id"], view=form)
         else:
             await inbox.accept(self.services, f"slack:{body['trigger_id']}", click)
+        await ack()
+
+    async def on_save_thread(self, ack: AsyncAck, body: Payload) -> None:
+        sender = self._sender(body["user"]["id"], body["channel"]["id"], body.get("response_url"))
+        root = (body.get("message") or {}).get("thread_ts") or body["message_ts"]
+        sender.conversation = sender.conversation.model_copy(update={"thread": root})
+        await inbox.accept(self.services, f"slack:{body['trigger_id']}", SaveThread(**dict(sender)))
         await ack()
 
     async def on_ingest_form(self, ack: AsyncAck, body: Payload, view: Payload) -> None:

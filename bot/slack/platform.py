@@ -7,9 +7,9 @@ from datetime import datetime
 import aiohttp
 
 from bot.chat.cards import Card
-from bot.chat.platform import Part, Stream, Undeliverable
+from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
-from bot.slack import blocks, files
+from bot.slack import blocks, files, threads
 from bot.slack.api import Api, Refused
 from bot.slack.directory import Installation, SlackDirectory
 from bot.slack.streams import EditedStream, ThreadStream, metadata
@@ -31,6 +31,8 @@ class SlackPlatform:
 - `/vouch ingest URL` adds a page or file for this channel. Admins can end with `company` to share it with everyone.
 - `/vouch ingest` opens a form for files or pasted text. You can also send me a file.
 - `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
+- `/vouch sources add URL` keeps a website in sync. `/vouch sources` lists them; `sync` and `remove` take a URL or id.
+- To save a thread as a document, choose **Save thread** in a message's ⋮ menu.
 - React to an answer with 👍 or 👎 to say whether it helped."""
 
     def __init__(self, api: Api, home: Installation) -> None:
@@ -119,6 +121,9 @@ class SlackPlatform:
         with suppress(Refused, RetryLater):
             method = "reactions.add" if working else "reactions.remove"
             await self.api.call(method, channel=conversation.place.id, timestamp=message, name=_WORKING)
+
+    async def read_thread(self, conversation: Conversation) -> Thread:
+        return await threads.read_thread(self.api, self.directory, self.home, conversation)
 
     async def download(self, file: File, max_bytes: int) -> RawDocument:
         return await files.download(self.api, file, max_bytes)

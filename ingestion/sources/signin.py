@@ -24,8 +24,12 @@ _LOGIN_TITLE = re.compile(r"(?:^|[|:·–—-] )(?:please )?(?:sign|log)[ -]?(?:
 _MOST_WORDS = 120
 
 
-def refusal(link: str) -> VouchError:
-    return VouchError(
+class SignInNeeded(VouchError):
+    pass
+
+
+def refusal(link: str) -> SignInNeeded:
+    return SignInNeeded(
         f"{link} needs a sign-in, which Vouch cannot do. Download the file and add it, or use a public link."
     )
 

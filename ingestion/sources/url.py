@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import socket
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.message import Message
 from email.utils import collapse_rfc2231_value
@@ -18,8 +19,29 @@ from ingestion.sources.limits import too_large
 from rag_engine.errors import VouchError
 from rag_engine.text import clean, shorten
 
+AGENT = "Vouch"
 _MAX_REDIRECTS = 10
 _REDIRECTS = {301, 302, 303, 307, 308}
+
+
+class Declined(VouchError):
+    """A 4xx reply that trying again will not change."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    raw: RawDocument | None = None
+    """None if it is not modified, or is a redirect that was not followed."""
+    location: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    robots: tuple[str, ...] = ()
+    """Its `X-Robots-Tag` headers."""
 
 
 async def fetch(
@@ -30,11 +52,33 @@ async def fetch(
     allowed_private_hosts: frozenset[str] | None,
 ) -> RawDocument:
     """`allowed_private_hosts` is None at the terminal, where any address may be reached."""
+    reply = await request(
+        url,
+        max_bytes=max_bytes,
+        timeout=timeout,
+        allowed_private_hosts=allowed_private_hosts,
+        conditions={},
+        follow=True,
+    )
+    assert reply.raw  # It had no conditions, and followed redirects.
+    return reply.raw
+
+
+async def request(
+    url: str,
+    *,
+    max_bytes: int,
+    timeout: float,  # noqa: ASYNC109
+    allowed_private_hosts: frozenset[str] | None,
+    conditions: Mapping[str, str],
+    follow: bool,
+) -> Reply:
+    """`fetch` for a crawler, which sends conditional headers and may look at a redirect before it follows it."""
     link = without_credentials(url)
     # The library's own messages quote the URL with its secrets, so they are neither shown nor chained.
     try:
         async with asyncio.timeout(timeout):
-            raw = await _download(URL(url.strip()), link, max_bytes, allowed_private_hosts)
+            reply = await _download(URL(url.strip()), link, max_bytes, allowed_private_hosts, conditions, follow)
     except TimeoutError:
         problem = f"timed out after {timeout:g} seconds. Try again, or download the file and add it."
     except aiohttp.ClientSSLError:
@@ -48,9 +92,9 @@ async def fetch(
     except (aiohttp.ClientError, OSError):
         problem = "sent a broken or incomplete reply. Try again, or download the file and add it."
     else:
-        if await asyncio.to_thread(signin.is_login_page, raw):
+        if reply.raw is not None and await asyncio.to_thread(signin.is_login_page, reply.raw):
             raise signin.refusal(link)
-        return raw
+        return reply
     raise VouchError(f"{link} {problem}")
 
 
@@ -69,7 +113,14 @@ class _Guard:
         return socket.socket(family, kind, protocol)
 
 
-async def _download(start: URL, link: str, max_bytes: int, allowed_private_hosts: frozenset[str] | None) -> RawDocument:
+async def _download(
+    start: URL,
+    link: str,
+    max_bytes: int,
+    allowed_private_hosts: frozenset[str] | None,
+    conditions: Mapping[str, str],
+    follow: bool,
+) -> Reply:
     target = start
     cookies = aiohttp.CookieJar(unsafe=True)  # "Unsafe" only lets hosts that are IP addresses set cookies too.
     for _ in range(_MAX_REDIRECTS + 1):
@@ -78,6 +129,7 @@ async def _download(start: URL, link: str, max_bytes: int, allowed_private_hosts
                 f"{link} does not lead to an http or https address. Use a web link, or add the file itself."
             )
         guard = _Guard(allowed_private_hosts is None or _is_listed(target, allowed_private_hosts))
+        headers = {**_headers(start, target), **conditions}
         try:
             # A session for each hop, so that no connection outlives the decision that allowed it.
             async with (
@@ -86,10 +138,12 @@ async def _download(start: URL, link: str, max_bytes: int, allowed_private_hosts
                     cookie_jar=cookies,
                     timeout=aiohttp.ClientTimeout(),
                 ) as session,
-                session.get(target.with_user(None), headers=_headers(start, target), allow_redirects=False) as response,
+                session.get(target.with_user(None), headers=headers, allow_redirects=False) as response,
             ):
+                if response.status == 304 and conditions:
+                    return Reply(response.status)
                 if response.status not in _REDIRECTS or "Location" not in response.headers:
-                    return await _document(response, link, max_bytes)
+                    return _reply(response, await _document(response, link, max_bytes))
                 target = target.join(URL(response.headers["Location"]))
         except aiohttp.ClientConnectorError:
             if not guard.refused:
@@ -100,6 +154,8 @@ async def _download(start: URL, link: str, max_bytes: int, allowed_private_hosts
             ) from None
         if signin.is_login_redirect(start, target):
             raise signin.refusal(link)
+        if not follow:
+            return Reply(response.status, location=str(target))
     raise VouchError(
         f"{link} redirects too many times. Use the address that it ends at, or download the file and add it."
     )
@@ -113,7 +169,7 @@ def _is_listed(url: URL, hosts: frozenset[str]) -> bool:
 
 
 def _headers(start: URL, target: URL) -> dict[str, str]:
-    headers = {"User-Agent": "Vouch"}
+    headers = {"User-Agent": AGENT}
     upgraded = (start.scheme, start.port, target.scheme, target.port) == ("http", 80, "https", 443)
     same_site = start.host == target.host and (upgraded or (start.scheme, start.port) == (target.scheme, target.port))
     if same_site and (start.user or start.password):
@@ -122,15 +178,28 @@ def _headers(start: URL, target: URL) -> dict[str, str]:
     return headers
 
 
+def _reply(response: aiohttp.ClientResponse, raw: RawDocument) -> Reply:
+    etag, modified = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
+    return Reply(
+        response.status,
+        raw,
+        etag=etag if etag.isascii() and etag.isprintable() else None,
+        last_modified=modified if modified.isascii() and modified.isprintable() else None,
+        robots=tuple(response.headers.getall("X-Robots-Tag", ())),
+    )
+
+
 async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int) -> RawDocument:
     if response.status in (401, 403):
         raise signin.refusal(link)
     if response.status in (404, 410):
-        raise VouchError(f"{link} was not found (HTTP {response.status}). Check the link, and that it is public.")
-    if response.status not in (200, 203):
-        raise VouchError(
-            f"{link} answered with HTTP {response.status}. Try again later, or download the file and add it."
+        raise Declined(
+            f"{link} was not found (HTTP {response.status}). Check the link, and that it is public.", response.status
         )
+    if response.status not in (200, 203):
+        problem = f"{link} answered with HTTP {response.status}. Try again later, or download the file and add it."
+        lasting = 400 <= response.status < 500 and response.status not in (408, 425, 429)
+        raise Declined(problem, response.status) if lasting else VouchError(problem)
     if (response.content_length or 0) > max_bytes:
         raise too_large(link, max_bytes)
     data = bytearray()

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import psycopg
 
-from rag_engine.store.database import Connection, Database
+from rag_engine.store.database import Connection, Database, fetch_one
 
 if TYPE_CHECKING:
     import procrastinate
@@ -47,11 +47,22 @@ class Jobs:
             key=key
         )
 
-    async def work(self, queues: dict[str, tuple[Handler, int]]) -> None:
-        """Run each queue's handler, so many jobs at once, until cancelled. Running jobs then get time to finish."""
+    async def is_queued(self, connection: Connection, queue: str, lock: str) -> bool:
+        """Whether a job with this lock is waiting or running."""
+        query = "SELECT 1 FROM procrastinate_jobs WHERE lock = %s AND status IN ('todo', 'doing') LIMIT 1"
+        return await fetch_one(connection, query, [f"{queue}:{lock}"]) is not None
+
+    async def work(
+        self, queues: dict[str, tuple[Handler, int]], chores: Iterable[Callable[[], Awaitable[None]]] = ()
+    ) -> None:
+        """Run each queue's handler, so many jobs at once, until cancelled. Running jobs then get time to finish.
+
+        Each chore is run every few seconds.
+        """
         await self._app.open_async(self._db.pool)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_keep_running(self._sweep, _SWEEP))
+            for chore in (self._sweep, *chores):
+                tasks.create_task(_keep_running(chore, _SWEEP))
             for queue, (handler, concurrency) in queues.items():
                 self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_taking_key(handler))
                 tasks.create_task(_keep_running(self._worker(queue, concurrency), 1))

@@ -10,7 +10,7 @@ SENDER = BaseRequest(
     conversation=Conversation(place=Identity(platform="any", tenant="T", id="general")),
     whisper_to="handle",
 )
-NAMES = ("ask", "docs", "remove", "ingest", "help")
+NAMES = ("ask", "docs", "remove", "ingest", "sources", "help")
 gaps = st.text(" \t\n\u00a0", min_size=1, max_size=3)
 phrases = st.text(min_size=1).map(str.strip).filter(bool)
 

@@ -1,0 +1,203 @@
+"""`vouch sources`."""
+
+import os
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress
+
+from bot.chat.services import Services
+from bot.cli.documents import parse_tags
+from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
+from bot.cli.showing import say
+from bot.settings import Settings
+from ingestion.index import Placement
+from ingestion.sources.credentials import without_credentials
+from ingestion.sources.files import absolute
+from ingestion.sync import records
+from ingestion.sync.intervals import format_interval, parse_interval
+from ingestion.sync.records import Kind, Result, Source
+from ingestion.sync.scope import resolve, start_address
+from ingestion.sync.syncer import OnProgress
+from rag_engine.audience import Viewer, format_audience, parse_audience
+from rag_engine.errors import VouchError
+from rag_engine.retrieval.index import serving_index
+from rag_engine.text import clean, shorten
+
+commands = typer.Typer()
+sources = typer.Typer(help="Keep folders, websites and readers in sync.", no_args_is_help=True)
+commands.add_typer(sources, name="sources")
+_NAME_HELP = "A source's path, URL, reader name or id."
+_COLOURS = {"synced": "green", "partial": "yellow", "failed": "red"}
+
+
+@sources.command()
+def add(
+    target: Annotated[
+        str, typer.Argument(metavar="FOLDER_URL_OR_READER", help="A folder, a page, a sitemap or a reader's name.")
+    ],
+    audience: Annotated[
+        str | None, typer.Option(help="company, channel:ID or user:ID. A new source defaults to company.")
+    ] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
+    every: Annotated[str | None, typer.Option(help="How often to sync: 15m, 6h, 1d. A new source gets 1h.")] = None,
+    page_limit: Annotated[int | None, typer.Option(min=1, max=1_000_000, help="The most pages of a website.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add a source and sync it. Adding it again changes the options that are given."""
+    with exits_with(WRONG_CALL, as_json):
+        placement = Placement(audience=None if audience is None else parse_audience(audience), tags=parse_tags(tag))
+        interval = None if every is None else parse_interval(every)
+    with exits_with(FAILED, as_json):
+        kind, location = _locate(target, configured(as_json))
+    with exits_with(WRONG_CALL, as_json):
+        if page_limit and kind != "website":
+            raise VouchError("--page-limit is for websites. Leave it out.")
+
+    async def add_and_sync(services: Services) -> Source:
+        async with services.db.transaction() as connection:
+            source = await records.save_source(connection, kind, location, placement, interval, page_limit)
+        async with _progress(services, source) as show:
+            result, kept = await services.syncer.sync_added(source.id, show)
+        if not kept:
+            raise VouchError(f"{result.reason} The source was not added.")
+        return await _after(services, source, result)
+
+    source = run(add_and_sync, as_json)
+    _report([source], _public(source) if as_json else None)
+
+
+@sources.command("list")
+def list_(as_json: Json = False) -> None:
+    """List every source, with the result of its last sync."""
+    found = run(lambda services: records.list_sources(services.db, Viewer.everything()), as_json)
+    if as_json:
+        print_json([_public(source) for source in found])
+        return
+    for source in found:
+        _show(source, problems=3)
+    if not found:
+        say("There are no sources yet. Add one with: vouch sources add FOLDER_URL_OR_READER")
+
+
+@sources.command()
+def sync(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help=_NAME_HELP)] = None,
+    full: Annotated[bool, typer.Option("--full", help="Also read the documents that seem unchanged.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Sync these sources now, or all of them."""
+
+    async def sync_each(services: Services) -> list[Source]:
+        chosen = [await _named(services, name) for name in names or []]
+        synced = []
+        for source in chosen or await records.list_sources(services.db, Viewer.everything()):
+            async with _progress(services, source) as show:
+                result = await services.syncer.sync(source.id, full=full, on_progress=show)
+            synced.append(await _after(services, source, result))
+        return synced
+
+    synced = run(sync_each, as_json)
+    if not synced and not as_json:
+        say("There are no sources to sync.")
+    _report(synced, [_public(source) for source in synced] if as_json else None)
+
+
+@sources.command()
+def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP)], as_json: Json = False) -> None:
+    """Stop syncing a source, and erase its documents."""
+
+    async def erase(services: Services) -> tuple[Source, int]:
+        source = await _named(services, name)
+        async with services.db.transaction() as connection:
+            return source, await records.remove_source(connection, source.id)
+
+    source, count = run(erase, as_json)
+    if as_json:
+        print_json({"source": source.location, "status": "removed", "documents": count})
+    else:
+        say(f"Removed {source.location} and its {_documents(count)}")
+
+
+def _locate(target: str, settings: Settings) -> tuple[Kind, str]:
+    if target in settings.readers:
+        return "reader", target
+    if re.match(r"(?i)[a-z][a-z0-9+.-]+://", target):
+        return "website", start_address(target)
+    path = str(absolute(target))
+    if not target or not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for some paths.
+        raise VouchError(
+            f"{clean(target)!r} is not a folder, a URL or a reader in VOUCH_READERS. Add a file with `vouch ingest`."
+        )
+    if not path.isprintable():
+        raise VouchError(f"{clean(path)} has a name that is not valid text. Rename it and add it again.")
+    return "folder", path
+
+
+async def _named(services: Services, name: str) -> Source:
+    for candidate in filter(None, (name, resolve("", name) or (name and str(absolute(name))))):
+        found = await records.find_sources(services.db, Viewer.everything(), candidate)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            options = "".join(f"\n  {s.short_id}  {s.location} ({format_audience(s.audience)})" for s in found)
+            raise VouchError(f"That names several sources. Give one's id:{options}")
+    raise VouchError(f"There is no source {without_credentials(name)}. `vouch sources list` shows them all.")
+
+
+@asynccontextmanager
+async def _progress(services: Services, source: Source) -> AsyncIterator[OnProgress]:
+    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
+    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
+        yield lambda done, total: progress.update(bar, completed=done, total=total)
+
+
+async def _after(services: Services, source: Source, result: Result) -> Source:
+    """The source as its sync left it."""
+    found = await records.find_sources(services.db, Viewer.everything(), str(source.id))
+    return (found[0] if found else source).model_copy(update={"result": result})
+
+
+def _report(synced: list[Source], as_json: object | None) -> None:
+    if as_json is not None:
+        print_json(as_json)
+    else:
+        for source in synced:
+            _show(source)
+    if any(source.result and (source.result.status == "failed" or source.result.failed) for source in synced):
+        raise typer.Exit(FAILED)
+
+
+def _show(source: Source, problems: int | None = None) -> None:
+    facts = f"{_documents(source.documents)}, {format_audience(source.audience)}, every {format_interval(source.every)}"
+    say(f"{source.short_id}  {source.location} ({source.kind}, {facts})", "bold")
+    if not (result := source.result):
+        say("    not synced yet", "dim")
+        return
+    when = f" {source.synced_at.astimezone():%Y-%m-%d %H:%M}" if source.synced_at else ""
+    say(f"    {result.status}{when}: {result.counts}", _COLOURS[result.status])
+    if result.reason:
+        say(f"    {result.reason}", _COLOURS[result.status])
+    for listed, colour in ((result.failures, "red"), (result.warnings, "yellow")):
+        for problem in listed[:problems]:
+            named = problem.reason.startswith(problem.source)
+            say(f"    {problem.reason}" if named else f"    {problem.source}: {problem.reason}", colour)
+    if more := result.failed - len(result.failures[:problems]):
+        say(f"    …and {more} more failed", "red")
+
+
+def _documents(count: int) -> str:
+    return f"{count} document{'s' * (count != 1)}"
+
+
+def _public(source: Source) -> dict[str, Any]:
+    fields = source.model_dump(mode="json", exclude={"owner", "location"})
+    shown = {"audience": format_audience(source.audience), "every": format_interval(source.every)}
+    return {"source": source.location} | fields | shown

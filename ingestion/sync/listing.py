@@ -1,0 +1,63 @@
+"""What a folder, a website or a reader tells the sync. One that cannot be listed at all raises a `VouchError`."""
+
+from collections.abc import AsyncGenerator, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from ingestion.pipeline import Input
+
+
+class Memo(BaseModel):
+    """Kept with a document once it is stored."""
+
+    stamp: str | None = None
+    """Differs whenever the content may."""
+    etag: str | None = None
+    last_modified: str | None = None
+    links: list[str] = []
+
+
+@dataclass(frozen=True)
+class Found:
+    """It is read, unless its stamp is the remembered one."""
+
+    input: Input
+    memo: Memo
+    holds: str | None = None
+    """If it cannot be read, the documents whose source starts with this were not seen either."""
+
+
+@dataclass(frozen=True)
+class Failed:
+    """It could not be fetched, so its document stays as it is."""
+
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Gone:
+    """Known to be deleted or withdrawn, even if the listing has a gap."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Part of the source was not listed, so a document's absence proves nothing."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Remaining:
+    """How many entries are still expected, for the progress bar."""
+
+    count: int
+
+
+Entry = Found | Failed | Gone | Gap | Remaining
+Listing = AsyncGenerator[Entry]
+Known = Mapping[str, Memo]
+"""The source's documents, by their `source`."""

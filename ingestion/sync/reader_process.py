@@ -1,0 +1,69 @@
+"""Runs one LlamaIndex reader: its settings come on standard input, and one JSON value goes to standard output."""
+
+import inspect
+import json
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from rag_engine.errors import VouchError
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.buffer.read())
+    signal.alarm(math.ceil(settings["timeout"]) + 5)  # In case Vouch is killed, and cannot stop this process.
+    with os.fdopen(os.dup(1), "w") as output:
+        os.dup2(2, 1)
+        try:
+            reply: dict[str, Any] = {"parts": _load(settings)}
+        except VouchError as error:
+            reply = {"problem": str(error)}
+        except Exception as error:
+            reply = {"problem": _problem(error)}
+        json.dump(reply, output)
+    os._exit(0)  # A thread that the reader left behind would keep the process alive.
+
+
+def _load(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    module, _, name = settings["class_path"].rpartition(".")
+    reader_class = getattr(import_module(module), name, None)
+    if not hasattr(reader_class, "load_data") or not callable(reader_class):
+        raise VouchError(f"names {name}, which is no reader in {module}. Check its class in VOUCH_READERS.")
+    reader = _call(reader_class, settings, "init")
+    return [_part(document) for document in _call(reader.load_data, settings, "load") or []]
+
+
+def _call(function: Callable[..., Any], settings: dict[str, Any], key: str) -> Any:
+    try:
+        inspect.signature(function).bind(**settings[key])
+    except TypeError as error:  # It names arguments, never their values.
+        raise VouchError(f'has the wrong "{key}" arguments ({error}). Mend them in VOUCH_READERS.') from None
+    return function(**settings[key])
+
+
+def _part(document: Any) -> dict[str, Any]:
+    return {
+        # An id that the reader did not set is random, and new at every load.
+        "id": document.id_ if "id_" in document.model_fields_set else None,
+        "text": document.text,
+        "metadata": {str(key): str(value) for key, value in document.metadata.items() if isinstance(value, str | int)},
+    }
+
+
+def _problem(error: Exception) -> str:
+    """Without the error's own message, which often quotes a token or a signed address."""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"needs the module {error.name}. Install the reader's package beside Vouch."
+    cause: BaseException | None = error
+    while cause and not isinstance(status := getattr(getattr(cause, "response", None), "status_code", None), int):
+        cause = cause.__context__
+    kind = type(error).__name__ + (f", HTTP {status}" if cause else "")
+    return f"failed ({kind}). Check that its service is up, and its arguments in VOUCH_READERS."
+
+
+if __name__ == "__main__":
+    main()

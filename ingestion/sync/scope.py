@@ -1,0 +1,76 @@
+"""Which addresses belong to a website source."""
+
+import mimetypes
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from yarl import URL
+
+from ingestion.sources.credentials import without_credentials
+from rag_engine.errors import VouchError
+
+_PAGE_NAME = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|md|txt)$")
+_SITEMAP_NAME = re.compile(r"(?i)\.xml(?:\.gz)?$")
+_NO_DOCUMENT = re.compile(r"(?i)\.(?:css|js|json|map|xml|rss|atom|ics|zip|gz|tgz|tar|7z|exe|msi|dmg|woff2?|webp)$")
+_TRACKING = re.compile(r"utm_\w+|gclid|fbclid")
+_LONGEST_LINK = 2000
+
+
+def start_address(typed: str) -> str:
+    """The address as it is stored."""
+    shown = without_credentials(typed)
+    if not (address := resolve("", typed)):
+        raise VouchError(f"{shown} is not a valid http or https address. Check it and try again.")
+    if shown != typed.strip().partition("#")[0].rstrip("?"):
+        raise VouchError(
+            f"The address of {shown} has a password or token in it, and Vouch stores none. "
+            "Use an address that needs no sign-in, or a reader."
+        )
+    return address
+
+
+def resolve(base: str, link: str) -> str | None:
+    """One spelling for each web address, without secrets. None for anything else."""
+    try:
+        url = URL(without_credentials(str(URL(base).join(URL(link.strip())))))
+        if url.scheme not in ("http", "https") or not url.host:
+            return None
+        if tracking := [name for name in url.query if _TRACKING.fullmatch(name)]:
+            url = url.without_query_params(*tracking)
+        address = f"{url.origin()}{url.raw_path_qs}"
+    except ValueError:
+        return None
+    return address if len(address) <= _LONGEST_LINK else None
+
+
+def is_sitemap(address: str) -> bool:
+    return bool(_SITEMAP_NAME.search(URL(address).path))
+
+
+@dataclass(frozen=True)
+class Scope:
+    site: tuple[str, int | None]
+    folder: str
+
+    @classmethod
+    def under(cls, start: str) -> Self:
+        path = "" if is_sitemap(start) else URL(start).path
+        folder = path.rpartition("/")[0] if _PAGE_NAME.search(path) else path.rstrip("/")
+        return cls(_site(start), folder + "/")
+
+    def is_on_site(self, address: str) -> bool:
+        return _site(address) == self.site
+
+    def holds(self, address: str) -> bool:
+        path = URL(address).path
+        media_type = mimetypes.guess_type(path)[0] or ""
+        if _NO_DOCUMENT.search(path) or media_type.startswith(("image/", "audio/", "video/", "font/")):
+            return False
+        return self.is_on_site(address) and f"{path}/".startswith(self.folder)
+
+
+def _site(address: str) -> tuple[str, int | None]:
+    """A site is the same with or without `www.` and TLS."""
+    url = URL(address)
+    return (url.host or "").removeprefix("www."), None if url.is_default_port() else url.port

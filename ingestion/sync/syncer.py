@@ -1,0 +1,196 @@
+"""Makes a source's documents match what it lists, and removes only what is known to be gone."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+import psycopg
+
+from ingestion.content import RawDocument
+from ingestion.pipeline import Ingester, Input
+from ingestion.sync import records
+from ingestion.sync.folder import list_folder
+from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
+from ingestion.sync.reader import ReaderSettings, list_reader
+from ingestion.sync.records import Problem, Result, Source
+from rag_engine.errors import VouchError
+from rag_engine.store.database import Database, fetch_all
+from rag_engine.store.jobs import RetryLater
+
+log = logging.getLogger(__name__)
+OnProgress = Callable[[int, int], None]
+"""Told how many of about how many documents are done."""
+_PROBLEMS_KEPT = 100
+_REMOVED = "That source has been removed. Add it again to sync it."
+
+
+@dataclass(frozen=True)
+class Syncer:
+    ingester: Ingester
+    readers: Mapping[str, ReaderSettings]
+    page_limit: int
+
+    async def sync(self, source: UUID, *, full: bool = False, on_progress: OnProgress | None = None) -> Result:
+        """Sync now, after any sync that is under way. `full` also reads the documents that seem unchanged."""
+        while True:
+            async with _turn(self.ingester.db, source) as ours:
+                if ours:
+                    return await self._sync(source, full, on_progress)
+            await asyncio.sleep(0.5)
+
+    async def sync_added(self, source: UUID, on_progress: OnProgress | None = None) -> tuple[Result, bool]:
+        """The result, and whether the source is kept. A new one that gives nothing but an error is likely mistyped."""
+        db = self.ingester.db
+        before = await records.load_source(db, source)
+        result = await self.sync(source, on_progress=on_progress)
+        if result.status != "failed" or not before or before.result or await records.known_documents(db, before):
+            return result, True
+        async with db.transaction() as connection:
+            await records.remove_source(connection, source)
+        return result, False
+
+    async def sync_if_due(self, source: UUID) -> None:
+        db = self.ingester.db
+        async with _turn(db, source) as ours:
+            if ours and await db.one("SELECT 1 FROM sources WHERE id = %s AND due_at <= now()", [source]):
+                result = await self._sync(source, False, None)
+                level = logging.INFO if result.status == "synced" else logging.WARNING
+                log.log(level, "Source %s: %s (%s)", str(source)[:8], result.status, result.counts)
+
+    async def _sync(self, source_id: UUID, full: bool, on_progress: OnProgress | None) -> Result:
+        db = self.ingester.db
+        if not (source := await records.load_source(db, source_id)):
+            return Result(status="failed", reason=_REMOVED)
+        known = await records.known_documents(db, source)
+        run = _Run(self.ingester, source, dict.fromkeys(known, Memo()) if full else known)
+        try:
+            await run.apply(self._listing(source, run.known), on_progress)
+        except (psycopg.OperationalError, RetryLater):
+            raise
+        except VouchError as error:
+            run.result.status, run.result.reason = "failed", str(error)
+        except Exception as error:
+            log.exception("Source %s could not be synced", source.short_id)
+            run.result.status = "failed"
+            run.result.reason = f"Vouch failed on this source ({type(error).__name__}). The log has the details."
+        await records.record_result(db, source, run.result)
+        return run.result
+
+    def _listing(self, source: Source, known: Known) -> Listing:
+        settings = self.ingester.settings
+        if source.kind == "folder":
+            return list_folder(self.ingester, source.location)
+        if source.kind == "reader":
+            if source.location not in self.readers:
+                raise VouchError(f"VOUCH_READERS names no reader {source.location}. Set it wherever Vouch runs.")
+            return list_reader(source.location, self.readers[source.location], settings.max_file_bytes)
+        # Imported late, so that other commands do not wait for aiohttp.
+        from ingestion.sync.visitor import Visitor
+        from ingestion.sync.website import Crawl
+
+        visitor = Visitor(settings, from_chat=source.owner is not None)
+        return Crawl(visitor, source.location, known, source.page_limit or self.page_limit).listing()
+
+
+@asynccontextmanager
+async def _turn(db: Database, source: UUID) -> AsyncIterator[bool]:
+    """Whether nobody else is syncing the source. The lock goes with the connection, so a kill frees it at once."""
+    key = [f"source:{source}"]
+    async with db.pool.connection() as connection:
+        try:
+            [row] = await fetch_all(connection, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0)) AS ours", key)
+            yield row["ours"]
+        finally:
+            await connection.execute("SELECT pg_advisory_unlock_all()")
+
+
+class _Run:
+    def __init__(self, ingester: Ingester, source: Source, known: Known) -> None:
+        self.ingester, self.db, self.source, self.known = ingester, ingester.db, source, known
+        self.result = Result()
+        self.seen: set[str] = set()
+        self.gone: set[str] = set()
+        self.unlisted: list[str] = []
+        """The beginnings of the sources that the listing could not have shown."""
+
+    async def apply(self, listing: Listing, on_progress: OnProgress | None) -> None:
+        await self._relabel()
+        total = 0
+        async with aclosing(listing):
+            async for entry in listing:
+                match entry:
+                    case Found():
+                        await self._take(entry)
+                    case Failed():
+                        self._fail(entry.source, entry.reason)
+                    case Gone():
+                        self.gone.add(entry.source)
+                    case Gap():
+                        self.unlisted.append("")
+                        self.result.status, self.result.reason = "partial", entry.reason
+                    case Remaining():
+                        total = len(self.seen) + entry.count
+                if on_progress:
+                    on_progress(len(self.seen), total)
+        await self._remove_the_rest()
+
+    async def _take(self, found: Found) -> None:
+        name, result = found.input.source, self.result
+        self.seen.add(name)
+        memo = self.known.get(name)
+        if memo and memo.stamp and memo.stamp == found.memo.stamp:
+            result.unchanged += 1
+        else:
+            if memo and memo.stamp:  # If this is killed after storing, the old stamp must not vouch for the new text.
+                await records.remember(self.db, self.source, name, memo := Memo())
+
+            async def load() -> RawDocument:
+                return replace(await found.input.load(), source=name)
+
+            receipt = await self.ingester.ingest(Input(name, load), self.source.placement)
+            await self._follow_changes()
+            if receipt.status == "failed":
+                self.unlisted += [found.holds] if found.holds else []
+                self._fail(name, receipt.reason or "")
+                return
+            setattr(result, receipt.status, getattr(result, receipt.status) + 1)
+            result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
+            del result.warnings[_PROBLEMS_KEPT:]
+        if memo != found.memo:
+            await records.remember(self.db, self.source, name, found.memo)
+
+    def _fail(self, name: str, reason: str) -> None:
+        self.seen.add(name)
+        self.result.status = "partial"
+        self.result.failed += 1
+        if len(self.result.failures) < _PROBLEMS_KEPT:
+            self.result.failures.append(Problem(source=name, reason=reason))
+
+    async def _follow_changes(self) -> None:
+        """Someone may have removed the source meanwhile, or given it another audience."""
+        if not (source := await records.load_source(self.db, self.source.id)):
+            raise VouchError(_REMOVED)
+        if source.placement != self.source.placement:
+            self.source = source
+            await self._relabel()
+
+    async def _relabel(self) -> None:
+        async with self.db.transaction() as connection:
+            await records.relabel(connection, self.source.id)
+
+    async def _remove_the_rest(self) -> None:
+        result, unlisted = self.result, tuple(self.unlisted)
+        if not (result.added or result.updated or result.unchanged):
+            if self.known:
+                raise VouchError(
+                    "It suddenly holds nothing that can be read, so nothing was removed. "
+                    "If it is meant to be empty, remove the source."
+                )
+            result.status, result.reason = "partial", result.reason or "It holds no documents that can be read yet."
+        missing = self.known.keys() - self.seen
+        removed = {name for name in missing if name in self.gone or not name.startswith(unlisted)}
+        await records.remove_documents(self.db, self.source, removed)
+        result.removed = len(removed)

@@ -1,0 +1,57 @@
+"""Fetches from a website as its robots.txt asks, under the same guards as a single link."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from protego import Protego
+from yarl import URL
+
+from ingestion.settings import IngestionSettings
+from ingestion.sources import signin, url
+from ingestion.sync.listing import Memo
+
+_LONGEST_DELAY = 10  # Seconds. Some sites ask for an hour.
+_ROBOTS_BYTES = 500 * 1024  # As much as RFC 9309 requires.
+
+
+@dataclass
+class Visitor:
+    settings: IngestionSettings
+    from_chat: bool
+    _rules: dict[URL, Protego] = field(default_factory=dict)
+    _last_visit: float = 0
+
+    async def rules(self, address: str) -> Protego:
+        """A robots.txt that is missing allows everything. One that is down allows nothing, and raises."""
+        origin = URL(address).origin()
+        if origin not in self._rules:
+            try:
+                reply = await self._request(f"{origin}/robots.txt", Memo(), follow=True)
+                data = reply.raw.data if reply.raw else b""
+            except (url.Declined, signin.SignInNeeded):
+                data = b""
+            self._rules[origin] = Protego.parse(data[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        return self._rules[origin]
+
+    async def may_visit(self, address: str) -> bool:
+        return (await self.rules(address)).can_fetch(address, url.AGENT)
+
+    async def visit(self, address: str, memo: Memo | None = None, *, follow: bool = False) -> url.Reply:
+        delay = min(_LONGEST_DELAY, (await self.rules(address)).crawl_delay(url.AGENT) or 0)
+        await asyncio.sleep(max(0, self._last_visit + delay - time.monotonic()))
+        return await self._request(address, memo or Memo(), follow=follow)
+
+    async def _request(self, address: str, memo: Memo, *, follow: bool) -> url.Reply:
+        conditions = {"If-None-Match": memo.etag, "If-Modified-Since": memo.last_modified}
+        try:
+            return await url.request(
+                address,
+                max_bytes=self.settings.max_file_bytes,
+                timeout=self.settings.fetch_timeout,
+                allowed_private_hosts=self.settings.allowed_private_hosts if self.from_chat else None,
+                conditions={name: value for name, value in conditions.items() if value},
+                follow=follow,
+            )
+        finally:
+            self._last_visit = time.monotonic()
