@@ -60,7 +60,8 @@ def signals(results: Results, excerpts: list[Excerpt]) -> tuple[str, dict[str, f
     top = best.hit
     document = top.passage.document_id
     if best.logit is None:
-        return "terms", {"base": 1, "covered": coverage(results.weights, top.passage.labelled_text)}
+        asked = (results.weights, results.query.focus(results.weights) or results.weights)
+        return "terms", {"base": 1, "covered": sum(coverage(each, top.passage.labelled_text) for each in asked) / 2}
     if len(hits) < _FEW:  # Too few to tell whether the best one stands out.
         return "few", {"base": 1, "logit": best.logit, "covered": coverage(results.weights, top.passage.labelled_text)}
     similarities = sorted((hit.similarity for hit in hits), reverse=True)

@@ -18,6 +18,7 @@ from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query, in_context
 from rag_engine.settings import EngineSettings
 from rag_engine.store.database import Database
+from rag_engine.text import shorten
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Inquiry:
         results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k)
         passages = [hit.passage for hit in results.hits[: self.settings.top_k]]
         evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))
-        self.note("search", f"{len(passages)} passages, evidence {evidence.confidence:.2f}")
+        self.note("search", f"“{shorten(query.text, 100)}”, evidence {evidence.confidence:.2f}")
         return evidence
 
     def showing(self, passages: Sequence[Passage]) -> Sequence[Passage]:
@@ -92,7 +93,7 @@ class Inquiry:
             standalone=self.query.text,
             as_of=self.scope.as_of,
             status=status,
-            confidence=round(confidence, 3),
+            confidence=min(round(confidence, 3), 0.99),
             trace=self.trace,
             usage=self.usage,
         )

@@ -1,5 +1,6 @@
 """From a question to an answer. The steps' signatures are the graph."""
 
+import logging
 from dataclasses import replace
 
 from workflows import Workflow, step
@@ -22,6 +23,8 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
 from rag_engine.retrieval.query import Query
 from rag_engine.understanding import own_words, plan_and_search
+
+log = logging.getLogger(__name__)
 
 
 class Found(Event):
@@ -47,6 +50,7 @@ class SearchWeb(Found):
 
 class Quote(Found):
     lead: Phrase
+    ceiling: float = 1
 
 
 class Write(Found):
@@ -137,7 +141,7 @@ class AnswerWorkflow(Workflow):
     async def search_web(self, task: SearchWeb) -> Grade | StopEvent:
         inquiry = self.inquiry
         if found := await inquiry.attempt("web", search_web(self.claude(), inquiry.usage, inquiry.query.text)):
-            inquiry.note("web", f"{len(found.citations)} pages cited")
+            inquiry.note("web", f"pages cited: {len(found.citations)}")
             return self.deliver(None, confidence.UNCHECKED, [found])
         return Grade(evidence=task.evidence, tried=[])
 
@@ -162,12 +166,15 @@ class AnswerWorkflow(Workflow):
         return self.without_documents(task)
 
     @step
-    async def ground(self, written: Ground) -> Write | GiveUp | StopEvent:
+    async def ground(self, written: Ground) -> Write | Quote | GiveUp | StopEvent:
         inquiry, task, claims = self.inquiry, written.attempt, written.claims
         cited = cited_passages(claims)
         flaws = await find_flaws(inquiry, self.claude(), claims)
         if flaws and not task.brief.problems:
             return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
+        if not cited and not task.web:
+            log.warning("The writer cited nothing. A server other than Anthropic's needs VOUCH_CITATION_MODE=plain.")
+            return Quote(evidence=task.evidence, lead="quoting", ceiling=confidence.DOUBTFUL)
         if not cited:
             return self.without_documents(task)
         evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
@@ -179,7 +186,7 @@ class AnswerWorkflow(Workflow):
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
         draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
-        return self.deliver(draft, found.evidence.confidence, [])
+        return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
 
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:

@@ -95,7 +95,7 @@ class TerminalConversation:
 
     def show(self, answer: Answer) -> None:
         show_answer(answer, self.services.settings.disclaimer)
-        self.latest = answer
+        self.latest = self.latest if answer.status == "chitchat" else answer
         self.draft = answer if answer.status in ("caution", "needs_review") else None
         if self.draft:
             say(f"\n{_MENU}", "bold")

@@ -55,4 +55,4 @@ def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
         say(f"[{number}] {citation.label}", "cyan")
         say(f"    {citation.url or citation.source}", "dim")
     if disclaimer and answer.citations:
-        say(disclaimer, "italic")
+        say(f"\n{disclaimer}", "italic")

@@ -5,13 +5,17 @@ import unicodedata
 from collections.abc import Sequence
 
 from rag_engine.grounding.claims import Claim, cited_passages
-from rag_engine.grounding.figures import dates_in, numbers_in, spelled_numbers_in
+from rag_engine.grounding.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
 from rag_engine.text import shorten
 
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|«([^»\n]+)»')
 _NOT_CLAIMED = re.compile(
     r"(?m)(?:^\W*|(?<=[.;] )|(?<=: )(?=\(?1\D))(?:Step )?\(?\d{1,2}[.):](?=[*_]* )|\]\([^)]*\)|https?://\S+"
 )  # List numbers, and links.
+_CONTRASTS = re.compile(
+    r"(?i)\b(?:no|not|cannot|only|than|over|under|above|below|within|exceeds?|before|after|if|nicht|kein|pas)\b"
+    r"|n['’]t\b|[不没无]|아니|않|없"
+)
 _MIN_QUOTE = 12  # Shorter ones are names of buttons, or scare quotes.
 
 
@@ -36,15 +40,17 @@ def problems(claims: Sequence[Claim], question: str) -> list[str]:
 
 
 def unfounded(text: str, evidence: str, question: str = "") -> list[str]:
-    """The quotes, numbers and dates that neither the evidence nor the question has."""
+    """The quotes, numbers and dates that the evidence does not have."""
     text = _NOT_CLAIMED.sub(" ", unicodedata.normalize("NFKC", text))
-    given = unicodedata.normalize("NFKC", f"{evidence}\n{question}")
+    # "No, not 900" and "900 is over the limit" may repeat the asker's figure. "Yes, it is 900" may not.
+    given = unicodedata.normalize("NFKC", f"{evidence}\n{question if _CONTRASTS.search(text) else ''}")
     dates = set().union(*dates_in(given).values())
     numbers = set().union(*numbers_in(given).values(), *spelled_numbers_in(given, small=True).values())
     numbers |= {str(month) for month, _ in dates}
     figures = numbers_in(text) | spelled_numbers_in(text, small=False)
     return [
-        *_misquotes(text, given),
+        *_misquotes(text, f"{evidence}\n{question}"),
+        *(sorted(currencies_in(text) - known) if (known := currencies_in(given)) else []),
         *(written for written, readings in dates_in(text).items() if readings.isdisjoint(dates)),
         *(written for written, readings in figures.items() if readings.isdisjoint(numbers)),
     ]

@@ -14,7 +14,14 @@ _SCALE = rf"(?: ?({'|'.join(_SCALES)})(?![a-z]))?"
 _NUMBER = re.compile(rf"(?i)(\d+(?:[.,]\d+| \d{{3}}(?!\d))*){_SCALE}")
 _SPELLED = re.compile(rf"(?i)\b(?:({'|'.join(_TENS)})[- ]?)?({'|'.join([*_ONES, *_OTHERS])})?\b{_SCALE}")
 _HAN_DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2}
-_HAN = re.compile(r"([一二两三四五六七八九]?)(十?)([一二三四五六七八九]?)")
+_HAN_SCALES = {"十": 10, "百": 100, "千": 1000}
+_HAN_MEASURES = "元|天|年|周|个月|小时|分钟|円"
+_HAN = re.compile(rf"(?<!\d)([一二两三四五六七八九十][零一二两三四五六七八九十百千万]*)({_HAN_MEASURES})?")
+_CURRENCIES = {
+    "dollars": r"(?i)\$|\b(?:USD|CAD|AUD|dollars?)\b|美元|달러",
+    "euros": r"(?i)€|\b(?:EUR|euros?)\b|欧元|유로",
+    "pounds": r"(?i)£|\b(?:GBP|pounds?)\b|英镑",
+}
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -60,11 +67,26 @@ def spelled_numbers_in(text: str, *, small: bool) -> dict[str, set[str]]:
         measures = re.match(r"(?i)[- ](?:\w+ )?(?:minute|hour|day|week|month|year|percent)", text[match.end() :][:30])
         if (tens or ones) and (small or (ones not in _OTHERS and (value > 10 or measures))):
             found[match[0].strip()] = {str(value)}
-    for high, ten, low in _HAN.findall(text) if small else []:
-        value = _HAN_DIGITS.get(high, 1) * 10 + _HAN_DIGITS.get(low, 0) if ten else _HAN_DIGITS.get(high, 0)
-        if high or ten:
-            found[high + ten + low] = {str(value)}
+    for match in _HAN.finditer(text):
+        if small or (match[2] and match[1] != "一"):
+            found[match[1]] = {str(_han_value(match[1]))}
     return found
+
+
+def _han_value(numeral: str) -> int:
+    total = digit = 0
+    for char in numeral:
+        if char == "万":
+            total, digit = ((total + digit) or 1) * 10**4, 0
+        elif char in _HAN_SCALES:
+            total, digit = total + (digit or 1) * _HAN_SCALES[char], 0
+        else:
+            digit = _HAN_DIGITS[char]
+    return total + digit
+
+
+def currencies_in(text: str) -> set[str]:
+    return {name for name, pattern in _CURRENCIES.items() if re.search(pattern, text)}
 
 
 def dates_in(text: str) -> dict[str, set[tuple[int, int]]]:

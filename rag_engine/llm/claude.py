@@ -25,6 +25,7 @@ _RETRIES = 2
 _LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
 _WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
 _WITHOUT_EFFORT = ("haiku-4", "sonnet-4-5")
+_CURES = {401: " (check ANTHROPIC_API_KEY)", 404: " (check VOUCH_WRITER_MODEL and VOUCH_PLANNER_MODEL)"}
 
 
 class ModelError(Exception):
@@ -101,7 +102,8 @@ class Claude:
             try:
                 message = await self._once(watcher, request)
             except anthropic.APIError as error:
-                cause, wait = type(error).__name__, _wait_after(error, wait)
+                cause = type(error).__name__ + _CURES.get(getattr(error, "status_code", 0), "")
+                wait = _wait_after(error, wait)
             except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
                 cause = f"a broken reply ({type(error).__name__})"  # The SDK lets these through.
             else:

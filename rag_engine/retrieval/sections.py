@@ -22,7 +22,7 @@ _VERSIONS = "readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v"
 async def read_section(db: Database, scope: Scope, document: str, section: str) -> list[Passage]:
     """The passages of a section ("4.2", "Article 9", "Claims") with its subsections, or all if none is named."""
     versions = await db.all(f"SELECT v.id, v.title FROM {_VERSIONS} ORDER BY v.id DESC", scope.parameters)
-    wanted = set(terms(document))
+    wanted = set(terms(re.sub(r"\.[a-z]{2,4}$", "", document)))
 
     def likeness(title: str) -> tuple[int, int]:
         own = set(terms(title))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rag_engine.grounding.facts import unfounded
 from tests.fakes.claude import FakeClaude, cite
 from tests.office import EARLIER, EASY, HOTELS, LEAVE, VAGUE, steps
 from tests.roles import CHECKER, PLANNER, STRICTER, WRITER, agreeable, given, plan, unsupported
@@ -31,10 +32,25 @@ async def test_when_claude_finds_no_answer_vouch_says_so(claude, office):
     assert claude.asked(STRICTER) == []
 
 
+@pytest.mark.parametrize(
+    ("claim", "evidence", "question", "missing"),
+    [
+        ("培训预算为九千元。", "培训预算是8000元。", "", ["九千"]),
+        ("培训预算为八千元，年假十五天。", "预算8000元，年假15天。", "", []),
+        ("Yes, the limit is 900 euros.", "The limit is 180 euros.", "Is it 900?", ["900"]),
+        ("No, it is not 900 but 180 euros.", "The limit is 180 euros.", "Is it 900?", []),
+        ("The limit is 180 dollars.", "The limit is €180.", "", ["dollars"]),
+    ],
+)
+def test_a_figure_must_come_from_the_evidence(claim, evidence, question, missing):
+    assert unfounded(claim, evidence, question) == missing
+
+
 async def test_an_answer_that_cites_nothing_real_is_not_delivered(claude, office):
     for reply in ("You get plenty.", cite("You get plenty.", "25 days", search_result_index=9)):
         claude.on(WRITER, reply)
-        assert (await office.ask(EASY)).status == "not_found"
+        answer = await office.ask(EASY)
+        assert answer.status == "needs_review" and answer.text.startswith("Quoting") and "plenty" not in answer.text
     assert len(claude.asked(STRICTER)) == 2
 
 
@@ -100,5 +116,5 @@ async def test_a_local_server_cites_in_plain_text(office):
         assert answer.citations[0].quote in LEAVE and shown and steps(answer, "plan") == ["documents, simple"]
         assert "25 days of annual leave" in local.asked(WRITER)[0].text
         assert "sub_questions" in local.asked(PLANNER)[0].system.rpartition("schema")[2]
-        assert (await office.ask(EASY)).status == "not_found"
+        assert (await office.ask(EASY)).status == "needs_review"
         assert local.refusals == []
