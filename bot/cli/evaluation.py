@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -11,13 +12,11 @@ from uuid import uuid4
 
 import typer
 from psycopg import sql
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from bot.app import open_services
 from bot.chat.services import Services
 from bot.cli.running import FAILED, Json, configured, exits_with, print_json
-from bot.cli.showing import say
+from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
@@ -59,8 +58,8 @@ def evaluate(
     settings = configured(as_json, review_mode="auto", web_search=False)
 
     async def main(dataset: Dataset) -> dict[str, Any]:
-        # Stopping then takes the path of Ctrl-C, which drops the scratch schema.
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        if sys.platform != "win32" and (task := asyncio.current_task()):  # So that the scratch schema is dropped.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         async with scratch_services(settings) as services:
             await load_corpus(services, dataset.documents)
             work = partial(try_question, services.engine, history=history, ask=not search_only)
@@ -69,7 +68,10 @@ def evaluate(
 
     with exits_with(FAILED, as_json):
         dataset = load_dataset(folder).sample(limit)
-        figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+        try:
+            figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+        except asyncio.CancelledError:
+            raise typer.Exit(128 + signal.SIGTERM) from None
     (print_json if as_json else _show)(figures)
 
 
@@ -104,9 +106,7 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
 
 
 async def with_progress(label: str, items: Sequence[T], work: Callable[[T], Awaitable[U]]) -> list[U]:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bars() as progress:
         return await for_each(items, work, partial(progress.advance, progress.add_task(label, total=len(items))))
 
 

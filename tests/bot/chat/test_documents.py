@@ -126,3 +126,16 @@ async def test_of_two_documents_with_one_title_the_id_picks_one(chat):
     await chat.command(f"remove {first}")
     [listing] = await chat.command("docs")
     assert second in listing.text and first not in listing.text
+
+
+async def test_a_card_number_in_a_question_is_masked_before_the_question_is_stored(chat, monkeypatch):
+    stored = []
+    ask = chat.services.engine.ask
+
+    async def look(*arguments, **options):
+        stored.extend(await chat.library.column("SELECT request::text FROM inbox"))
+        return await ask(*arguments, **options)
+
+    monkeypatch.setattr(chat.services.engine, "ask", look)
+    await chat.dm("Is 4111 1111 1111 1111 the travel card?")
+    assert "[masked card number]" in stored[0] and "4111 1111" not in stored[0]
