@@ -12,13 +12,11 @@ from uuid import uuid4
 
 import typer
 from psycopg import sql
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from bot.app import open_services
 from bot.chat.services import Services
 from bot.cli.running import FAILED, Json, configured, exits_with, print_json
-from bot.cli.showing import say
+from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
@@ -108,9 +106,7 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
 
 
 async def with_progress(label: str, items: Sequence[T], work: Callable[[T], Awaitable[U]]) -> list[U]:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bars() as progress:
         return await for_each(items, work, partial(progress.advance, progress.add_task(label, total=len(items))))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import aiohttp
 
 from bot.chat.cards import Card
-from bot.chat.platform import Part, Stream, Undeliverable
+from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.settings import Settings
 from bot.teams import development, files, messages, streams
@@ -54,6 +54,7 @@ class TeamsPlatform:
 - `ingest URL` adds a page or file for this conversation. Admins can end with `company` to share it with everyone.
 - To add a file, send it to me in our personal chat.
 - `docs` lists the documents that you can read, and `remove "TITLE"` removes one of yours.
+- `sources add URL` keeps a website in sync, and `sources` lists what is synced.
 - Use the thumbs under an answer to say whether it helped."""
 
     def __init__(self, connector: Connector) -> None:
@@ -127,6 +128,9 @@ class TeamsPlatform:
         if working:  # It ends by itself.
             with suppress(Undeliverable, RetryLater):
                 await self._send(conversation, {"type": "typing"})
+
+    async def read_thread(self, conversation: Conversation) -> Thread:
+        raise VouchError("Teams does not let a bot read a thread. Put its text in a file, and send me that.")
 
     async def download(self, file: File, max_bytes: int) -> RawDocument:
         return await files.download(self.connector.session, self.connector.settings, file, max_bytes)
