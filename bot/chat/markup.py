@@ -44,7 +44,8 @@ class Dialect:
         for node in parent.children:
             match node.type:
                 case "heading":
-                    yield self.styles["strong"] + self._inline(node, styled=False) + self.styles["strong"]
+                    title, bold = self._inline(node, styled=False), self.styles["strong"]
+                    yield title and bold + title + bold
                 case "fence" | "code_block":
                     code = self.code(node.content.rstrip("\n"))
                     yield f"{FENCE}\n{code}\n{FENCE}"

@@ -4,11 +4,11 @@ import pytest
 
 from tests.bot.chat.scenery import HANDBOOK
 from tests.bot.slack.driver import slack_chat
+from tests.bot.teams.driver import teams_chat
 
 
 @pytest.fixture
 def platform():
-    """Scenarios run here, unless they are marked `everywhere`."""
     return "slack-socket"
 
 
@@ -20,7 +20,8 @@ def overrides():
 
 @pytest.fixture
 async def chat(platform, overrides, database_url, monkeypatch):
-    async with slack_chat(platform.removeprefix("slack-"), monkeypatch) as chat:
+    name, _, transport = platform.partition("-")
+    async with teams_chat(monkeypatch) if name == "teams" else slack_chat(transport, monkeypatch) as chat:
         await chat.restart(**overrides)
         yield chat
 

@@ -7,7 +7,9 @@ from bot.cli.conversation import review_here
 from tests.fakes.claude import cite, say
 from tests.fakes.loopback import LoopbackServer
 
-everywhere = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
+everywhere = pytest.mark.parametrize("platform", ["slack-socket", "slack-http", "teams"])
+both_transports = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
+only_slack = pytest.mark.parametrize("platform", ["slack-socket"])
 
 HANDBOOK = """# Leave policy
 
@@ -37,6 +39,13 @@ class Site(LoopbackServer):
         self.visits += 1
         page = "<title>Parking</title><h1>Parking</h1><p>The code for the parking garage is 4711.</p>"
         return web.Response(text=page, content_type="text/html")
+
+
+async def add_to(chat, channel, user=None):
+    """Add the parking page to a channel. The bot must be allowed to fetch from 127.0.0.1."""
+    async with Site() as site:
+        *_, receipt = await chat.command(f"ingest {site.url}/parking", channel=channel, user=user)
+    assert "readable by its channel" in receipt.text
 
 
 def claude_writes(claude, claim, citing):

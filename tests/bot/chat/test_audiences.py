@@ -1,13 +1,14 @@
+from importlib import import_module
+
 import pytest
 
 from bot.chat import phrases
-from tests.bot.chat.scenery import CODE, LEAVE, PARKING
+from tests.bot.chat.scenery import CODE, LEAVE, PARKING, add_to
 
 
-async def add_to(chat, channel, user=None):
-    [offer] = await chat.mention("", files={"parking.md": PARKING}, channel=channel, user=user)
-    [receipt] = await chat.click(offer, "Add to this channel", user=user)
-    assert "readable by its channel" in receipt.text
+@pytest.fixture
+def overrides():
+    return {"allowed_private_hosts": "127.0.0.1"}
 
 
 async def test_a_channels_document_is_read_there_and_in_its_members_direct_messages(chat):
@@ -44,7 +45,10 @@ async def test_in_front_of_an_outsider_a_member_is_offered_a_private_answer(chat
     [reply] = await chat.mention(LEAVE, channel=chat.channel("project", chat.ana, outsider))
     assert phrases.LIMITED in reply.text
     [told] = await chat.click(reply, "Answer me privately", user=outsider)
-    assert told.only_for is outsider and told.text == phrases.ONLY_ASKER
+    if chat.platform == "teams" and outsider is chat.stranger:  # A bot cannot write to another tenant's people.
+        assert told.text == phrases.NO_PRIVATE_ROUTE
+    else:
+        assert told.only_for is outsider and told.text == phrases.ONLY_ASKER
     [private] = await chat.click(reply, "Answer me privately")
     assert "25 days" in private.text and private.channel is chat.dm_channel(chat.ana)
     assert "25 days" not in reply.text and "Leave policy" not in reply.text
@@ -56,3 +60,16 @@ async def test_a_personal_document_stays_out_of_channels(chat):
     assert "4711" not in reply.text
     [private] = await chat.click(reply, "Answer me privately")
     assert "4711" in private.text
+
+
+async def test_someone_who_leaves_a_channel_loses_its_documents_once_the_cache_expires(chat, monkeypatch):
+    directory = import_module(f"bot.{chat.platform}.directory")
+    assert directory.MEMBERSHIP_SECONDS < 60
+    monkeypatch.setattr(directory, "MEMBERSHIP_SECONDS", 0)
+    await chat.restart()
+    facilities = chat.channel("facilities", chat.ana, chat.admin, kind="private")
+    await add_to(chat, facilities, chat.admin)
+    [before] = await chat.dm(CODE)
+    facilities.members.remove(chat.ana)
+    [after] = await chat.dm(CODE)
+    assert "4711" in before.text and "4711" not in after.text

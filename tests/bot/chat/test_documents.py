@@ -2,11 +2,10 @@ import re
 from copy import copy
 
 from bot.chat import phrases
-from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site, everywhere
+from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site, add_to, everywhere, only_slack
 from tests.samples import SCANNED, pdf
 
 
-@everywhere
 async def test_a_link_to_a_private_address_is_added_only_once_an_admin_allows_it(chat):
     async with Site() as site:
         *_, receipt = await chat.command(f"ingest {site.url}/parking")
@@ -14,7 +13,7 @@ async def test_a_link_to_a_private_address_is_added_only_once_an_admin_allows_it
         assert site.visits == 0
         await chat.restart(allowed_private_hosts="127.0.0.1")
         working, receipt = await chat.command(f"ingest {site.url}/parking")
-    assert working.text == phrases.ADDING and working.only_for is chat.ana
+    assert working.text == phrases.ADDING and working.only_for is (chat.ana if chat.platform == "slack" else None)
     assert receipt.channel is chat.dm_channel(chat.ana)
     assert "Added Parking" in receipt.text and "1 passage, readable by its channel" in receipt.text
     [reply] = await chat.mention(CODE, user=chat.ben)
@@ -51,7 +50,6 @@ async def test_a_document_meant_for_the_company_never_falls_to_a_channel_with_ou
     assert "4711" not in reply.text
 
 
-@everywhere
 async def test_a_file_in_a_direct_message_is_added_once_when_the_offer_is_taken(chat):
     [offer] = await chat.send_file("parking.md", PARKING)
     assert "parking.md" in offer.text and offer.buttons == ["Add for me", "No thanks"]
@@ -64,6 +62,7 @@ async def test_a_file_in_a_direct_message_is_added_once_when_the_offer_is_taken(
     assert "4711" in mine.text and "4711" not in his.text
 
 
+@only_slack  # Teams gives a bot no files from a channel.
 async def test_an_offer_is_for_the_sender_alone_and_can_be_declined(chat):
     [offer] = await chat.mention("", files={"parking.md": PARKING})
     [told] = await chat.click(offer, "Add to this channel", user=chat.ben)
@@ -98,7 +97,8 @@ async def test_ask_docs_and_help_are_answered_in_private(chat, handbook):
     [listing], [manual] = await chat.command("docs"), await chat.command("help")
     assert "Leave policy" in listing.text and "Parking" not in listing.text
     assert all(word in manual.text for word in ("ask", "ingest", "docs", "remove"))
-    assert working.only_for is listing.only_for is manual.only_for is chat.ana
+    assert listing.only_for is chat.ana and working.text == phrases.ANSWERING_PRIVATELY
+    assert working.only_for is manual.only_for is (chat.ana if chat.platform == "slack" else None)
 
 
 async def test_a_document_is_removed_by_its_owner_or_an_admin_and_nobody_else(chat):
@@ -106,14 +106,16 @@ async def test_a_document_is_removed_by_its_owner_or_an_admin_and_nobody_else(ch
         [reply] = await chat.command(f"remove {name}", user=user)
         return reply.text
 
-    for name, text in (("parking.md", PARKING), ("leave.md", HANDBOOK)):
-        [offer] = await chat.mention("", files={name: text})
-        await chat.click(offer, "Add to this channel")
+    await chat.restart(allowed_private_hosts="127.0.0.1")
+    await add_to(chat, chat.general)
+    await chat.library.add("leave.md", HANDBOOK)
     assert "Only the person who added Parking" in await remove("parking", chat.ben)
     assert "Removed Parking" in await remove('"Parking"', chat.ana)
     assert "no document called Parking" in await remove("Parking", chat.ana)
     assert "Name the document" in await remove("", chat.ana)
-    assert "Removed Leave policy" in await remove("leave.md", chat.admin)
+    await add_to(chat, chat.general)
+    assert "Removed Parking" in await remove("Parking", chat.admin)
+    assert "Removed Leave policy" in await remove("Leave policy", chat.admin)
     [listing] = await chat.command("docs")
     assert "no documents" in listing.text
 
@@ -126,6 +128,9 @@ async def test_of_two_documents_with_one_title_the_id_picks_one(chat):
     await chat.command(f"remove {first}")
     [listing] = await chat.command("docs")
     assert second in listing.text and first not in listing.text
+    [left] = await chat.library.column("SELECT source FROM documents")
+    [removed] = await chat.command(f"remove {left}")
+    assert "Removed Parking" in removed.text
 
 
 async def test_a_card_number_in_a_question_is_masked_before_the_question_is_stored(chat, monkeypatch):

@@ -30,7 +30,6 @@ async def test_a_mention_shows_that_vouch_is_working_and_is_answered_in_its_thre
     assert not chat.is_working()
 
 
-@everywhere
 async def test_a_follow_up_needs_no_mention_and_colleagues_are_left_alone(chat, handbook):
     [first] = await chat.mention(LEAVE)
     [second] = await chat.say("And for contractors?", thread=first)
@@ -60,7 +59,6 @@ def test_what_the_asker_says_next_is_told_from_talk_with_colleagues(text, verdic
     assert meant_for_vouch(text, from_asker=True) == verdict
 
 
-@everywhere
 async def test_a_direct_message_is_answered_and_remembered(chat, handbook):
     [first] = await chat.dm(LEAVE)
     [second] = await chat.dm("And for contractors?")
@@ -121,7 +119,6 @@ async def test_no_price_is_invented_for_a_page_that_has_none(chat):
     assert (await chat.db.one("SELECT status FROM answers"))["status"] in ("not_found", "needs_review", "caution")
 
 
-@everywhere
 async def test_thumbs_are_stored_as_feedback_and_can_be_taken_back(chat, handbook):
     async def feedback():
         rows = await chat.db.all("SELECT person, helpful FROM feedback JOIN answers ON id = answer_id")

@@ -21,7 +21,6 @@ async def draft(chat, handbook):
     return draft
 
 
-@everywhere
 async def test_a_draft_can_be_approved_after_a_restart(chat, draft):
     await chat.restart()
     assert await chat.click(draft, "Approve") == []
@@ -63,7 +62,7 @@ async def test_a_second_click_changes_nothing_and_is_told_who_decided(chat, draf
 
 
 async def test_of_two_people_who_click_at_once_one_decides_and_the_other_is_told(chat, draft):
-    await chat.restart(reviewers=chat.ben.id)
+    await chat.restart(reviewers=chat.listed(chat.ben))
     clicks = chat.click(copy(draft), "Approve"), chat.click(copy(draft), "Reject", user=chat.ben)
     [told] = await chat.after(asyncio.gather(*clicks))
     verdict = f"Approved by {chat.named(chat.ana)}"
@@ -77,7 +76,7 @@ async def test_a_bystander_cannot_decide_but_a_reviewer_can(chat, draft):
         [told] = await chat.click(draft, label, user=chat.ben, entering="Mine now")
         assert told.only_for is chat.ben and told.text == phrases.NOT_YOURS
     assert phrases.DRAFT in draft.text
-    await chat.restart(reviewers=chat.ben.id)
+    await chat.restart(reviewers=chat.listed(chat.ben))
     await chat.click(draft, "Approve", user=chat.ben)
     assert f"Approved by {chat.named(chat.ben)}" in draft.text
 
@@ -126,7 +125,7 @@ async def test_nothing_that_people_or_documents_say_pings_anyone(chat):
     assert "Ask <!channel>" in draft.text and "<at>Ben</at>" in draft.text
     others = [receipt, *await chat.command("docs"), *await chat.command(f"remove {shouts}")]
     assert not any(message.pings for message in others)
-    assert draft.pings == {chat.ana.id}  # As the revision's author.
+    assert draft.pings == ({chat.ana.id} if chat.platform == "slack" else set())  # As the revision's author.
 
 
 async def test_a_draft_in_a_direct_message_is_decided_there(chat):

@@ -6,6 +6,7 @@ from bot.chat import phrases
 from ingestion.index import Placement
 from ingestion.sync import records
 from tests.bot.chat.scenery import CODE, PARKING
+from tests.bot.driver import until
 from tests.fakes.website import Website, page
 
 
@@ -53,7 +54,7 @@ async def test_the_workers_sync_what_is_due_and_a_chat_source_keeps_its_guard(ch
     async def synced():
         return not await chat.db.all("SELECT id FROM sources WHERE due_at <= now()")
 
-    await chat.slack.until(synced)
+    await until(synced)
     [listed] = await chat.command("sources")
     assert "1 added" in listed.text and "VOUCH_ALLOWED_PRIVATE_HOSTS" in listed.text and "2 documents" in listed.text
     *_, receipt = await chat.command(f"sources add {site.url}/parking")

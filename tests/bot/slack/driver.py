@@ -1,20 +1,12 @@
-"""The `chat` fixture on Slack: what people do, in words that suit any platform.
+"""The `chat` fixture on Slack."""
 
-Each action waits until the bot has nothing left to do, and returns the messages that it added meanwhile. So
-`[reply] = await chat.mention(...)` also says that there was exactly one, and `== []` that there will be none.
-"""
-
-import socket
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import yaml
 
-from bot.app import running
-from bot.chat.worker import CONCURRENCY
-from bot.settings import load_settings
+from tests.bot.driver import Chat
 from tests.fakes.slack import FakeSlack
-from tests.library import Library
 
 MANIFEST = yaml.safe_load((Path(__file__).parents[3] / "manifest.yml").read_text())
 
@@ -28,12 +20,6 @@ def workspace():
     return slack
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @asynccontextmanager
 async def slack_chat(transport, monkeypatch):
     async with workspace() as slack, AsyncExitStack() as bot:
@@ -43,43 +29,23 @@ async def slack_chat(transport, monkeypatch):
     assert slack.refusals == []
 
 
-class SlackChat:
+class SlackChat(Chat):
+    platform = "slack"
+
     def __init__(self, slack, transport, bot):
-        self.slack, self.transport, self._bot, self._overrides = slack, transport, bot, {}
-        self.ana, self.ben, self.admin = slack.ana, slack.ben, slack.admin
-        self.guest, self.stranger, self.other_bot = slack.guest, slack.stranger, slack.other_bot
-        self.general, self.channel, self.dm_channel = slack.general, slack.add_channel, slack.dm_channel
+        super().__init__(slack, bot)
+        self.slack, self.transport = slack, transport
 
     async def restart(self, **overrides):
-        """Stop the bot if it runs, and start a new one with these further settings."""
-        await self._bot.aclose()
-        self._overrides |= overrides
-        port = free_port()
-        self.services = await self._bot.enter_async_context(
-            running(load_settings(**self._overrides), ("127.0.0.1", port))
-        )
-        self.db, self.library, self.url = self.services.db, Library(self.services), f"http://127.0.0.1:{port}"
+        await super().restart(**overrides)
         if self.transport == "http":
             self.slack.deliver_to(f"{self.url}/slack/events")
-        await self.slack.until(self._workers_listen)
-
-    async def _workers_listen(self):
-        listening = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query ^@ 'LISTEN'"
-        return len(await self.db.all(listening)) >= len(CONCURRENCY)
 
     async def after(self, action):
         before = set(self.slack.messages)
         await action
         await self.settle()
         return [message for message in self.slack.messages if message.user is self.slack.bot and message not in before]
-
-    async def settle(self):
-        async def idle():
-            statuses = {row["status"] for row in await self.db.all("SELECT status FROM procrastinate_jobs")}
-            assert "failed" not in statuses
-            return not statuses
-
-        await self.slack.until(idle)
 
     async def say(self, text, **options):
         return await self.after(self.slack.say(text, **options))
@@ -92,12 +58,6 @@ class SlackChat:
 
     async def send_file(self, name, content, **options):
         return await self.after(self.slack.upload(name, content, **options))
-
-    async def upload(self, name, content, *, user=None, button="Add for me"):
-        """Send a file in a direct message, accept the offer, and return the receipt."""
-        [offer] = await self.send_file(name, content, user=user)
-        [receipt] = await self.click(offer, button, user=user)
-        return receipt
 
     async def command(self, line, **options):
         return await self.after(self.slack.command(f"/vouch {line}", **options))
@@ -119,6 +79,10 @@ class SlackChat:
     def named(self, user):
         """A person as a message names them."""
         return f"<@{user.id}>"
+
+    def listed(self, user):
+        """A person as a setting names them."""
+        return user.id
 
     def is_working(self):
         return any(self.slack.bot in users for m in self.slack.messages for users in m.reactions.values())

@@ -9,13 +9,13 @@ import pytest
 
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import Jobs
-from tests.bot.chat.scenery import LEAVE, everywhere
+from tests.bot.chat.scenery import LEAVE, both_transports
 from tests.fakes.slack.workspace import OTHER_TEAM
 
 over_http = pytest.mark.parametrize("platform", ["slack-http"])
 
 
-@everywhere
+@both_transports
 async def test_a_mention_sent_twice_retried_edited_and_previewed_gets_one_reply(chat, slack, handbook):
     message = await slack.mention(LEAVE)
     acks = [*message.acks, *await slack.redeliver(message)]
@@ -34,7 +34,7 @@ async def test_a_preview_or_a_deletion_in_a_direct_message_gets_no_reply(chat, s
     assert await chat.after(slack.delete(message)) == []
 
 
-@everywhere
+@both_transports
 async def test_an_event_is_not_acknowledged_until_it_is_stored(chat, slack, handbook):
     async def waits_for_the_table():
         return await chat.db.all("SELECT pid FROM pg_locks WHERE relation = 'inbox'::regclass AND NOT granted")
@@ -48,7 +48,7 @@ async def test_an_event_is_not_acknowledged_until_it_is_stored(chat, slack, hand
     assert len(await chat.db.all("SELECT key FROM inbox")) == 1
 
 
-@everywhere
+@both_transports
 async def test_an_event_that_cannot_be_stored_is_left_for_slack_to_retry(chat, slack, handbook, monkeypatch):
     async def lost(*arguments):
         raise psycopg.OperationalError("the connection is lost")

@@ -4,7 +4,7 @@ from bot.chat import phrases
 from bot.chat.requests import Click, Conversation
 from bot.slack import modals
 from rag_engine.audience import Identity
-from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, everywhere
+from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, both_transports
 from tests.fakes.slack.limits import check_view
 
 FILES, TEXT, TITLE, AUDIENCE = "Files", "Or paste text", "Title of the pasted text", "Who may read it"
@@ -17,7 +17,7 @@ async def fill_in(chat, values, user=None):
     return receipt
 
 
-@everywhere
+@both_transports
 async def test_the_form_adds_files_and_pasted_text_to_the_channel(chat):
     receipt = await fill_in(chat, {FILES: {"leave.md": HANDBOOK, "empty.txt": ""}, TEXT: PARKING, TITLE: "Garage"})
     assert "Added Leave policy (leave.md): 2 passages, readable by its channel." in receipt.text

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.bot.chat.scenery import HANDBOOK, LEAVE
-from tests.bot.slack.driver import free_port, workspace
+from tests.bot.driver import free_port
+from tests.bot.slack.driver import workspace
 
 
 @pytest.mark.parametrize(("transport", "stop"), [("socket", signal.SIGTERM), ("http", signal.SIGINT)])

@@ -51,7 +51,7 @@ class Connector(LoopbackServer):
         }
 
     def fail(self, route, status, *, times=1, retry_after=None, place=None):
-        """Fail the next calls of a route: send, typing, stream, update, delete, open, member, roster, channels or keys."""
+        """Fail the next calls of a route, by its name in `routes`. Typing and streams count apart from `send`."""
         self.faults.append(Fault(route, status, times, retry_after, place))
 
     def called(self, route):

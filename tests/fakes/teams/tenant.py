@@ -23,7 +23,10 @@ class User:
 
     def member(self):
         stranger = self.kind == "stranger"
-        return self.wire() | {"tenantId": FOREIGN if stranger else TENANT, "userRole": "user" if stranger else self.kind}
+        return self.wire() | {
+            "tenantId": FOREIGN if stranger else TENANT,
+            "userRole": "user" if stranger else self.kind,
+        }
 
 
 @dataclass(eq=False)

@@ -1,0 +1,88 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.chat.cards import Button, Card, TextInput
+from bot.teams.activities import Incoming
+from bot.teams.commands import is_command
+from bot.teams.messages import render
+from rag_engine.answer import Citation
+from rag_engine.text import clean
+from tests.fakes.teams import FakeTeams, rules
+
+PIECES = [*"*_`#|[]()!\\<>&-=+~:\n ", "```", "\n\n", "    ", "1. ", "<at>Ben</at>", "&amp;", "---", "word", "😀", "[1]"]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3).map(clean), max_size=30).map("".join)
+
+
+def shown(card):
+    parts = render(card, {})
+    for part in parts:
+        rules.check(part)
+    return "\n".join(map(rules.shown, parts))
+
+
+@given(texts, st.booleans())
+def test_any_text_makes_messages_that_teams_takes(text, markdown):
+    source = Citation(source="a", title=f"A {text}", quote=text, url="https://example.com/a b(c)")
+    assert "example.com/a%20b%28c%29" in shown(Card(text=text, markdown=markdown, sources=[source], is_answer=True))
+
+
+@given(texts.filter(str.strip))
+def test_literal_text_is_shown_letter_for_letter(text):
+    assert shown(Card(text=text)).split() == text.split()
+
+
+def test_the_largest_answer_stays_within_the_size_and_citation_limits():
+    sources = [Citation(source="a", title="😀" * 300, quote="😀" * 300, url=f"https://a.example/{'x' * 480}")] * 30
+    text = "".join(f"[{n}]" for n in range(1, 31)) + "😀" * 11_800
+    revise = Button(action="revise", label="Revise", target="t", asks=TextInput(label="A", submit="S", initial=text))
+    assert shown(Card(text=text * 3, sources=sources, buttons=[revise], is_answer=True)).count("😀") > 35_400
+
+
+def test_a_table_bold_a_heading_and_a_link_are_readable():
+    text = "# Rates\n\n| City | Rate |\n|---|---|\n| Berlin | **45 EUR** |\n\nSee [the policy](https://example.com/p)."
+    assert shown(Card(text=text, markdown=True)).split("\n") == [
+        "Rates",
+        "• City: Berlin; Rate: 45 EUR",
+        "See the policy (https://example.com/p).",
+    ]
+
+
+def test_a_title_with_angle_brackets_keeps_its_citation_and_link_whole():
+    source = Citation(source="a", title="Costs <2025> & more", quote="It is 5.", url="https://example.com/?a=1&copy=2")
+    card = Card(text="It is 5 [1].", sources=[source], is_answer=True)
+    [citation] = render(card, {})[0]["entities"][0]["citation"]
+    assert f"[1] {source.title} ({source.url})" in shown(card)
+    assert (citation["appearance"]["name"], citation["appearance"]["url"]) == (source.title, source.url)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "Help", "docs", "docs leave", "ingest https://example.com/a?b=1 company", "remove Leave policy"),
+        *('remove "Working from home?"', "sources", "sources add https://example.com", "ask what is the code?"),
+    ],
+)
+def test_a_command_is_recognised(text):
+    assert is_command(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("remove a user from GitHub?", "remove Ben from the rota", "remove my badge photo", "help me book a desk"),
+        *("docs for onboarding", "docs where?", "ingest pipeline owner", "sources of funding", "sources add up?"),
+    ],
+)
+def test_a_question_that_starts_like_a_command_stays_a_question(text):
+    assert not is_command(text)
+
+
+def test_a_link_that_teams_shows_by_its_title_is_read_by_its_address():
+    teams = FakeTeams()
+    html = {
+        "contentType": "text/html",
+        "content": '<p>ingest <a href="https://example.com/?a=1&amp;copy=2">Our wiki</a>',
+    }
+    sent = teams.activity("message", teams.ana, teams.general, text="ingest&nbsp;Our wiki", attachments=[html])
+    assert Incoming.model_validate(sent).words_with_addresses == "ingest https://example.com/?a=1&copy=2"
