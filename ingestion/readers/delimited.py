@@ -119,13 +119,14 @@ def _separator(lines: list[str]) -> str:
     return "\x1f" if is_one_column or scores[best][0] <= 0 else best
 
 
-def _score(lines: list[str], separator: str) -> tuple[float, int]:
+def _score(lines: list[str], separator: str) -> tuple[float, int, int]:
     widths = Counter[int]()
-    stray = 0
+    stray = records = 0
     for _, fields in _records(lines, separator, []):
         if len(fields) > 1:
+            records += 1
             # Counted in lines, or a separator that tears a cell of several lines apart would gain by it.
             widths[len(fields)] += 1 + sum(field.count("\n") for field in fields)
             # Quotation marks that are left next to another separator were not where this one expects them.
             stray += any(_MISPLACED_QUOTE.search(field) for field in fields)
-    return (max(widths.values(), default=0) + widths.total()) / 2 - stray * 0.4, -stray
+    return (max(widths.values(), default=0) + widths.total()) / 2 - stray * 0.4, -stray, records

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from psycopg import sql
 
@@ -13,7 +13,7 @@ from rag_engine.settings import DEFAULT_EMBEDDER
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 # A process that agreed with the index when it started follows it through a reindex.
-_started = WeakSet[Database]()
+_agreed = WeakKeyDictionary[Database, str | None]()
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ def vector_literal(vector: Vector) -> str:
 async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
     """The index that search uses, made on first use. `wanted` is the embedder in the settings, if they name one."""
     row = await db.one("SELECT id, name FROM embedders WHERE serving")
-    if row and (wanted in (None, row["name"]) or db in _started):
-        _started.add(db)
+    if row and (wanted in (None, row["name"]) or _agreed.get(db) == wanted):
+        _agreed[db] = wanted or _agreed.get(db)
         return VectorIndex(row["id"], await asyncio.to_thread(load_embedder, row["name"]))
     if row and await db.one("SELECT 1 FROM vectors LIMIT 1"):
         raise VouchError(
@@ -49,7 +49,7 @@ async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
     async with db.transaction() as connection:
         index = await add_index(connection, embedder)
         await serve(connection, index)
-    _started.add(db)
+    _agreed[db] = wanted
     return index
 
 

@@ -12,7 +12,7 @@ def test_a_document_is_added_found_cited_and_removed(vouch, tmp_path, monkeypatc
     run = vouch("ingest", "leave.md", "missing.md", "--audience", "channel:C1", "--tag", "team=a=b", "--json")
     added, failed = run.json
     assert (run.status, run.err) == (1, "")
-    assert added == {"source": source, "status": "added", "passages": 1, "reason": None, "warnings": []}
+    assert added == {"source": source, "status": "added", "passages": 1, "reason": None, "warnings": [], "masked": {}}
     assert failed["status"] == "failed" and "does not exist" in failed["reason"]
 
     [hit] = vouch("search", "leave", "--top-k", 1, "--json").json

@@ -2,7 +2,7 @@ import csv
 from io import StringIO
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ingestion.readers import read
@@ -77,6 +77,7 @@ def test_broken_rows_are_kept_and_named():
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.booleans(),
 )
+@example([("", ';"')], ",", csv.QUOTE_MINIMAL, "utf-8", False)
 def test_every_cell_comes_back_under_its_header(cells, separator, quoting, encoding, titled):
     rows = [["Id", "Name", "Note"], *([str(number), *pair] for number, pair in enumerate(cells))]
     output = StringIO()
