@@ -92,11 +92,11 @@ def _records(lines: list[str], separator: str, unclosed: list[int]) -> Iterator[
                 yield start + 1, fields
                 start = resumed + reader.line_num
         except csv.Error:
-            line = lines[start]
+            line = lines[start].rstrip("\r\n")
             start += 1
             if line.count('"') % 2:
                 unclosed.append(start)
-                yield start, line.rstrip("\r\n").split(separator)
+                yield start, line.split(separator)
             else:
                 yield start, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
