@@ -1,7 +1,6 @@
 """`vouch teams package`."""
 
 import re
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 from uuid import UUID
@@ -23,12 +22,11 @@ def package(
     name: Annotated[str, typer.Option(help="What people mention.")] = "Vouch",
     company: Annotated[str, typer.Option(help="Shown as the app's developer.")] = "Vouch",
     website: Annotated[str, typer.Option(help="Your page about the app, its privacy and its terms.")] = _PLACEHOLDER,
-    app_version: Annotated[str | None, typer.Option(help="Teams takes an update only with a higher one.")] = None,
+    app_version: Annotated[str, typer.Option(help="Teams takes an update only with a higher one.")] = "1.0.0",
     as_json: Json = False,
 ) -> None:
     """Write the app package to upload to Teams."""
     bot = str(app_id) if app_id else configured(as_json).microsoft_app_id
-    version = app_version or metadata.version("vouchbot")
     with exits_with(WRONG_CALL, as_json):
         if not bot:
             raise VouchError("The package needs the bot's id. Set MICROSOFT_APP_ID, or give --app-id.")
@@ -36,11 +34,11 @@ def package(
             ("--name", name, r"\S.{0,29}", "1 to 30 characters"),
             ("--company", company, r"\S.{0,31}", "1 to 32 characters"),
             ("--website", website, r"https://\S{1,2000}", "an address that starts with https://"),
-            ("--app-version", version, r"\d+\.\d+\.\d+", "three numbers, such as 1.0.1"),
+            ("--app-version", app_version, r"\d+\.\d+\.\d+", "three numbers, such as 1.0.1"),
         ):
             if not re.fullmatch(pattern, value):
                 raise VouchError(f"Teams would refuse that {option}. Give {cure}.")
-    manifest = app_package.manifest(bot, name=name, company=company, website=website, version=version)
+    manifest = app_package.manifest(bot, name=name, company=company, website=website, version=app_version)
     with exits_with(FAILED, as_json):
         try:
             output.write_bytes(app_package.package(manifest))
