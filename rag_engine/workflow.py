@@ -1,5 +1,6 @@
 """From a question to an answer. The steps' signatures are the graph."""
 
+import logging
 from dataclasses import replace
 
 from workflows import Workflow, step
@@ -22,6 +23,8 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
 from rag_engine.retrieval.query import Query
 from rag_engine.understanding import own_words, plan_and_search
+
+log = logging.getLogger(__name__)
 
 
 class Found(Event):
@@ -47,6 +50,7 @@ class SearchWeb(Found):
 
 class Quote(Found):
     lead: Phrase
+    ceiling: float = 1
 
 
 class Write(Found):
@@ -105,7 +109,8 @@ class AnswerWorkflow(Workflow):
         inquiry, evidence, passages = self.inquiry, found.evidence, found.evidence.passages
         if not passages:
             return GiveUp()
-        if evidence.confidence < confidence.DELIVER:
+        # A rewritten query can match a passage well and still miss the question, so its evidence is never clear-cut.
+        if found.tried or evidence.confidence < confidence.DELIVER:
             call = judges.grade(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
             if grade := await inquiry.attempt("grade", call):
                 inquiry.note("grade", grade.verdict)
@@ -123,7 +128,7 @@ class AnswerWorkflow(Workflow):
         if not (query := await inquiry.attempt("rewrite", call)):
             return GiveUp()
         inquiry.note("rewrite", query)
-        return Grade(evidence=await inquiry.gather(Query(query)), tried=found.tried)
+        return Grade(evidence=await inquiry.gather(Query(query), found.evidence.tags), tried=found.tried)
 
     @step
     async def research(self, task: Research) -> Write:
@@ -136,7 +141,7 @@ class AnswerWorkflow(Workflow):
     async def search_web(self, task: SearchWeb) -> Grade | StopEvent:
         inquiry = self.inquiry
         if found := await inquiry.attempt("web", search_web(self.claude(), inquiry.usage, inquiry.query.text)):
-            inquiry.note("web", f"{len(found.citations)} pages cited")
+            inquiry.note("web", f"pages cited: {len(found.citations)}")
             return self.deliver(None, confidence.UNCHECKED, [found])
         return Grade(evidence=task.evidence, tried=[])
 
@@ -158,17 +163,20 @@ class AnswerWorkflow(Workflow):
             return Ground(
                 attempt=task, claims=claims if brief.problems else keeping_findings(claims, brief.findings or [])
             )
-        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
+        return self.without_documents(task)
 
     @step
-    async def ground(self, written: Ground) -> Write | GiveUp | StopEvent:
+    async def ground(self, written: Ground) -> Write | Quote | GiveUp | StopEvent:
         inquiry, task, claims = self.inquiry, written.attempt, written.claims
         cited = cited_passages(claims)
         flaws = await find_flaws(inquiry, self.claude(), claims)
         if flaws and not task.brief.problems:
             return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
+        if not cited and not task.web:
+            log.warning("The writer cited nothing. A server other than Anthropic's needs VOUCH_CITATION_MODE=plain.")
+            return Quote(evidence=task.evidence, lead="quoting", ceiling=confidence.DOUBTFUL)
         if not cited:
-            return GiveUp()
+            return self.without_documents(task)
         evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
         chance = confidence.after_grounding(evidence, inquiry.query.text, cited, flaws)
         return self.deliver(naming_flaws(claims, flaws or [], inquiry.question), chance, task.web)
@@ -178,11 +186,14 @@ class AnswerWorkflow(Workflow):
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
         draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
-        return self.deliver(draft, found.evidence.confidence, [])
+        return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
 
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:
         return self.finish(own_words("not_found", self.inquiry.question, self.plan), "not_found", 0)
+
+    def without_documents(self, task: Write) -> GiveUp | StopEvent:
+        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
 
     def deliver(self, draft: Draft | None, chance: float, web: list[Draft]) -> StopEvent:
         if web or not draft:  # Vouch cannot check a web page, so it never delivers one as confident.
