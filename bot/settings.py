@@ -17,6 +17,11 @@ class Settings(IngestionSettings):
     reviewers: CommaSeparated = frozenset()
     anyone_may_publish: bool = False
 
+    user_questions_per_minute: int = Field(20, ge=0)
+    workspace_questions_per_minute: int = Field(300, ge=0)
+    daily_tokens: int = Field(20_000_000, ge=0)
+    late_seconds: float = Field(120, gt=0)
+
     slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
     slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
     slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")

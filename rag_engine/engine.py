@@ -64,17 +64,19 @@ class Engine:
         history: Sequence[Turn] = (),
         as_of: datetime | None = None,
         on_text: Callable[[str], None] | None = None,
+        quote: bool = False,
     ) -> Answer:
         """Answer the question. The caller stores the answer, as it may have more for the same transaction.
 
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
+        `quote` answers as if there were no key.
         """
         from rag_engine.inquiry import Inquiry
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of)
         inquiry = Inquiry(self.settings, self.db, await self.searcher(), question, scope, history, on_text)
-        run = AnswerWorkflow(inquiry, await self.claude()).run()
+        run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:

@@ -7,12 +7,13 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from bot.chat import phrases
-from bot.chat.cards import Card, answer_card
+from bot.chat import audiences, pacing, phrases
+from bot.chat.cards import Card, Note, answer_card
+from bot.chat.limits import describe_duration
 from bot.chat.outbox import Entry
 from bot.chat.platform import Part, Platform, Undeliverable
 from bot.chat.services import Services
-from rag_engine.knowledge.answers import record_as_given
+from rag_engine.knowledge.answers import load_record, record_as_given
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
@@ -45,9 +46,15 @@ class _Delivery:
             await self.platform.show_working(asked_in, self.address.working_on, working=True)
             await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
             return
-        parts = self.platform.render(await self.card())
+        db, key = self.services.db, self.message.key
+        late_by = None if self.message.delivered else await pacing.lateness(self.services, key)
+        if late_by:
+            await pacing.wait_for_turn(db, key, "late", pacing.LATE_INTERVAL)
         try:
-            await self.send(parts)
+            await self.send(self.platform.render(await self.card(late_by)))
+        except RetryLater:
+            await pacing.give_up_turn(db, key)
+            raise
         except Undeliverable as error:
             log.error("A message could not be delivered: %s", error)
             if not self.message.posted:  # The content may be what was refused.
@@ -61,16 +68,21 @@ class _Delivery:
         if self.address.working_on and not self.message.delivered:
             await self.platform.show_working(asked_in, self.address.working_on, working=False)
 
-    async def card(self) -> Card:
-        if not self.message.answer_id:
-            return self.message.card or Card(text=phrases.FAILED)
-        record = await record_as_given(self.services.db, self.message.answer_id)
-        limited = bool(self.message.memo and self.message.memo.get("limited"))
-        return (
-            answer_card(record, self.services.settings.disclaimer, limited=limited)
-            if record
-            else Card(text=phrases.ANSWER_GONE)
-        )
+    async def card(self, late_by: float | None) -> Card:
+        services, message, address = self.services, self.message, self.address
+        if not message.answer_id:
+            return message.card or Card(text=phrases.FAILED)
+        record = await record_as_given(services.db, message.answer_id)
+        if record and late_by:  # People may have come or gone since the answer was written.
+            viewer = await audiences.viewer_in(services, address.person, address.conversation)
+            record = await load_record(services.db, viewer, message.answer_id)
+        if not record:
+            return Card(text=phrases.ANSWER_GONE)
+        memo = message.memo or {}
+        card = answer_card(record, services.settings.disclaimer, limited=bool(memo.get("limited")))
+        late = late_by and phrases.LATE.format(age=describe_duration(late_by))
+        card.notes += [Note(text=text) for text in (not message.delivered and memo.get("note"), late) if text]
+        return card
 
     async def send(self, parts: list[Part]) -> None:
         address = self.address

@@ -1,6 +1,6 @@
 """Answers a question that was asked in chat."""
 
-from bot.chat import audiences, inbox
+from bot.chat import audiences, inbox, limits
 from bot.chat.exchange import Exchange
 from bot.chat.followups import meant_for_vouch
 from bot.chat.requests import Question
@@ -21,19 +21,24 @@ async def overheard(services: Services, question: Question) -> Question | None:
 
 async def answer_question(exchange: Exchange, question: Question) -> None:
     services, person, conversation = exchange.services, question.person, question.conversation
+    await limits.admit(exchange)
     if question.privately:
         conversation = await exchange.platform.direct(person, conversation)
     viewer = await audiences.viewer_in(services, person, conversation)
     earlier = [] if question.again else await history(services.db, viewer, conversation.key)
     address = exchange.address("here").model_copy(update={"conversation": conversation})
+    over_budget = await limits.budget_notice(services)
     async with streamed(exchange, address) as show:
         on_text = None if question.tentative else show
-        answer = await services.engine.ask(question.text, viewer, history=earlier, on_text=on_text)
+        answer = await services.engine.ask(
+            question.text, viewer, history=earlier, on_text=on_text, quote=bool(over_budget)
+        )
+    await limits.spend(services.db, answer.usage)
     if question.tentative and answer.status not in ("answered", "verified"):
         return await exchange.close()
     wanting = COMPANY not in viewer.audiences or answer.status in ("not_found", "needs_review")
-    memo = {"limited": wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)}
+    limited = wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)
     async with exchange.closing() as connection:
         await save_answer(connection, answer, viewer, conversation.key, person)
-        await exchange.reply(connection, answer.id, address, memo)
+        await exchange.reply(connection, answer.id, address, {"limited": limited, "note": over_budget})
     return None

@@ -1,7 +1,6 @@
 """`vouch serve` and `vouch worker`."""
 
 import asyncio
-import logging
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 
 from bot.app import running
 from bot.cli.running import FAILED, configured, exits_with, warn_of_misspelt_settings
+from bot.logs import log_to_stderr
 
 commands = typer.Typer()
 
@@ -32,10 +32,7 @@ def worker() -> None:
 def _run_until_stopped(address: tuple[str, int] | None) -> None:
     settings = configured()
     warn_of_misspelt_settings()
-    # Libraries stay at warnings, because below that they log requests, and with them people's text.
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for package in ("bot", "ingestion", "rag_engine"):
-        logging.getLogger(package).setLevel(settings.log_level.upper())
+    log_to_stderr(settings.log_level)
 
     async def main() -> None:
         if task := asyncio.current_task():
