@@ -1,5 +1,9 @@
 """Stores a request, with its job, before the platform is told that it arrived."""
 
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
 from psycopg.types.json import Jsonb
 
 from bot.chat import outbox
@@ -10,6 +14,20 @@ from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean_all
 
 QUESTIONS, UPLOADS, ACTIONS = "questions", "uploads", "actions"
+ACKNOWLEDGE_SECONDS = 2.5
+T = TypeVar("T")
+_listening: set[asyncio.Task[Any]] = set()
+
+
+async def in_time(listener: Coroutine[Any, Any, T]) -> T:
+    """Raises `TimeoutError` while the platform is still waiting, so that it is told to send the request again.
+
+    The listener carries on, because a platform retries only a few times, and a second copy is harmless.
+    """
+    task = asyncio.create_task(listener)
+    _listening.add(task)
+    task.add_done_callback(_listening.discard)
+    return await asyncio.wait_for(asyncio.shield(task), ACKNOWLEDGE_SECONDS)
 
 
 async def accept(services: Services, key: str, request: Request) -> None:

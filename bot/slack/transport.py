@@ -11,9 +11,10 @@ from aiohttp import web
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
-from slack_bolt.async_app import AsyncApp, AsyncBoltContext
+from slack_bolt.async_app import AsyncApp, AsyncBoltContext, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.chat import inbox
 from bot.chat.services import Services
 from bot.settings import Settings
 from bot.slack.api import Api, Refused
@@ -79,6 +80,15 @@ async def _check(api: Api, setting: str, method: str, **arguments: Any) -> dict[
             await asyncio.sleep(error.seconds or 2)
 
 
+class _PunctualApp(AsyncApp):
+    async def async_dispatch(self, req: AsyncBoltRequest) -> BoltResponse:
+        try:
+            return await inbox.in_time(super().async_dispatch(req))
+        except TimeoutError:
+            log.warning("A Slack request was not stored in time, so it was not acknowledged")
+            return BoltResponse(status=500, body="")
+
+
 def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> AsyncApp:
     home = slack.home
 
@@ -108,7 +118,7 @@ def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> Async
     # Bolt's own logger prints whole requests, and warns that the token in the environment is unused.
     quiet = logging.getLogger("bot.slack.bolt")
     quiet.setLevel(logging.ERROR)
-    bolt = AsyncApp(
+    bolt = _PunctualApp(
         logger=quiet,
         client=slack.api.client,
         authorize=authorize,

@@ -28,6 +28,18 @@ _MALFORMED = (
 _STRAY_AT = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^/]*/[^?]*@)")
 
 
+class _Pool(AsyncConnectionPool[Connection]):
+    async def getconn(self, timeout: float | None = None) -> Connection:  # noqa: ASYNC109
+        """Python 3.11 drops a cancel that comes together with the awaited connection, and the task would run on."""
+        task = asyncio.current_task()
+        cancels = task.cancelling() if task else 0
+        connection = await super().getconn(timeout)
+        if task and task.cancelling() > cancels:
+            await self.putconn(connection)
+            raise asyncio.CancelledError
+        return connection
+
+
 class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
         self.pool = pool
@@ -103,7 +115,7 @@ async def open_database(settings: EngineSettings, schema: str = "vouch") -> Asyn
             await pool.drain()
             raise
 
-    pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+    pool = _Pool(
         address,
         kwargs=options,
         min_size=1,

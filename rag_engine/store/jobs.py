@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import psycopg
@@ -33,6 +33,8 @@ class Jobs:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._unrecorded: set[tuple[int, int]] = set()
+        """Jobs, by id and attempt, that ended while the database could not be told."""
 
     @cached_property
     def _app(self) -> "procrastinate.App":
@@ -43,9 +45,13 @@ class Jobs:
 
     async def enqueue(self, connection: Connection, queue: str, key: str, lock: str) -> None:
         """Add a job in the caller's transaction. Jobs with the same lock run one at a time, in order."""
-        await self._app.configure_task(queue, queue=queue, lock=f"{queue}:{lock}", connection=connection).defer_async(
-            key=key
-        )
+        from procrastinate.exceptions import ConnectorException
+
+        job = self._app.configure_task(queue, queue=queue, lock=f"{queue}:{lock}", connection=connection)
+        try:
+            await job.defer_async(key=key)
+        except ConnectorException as error:  # Callers know a lost database, which will pass, by the driver's error.
+            raise error.__cause__ or error from None
 
     async def is_queued(self, connection: Connection, queue: str, lock: str) -> bool:
         """Whether a job with this lock is waiting or running."""
@@ -65,10 +71,13 @@ class Jobs:
                 tasks.create_task(_keep_running(chore, _SWEEP))
             for queue, (handler, concurrency) in queues.items():
                 self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_taking_key(handler))
-                tasks.create_task(_keep_running(self._worker(queue, concurrency), 1))
+                tasks.create_task(_keep_running(partial(self._run_worker, queue, concurrency), 1))
 
-    def _worker(self, queue: str, concurrency: int) -> Callable[[], Awaitable[None]]:
-        return lambda: self._app.run_worker_async(
+    async def _run_worker(self, queue: str, concurrency: int) -> None:
+        from procrastinate.worker import Worker
+
+        worker = Worker(
+            self._app,
             queues=[queue],
             concurrency=concurrency,
             fetch_job_polling_interval=_POLL,
@@ -77,10 +86,33 @@ class Jobs:
             shutdown_graceful_timeout=_DRAIN,
             install_signal_handlers=False,
             delete_jobs="successful",
+            worker_middleware=[self._watch],
         )
+        running = asyncio.create_task(worker.run())
+        try:
+            await asyncio.wait([running])
+        finally:
+            # A worker can swallow a cancel, so it is repeated. One that has started first gets time to drain.
+            if worker.run_task and not running.done():
+                worker.stop()
+                await asyncio.wait([running], timeout=_DRAIN + 5)
+            while running.cancel():
+                await asyncio.wait([running], timeout=1)
+        running.result()
+
+    async def _watch(self, run: Callable[[], Awaitable[Any]], context: "procrastinate.JobContext", _: object) -> Any:
+        """A job's task fails only if its result was not recorded, and procrastinate then leaves it `doing`."""
+
+        def ended(task: asyncio.Task[Any]) -> None:
+            if not task.cancelled() and task.exception() and context.job.id:
+                self._unrecorded.add((context.job.id, context.job.attempts))
+
+        if task := asyncio.current_task():
+            task.add_done_callback(ended)
+        return await run()
 
     async def _sweep(self) -> None:
-        """Requeue the jobs of dead workers, which would otherwise block their conversations for good."""
+        """Requeue dead workers' jobs and unrecorded ones, which would otherwise block their conversations for good."""
         # One statement, so two sweepers cannot requeue a job that a third worker has taken in between.
         await self._db.execute(
             "UPDATE procrastinate_jobs j SET status = 'todo', attempts = attempts + 1, worker_id = NULL "
@@ -89,6 +121,13 @@ class Jobs:
             "  AND last_heartbeat > now() - make_interval(secs => %s)) FOR UPDATE SKIP LOCKED)",
             [_STALLED],
         )
+        for job in list(self._unrecorded):
+            await self._db.execute(
+                "UPDATE procrastinate_jobs SET status = 'todo', attempts = attempts + 1, worker_id = NULL "
+                "WHERE status = 'doing' AND id = %s AND attempts = %s",
+                job,
+            )
+            self._unrecorded.remove(job)
 
 
 def _taking_key(handler: Handler) -> Handler:

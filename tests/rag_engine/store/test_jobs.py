@@ -2,6 +2,8 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 
 import psycopg
+import pytest
+from procrastinate.manager import JobManager
 
 from rag_engine.store.jobs import Jobs, RetryLater
 
@@ -95,3 +97,42 @@ async def test_stopping_lets_a_running_job_finish(services):
     async with working(services, handle):
         await started.wait()
     assert done == ["a1"]
+
+
+async def test_stopping_ends_a_worker_that_swallows_the_cancel_while_it_registers(services, monkeypatch):
+    registering, register = asyncio.Event(), JobManager.register_worker
+
+    async def deaf(self):
+        registering.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Future()
+        return await register(self)
+
+    monkeypatch.setattr(JobManager, "register_worker", deaf)
+    task = asyncio.create_task(Jobs(services.db).work({"queue": (asyncio.Queue().put, 1)}))
+    await registering.wait()
+    task.cancel()
+    await asyncio.wait([task], timeout=30)
+    assert task.cancelled()
+
+
+async def test_a_job_whose_result_was_not_recorded_does_not_block_its_conversation(services, monkeypatch):
+    done = asyncio.Queue()
+    monkeypatch.setattr("rag_engine.store.jobs._SWEEP", 0.1)
+    with monkeypatch.context() as once:
+
+        async def lost(*_, **__):
+            once.undo()
+            raise psycopg.OperationalError
+
+        once.setattr(JobManager, "finish_job", lost)
+        await enqueue(services, "a1", "a2")
+        async with working(services, done.put):
+            assert await take(done, 3) == ["a1", "a1", "a2"]
+
+
+async def test_enqueueing_on_a_lost_connection_fails_as_any_statement_does(services):
+    with pytest.raises(psycopg.OperationalError):
+        async with services.db.transaction() as connection:
+            await services.db.execute("SELECT pg_terminate_backend(%s, 5000)", [connection.info.backend_pid])
+            await services.jobs.enqueue(connection, "queue", "a1", "a")
