@@ -1,0 +1,129 @@
+"""The parts of the fault run: server processes, the path that requests take to them, and unreliable platforms."""
+
+import asyncio
+import os
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import aiohttp
+from aiohttp import web
+
+from tests.bot.slack.driver import free_port
+from tests.fakes.loopback import LoopbackServer
+from tests.fakes.slack import FakeSlack
+from tests.fakes.slack.api import METHODS
+
+RETRY_PAUSES = (0, 6, 30)  # Slack retries at once, after a minute and after five. This is ten times as fast.
+FAULT_RATE = 0.1
+_SETTINGS = ("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_")
+
+
+class Server:
+    """One `vouch serve`, as a child process."""
+
+    def __init__(self, log: Path) -> None:
+        self.log, self.port = log, free_port()
+        self.process: asyncio.subprocess.Process | None = None
+        self.up = False
+
+    async def start(self, settings: dict[str, str]) -> None:
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)} | settings
+        starts = self._starts()
+        with self.log.open("a") as output:
+            self.process = await asyncio.create_subprocess_exec(
+                *(Path(sys.executable).with_name("vouch"), "serve", "--port", str(self.port)),
+                env=env,
+                cwd=self.log.parent,
+                stderr=output,
+            )
+        async with asyncio.timeout(300):
+            while self._starts() == starts:
+                if self.process.returncode is not None:
+                    raise RuntimeError(f"A server did not start:\n{self.log.read_text()[-2000:]}")
+                await asyncio.sleep(0.1)
+        self.up = True
+
+    async def kill(self) -> None:
+        self.up = False
+        if self.process and self.process.returncode is None:
+            self.process.kill()
+            await self.process.wait()
+
+    def _starts(self) -> int:
+        return self.log.read_text().count("Vouch is ready") if self.log.exists() else 0
+
+
+class Courier(LoopbackServer):
+    """Takes a platform's signed request, delivers it twice to random servers, and retries if neither acknowledges."""
+
+    def __init__(self, servers: list[Server], random: Random) -> None:
+        self.servers, self.random = servers, random
+        self.deliveries: list[asyncio.Task[None]] = []
+        self.waits: list[float] = []
+        """How long each response took, refusals included, from a server that stayed up."""
+        self.counts = Counter[str]()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/{path:.*}", self._take)]
+
+    async def _take(self, request: web.Request) -> web.Response:
+        headers = {name: value for name, value in request.headers.items() if name != "Host"}
+        self.deliveries.append(asyncio.create_task(self._deliver(request.path, headers, await request.read())))
+        return web.Response()
+
+    async def _deliver(self, path: str, headers: dict[str, str], body: bytes) -> None:
+        async def after(pause: float) -> bool:
+            await asyncio.sleep(pause)
+            return await self._send(path, headers, body)
+
+        if any(await asyncio.gather(after(0), after(self.random.choice([0, 2 * self.random.random()])))):
+            return
+        for pause in RETRY_PAUSES:
+            self.counts["redelivered"] += 1
+            if await after(pause):
+                return
+        self.counts["never acknowledged"] += 1
+
+    async def _send(self, path: str, headers: dict[str, str], body: bytes) -> bool:
+        server = self.random.choice([server for server in self.servers if server.up])
+        url, started, acknowledged = f"http://127.0.0.1:{server.port}{path}", time.monotonic(), False
+        try:
+            async with asyncio.timeout(20), aiohttp.request("POST", url, data=body, headers=headers) as response:
+                acknowledged = response.ok
+        except (aiohttp.ClientError, TimeoutError):
+            if not server.up:
+                return False
+        self.waits.append(time.monotonic() - started)
+        return acknowledged
+
+
+class UnreliableSlack(FakeSlack):
+    page_size = 1000
+
+    def __init__(self, random: Random) -> None:
+        super().__init__()
+        self.random, self.faults = random, Counter[str]()
+
+    def new_ts(self) -> str:
+        self._epoch = int(time.time())  # Vouch looks for a message by its time, and a run is long.
+        return super().new_ts()
+
+    async def _on_api(self, request: web.Request) -> web.StreamResponse:
+        method = request.match_info["method"]
+        if method in METHODS and not self.outage and self.random.random() < FAULT_RATE:
+            how = self.random.choice([429, 500, 503, "drop"])
+            self.faults[str(how)] += 1
+            self.fail(method, how)
+        response = await super()._on_api(request)
+        # The call has taken effect and Vouch does not know yet, which is the worst moment for a kill.
+        await asyncio.sleep(0.3 * self.random.random())
+        return response
+
+    async def ask(self, number: int, text: str):
+        """Ask in a conversation of its own. Returns a function that gives the texts of the replies."""
+        person = self.add_user(f"person{number}")
+        asked = await (self.dm(text, user=person) if self.random.random() < 0.5 else self.mention(text))
+        return lambda: [reply.text for reply in self.replies(asked)]
