@@ -1,7 +1,7 @@
 """Stores a request, with its job, before the platform is told that it arrived."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from typing import Any, TypeVar
 
 from psycopg.types.json import Jsonb
@@ -10,6 +10,7 @@ from bot.chat import outbox
 from bot.chat.requests import Click, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
 from ingestion.sync import schedule
+from rag_engine.masking import Kind, mask
 from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean_all
 
@@ -41,7 +42,7 @@ async def accept_in(connection: Connection, services: Services, key: str, reques
     stored = await fetch_one(
         connection,
         "INSERT INTO inbox (key, request, thread, person) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING key",
-        [key, Jsonb(clean_all(request.model_dump())), thread, request.person.key],
+        [key, Jsonb(_storable(request, services.settings.mask)), thread, request.person.key],
     )
     if stored:
         queue, lock = _line(key, request)
@@ -70,3 +71,11 @@ def _line(key: str, request: Request) -> tuple[str, str]:
         case Reaction():
             return ACTIONS, request.message
     return ACTIONS, key
+
+
+def _storable(request: Request, kinds: Collection[Kind]) -> dict[str, Any]:
+    """What a person typed or pasted is masked before it is stored even for a moment."""
+    fields: dict[str, Any] = clean_all(request.model_dump())
+    for part in (fields, *fields.get("items", ())):
+        part |= {name: mask(part[name], kinds) for name in ("text", "title") if name in part}
+    return fields

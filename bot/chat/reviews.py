@@ -16,6 +16,7 @@ from rag_engine.engine import MAX_QUESTION_CHARACTERS
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import Record, ReviewState, record_as_given
 from rag_engine.knowledge.reviews import decide, evidence_changed
+from rag_engine.masking import mask
 from rag_engine.store.database import Connection
 from rag_engine.text import clean, shorten
 
@@ -41,7 +42,7 @@ class Verdict:
 
 async def weigh(services: Services, record: Record, choice: Choice, text: str = "") -> Verdict:
     """What a choice comes to. Approving an answer whose evidence has changed asks the question again."""
-    text = clean(text).strip()
+    text = mask(clean(text).strip(), services.settings.mask)
     if choice == "revise" and not text:
         raise VouchError(phrases.EMPTY_REVISION)
     stale = choice == "approve" and await evidence_changed(services.db, record)

@@ -7,14 +7,12 @@ from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress
 
 from bot.chat.services import Services
 from bot.cli.documents import parse_tags
 from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
-from bot.cli.showing import say
+from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
 from ingestion.index import Placement
 from ingestion.sources.credentials import without_credentials
@@ -153,8 +151,7 @@ async def _named(services: Services, name: str) -> Source:
 @asynccontextmanager
 async def _progress(services: Services, source: Source) -> AsyncIterator[OnProgress]:
     await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bars() as progress:
         bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
         yield lambda done, total: progress.update(bar, completed=done, total=total)
 
