@@ -24,6 +24,11 @@ class Settings(IngestionSettings):
     reviewers: CommaSeparated = frozenset()
     anyone_may_publish: bool = False
 
+    user_questions_per_minute: int = Field(20, ge=0)
+    workspace_questions_per_minute: int = Field(300, ge=0)
+    daily_tokens: int = Field(20_000_000, ge=0)
+    late_seconds: float = Field(120, gt=0)
+
     readers: Annotated[dict[str, ReaderSettings], NoDecode] = Field(default_factory=dict)
     site_page_limit: int = Field(500, ge=1, le=1_000_000)
 
