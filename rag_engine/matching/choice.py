@@ -9,9 +9,9 @@ from rag_engine.matching.wording import normalised, parse
 from rag_engine.models.encoders import Embedder, Reranker
 from rag_engine.models.runtime import Vector
 
-# Set on benchmarks/reuse_tuning.tsv. They catch a synonym used in another sense; near misses score far above them.
+# Set on benchmarks/reuse_tuning.tsv. They are a backstop only: most near misses score above them.
 _MIN_COSINE = 0.85
-_MIN_LOGIT = 0.0
+_MIN_LOGIT = -4.0
 _SHORTLIST = 8
 _LONGEST = 400  # Characters. The rules cannot follow a longer story, and they are cubic in its length.
 _REMEMBERED = 4096

@@ -4,11 +4,22 @@ from itertools import combinations
 
 import regex
 
-from rag_engine.matching.wording import Word, Wording
+from rag_engine.matching.vocabulary import IMPLIED, MEASURES
+from rag_engine.matching.wording import Word, Wording, senses_of
 
-# "What is the bonus?" asks how much, and "What is the notice period?" how long.
-_CLOSE_ASKS = ({"what", "amount"}, {"what", "duration"}, {"amount", "duration"})
+# "What is the bonus?" asks how much, and "How many weeks?" how long.
+_CLOSE_ASKS = (
+    {"what", "amount"},
+    {"days", "amount"},
+    {"days", "duration"},
+    {"days", "count"},
+    {"what", "policy"},
+    {"what", "process"},
+    {"policy", "process"},
+    {"how", "process"},
+)
 _OPPOSED = ({"to", "from"}, {"to", "by"}, {"for", "by"}, {"for", "from"}, {"in", "from"}, {"with", "for"})
+_DIRECTED = ("to", "from", "for", "than", "by", "with")
 _DOUBLED = regex.compile(r"(\p{L})\1")
 _SHORTEST_TYPO = 6
 
@@ -31,7 +42,29 @@ def _same_subject(one: Wording, other: Wording) -> bool:
 
 def _unpaired(one: Wording, other: Wording) -> list[Word]:
     senses = frozenset[str]().union(*(word.senses for word in other.words))
-    return [word for word in one.words if senses.isdisjoint(word.senses)]
+    lone = [word for word in one.words if senses.isdisjoint(word.senses)]
+    if _has_asker(other) and not _has_asker(one):
+        lone = [word for word in lone if word.stem not in senses_of("employee, staff")]
+    # An implied verb may stand against none, but "Who do I contact?" is not "Who can see it?"
+    spare = [word for word in other.words if word.role == "light" and word.senses.isdisjoint(senses_of("obtain"))]
+    if one.ask == other.ask and one.ask in IMPLIED and not spare:
+        lone = [word for word in lone if not _implied(word, one, other)]
+    return lone
+
+
+def _has_asker(wording: Wording) -> bool:
+    return any(word.stem in ("i", "we") for word in wording.words)
+
+
+def _implied(word: Word, one: Wording, other: Wording) -> bool:
+    implied = senses_of(IMPLIED[one.ask])
+    if one.ask == "deadline":
+        return not implied.isdisjoint(word.senses)
+    return word.stem in implied and (one.ask != "how" or _has(other, "obtain"))
+
+
+def _has(wording: Wording, entries: str) -> bool:
+    return any(word.senses & senses_of(entries) for word in wording.words)
 
 
 def _typo(one: str, other: str) -> bool:
@@ -49,23 +82,30 @@ def _same_ask(one: Wording, other: Wording) -> bool:
     if "whether" in asks and stances == {"must", ""}:
         return False
     if asks == {"how", "where"}:
-        return all(_looks_for(side) for side in (one, other))
+        return _has(one, "get") and _has(other, "get")
+    if "what" in asks and asks & {"count", "days", "duration"}:
+        return _has(one if one.ask == "what" else other, MEASURES)
     return len(asks) == 1 or asks in _CLOSE_ASKS
-
-
-def _looks_for(wording: Wording) -> bool:
-    return any(word.role == "light" for word in wording.words)
 
 
 def _same_roles(one: Wording, other: Wording) -> bool:
     pairs = _pairs(one, other)
     if any({left.after, right.after} in _OPPOSED for left, right in pairs if left.role == "content"):
         return False
-    mirrored = any(a.position > b.position > c.position for (_, a), (_, b), (_, c) in combinations(pairs, 3))
+    if any((_acts(one, a) and b.undergone) or (_acts(other, b) and a.undergone) for a, b in pairs if a.stem == b.stem):
+        return False
+    order = [right.position for _, right in pairs if right.role != "link" or right.stem in _DIRECTED]
+    mirrored = any(a > b > c for a, b, c in combinations(order, 3))
     if _passive(one) != _passive(other):
         # "Is X covered by Y?" is "Does Y cover X?", so here it is the same order that swaps the roles.
         return mirrored
     return not (mirrored or _compound_turned(pairs) or _other_doer(one, other) or _other_doer(other, one))
+
+
+def _acts(wording: Wording, verb: Word) -> bool:
+    return not verb.undergone and any(
+        word.stem in ("i", "we") and word.position == verb.position - 1 for word in wording.words
+    )
 
 
 def _pairs(one: Wording, other: Wording) -> list[tuple[Word, Word]]:
@@ -107,6 +147,9 @@ def _other_doer(one: Wording, other: Wording) -> bool:
     rival, *later = other.words[other.doer :]
     if rival.senses & doer.senses or {doer.stem, rival.stem} == {"we", "company"}:
         return False
-    return (doer.role == "party" and verb.role == "content" and any(word.senses & verb.senses for word in later)) or (
-        doer.role == "party" and rival.role == "content" and any(word.stem == verb.stem for word in later)
-    )
+    # "Do I get X?" and "Does the company offer X?" agree, so a light verb counts only if it is the very same.
+    repeated = any(word.senses & verb.senses if verb.role == "content" else word.stem == verb.stem for word in later)
+    if doer.role == "party":
+        as_employee = doer.stem != "company" and rival.stem in senses_of("employee, staff") and not _has_asker(other)
+        return repeated and not as_employee
+    return repeated and rival.role == "content" and any(word.senses & doer.senses for word in later)

@@ -35,11 +35,20 @@ _REWRITES = [
         (r"it", "infotech"),
         (r"(this) (year|month|week|quarter)", r"\1_ \2"),
         (r"one(?= (?:year|month|week|day|hour))", "1"),
+        (r"(?<=can )(?:anyone|anybody|everyone)", "everyone"),
+        (r"(?:company|corporate) (?=car|card|credit|holiday|account)(\w+)", r"corporate_ \1"),
+        (r"covered under", "covered by"),
+        (r"(?<=\bi .*)(?:their|his|her|someone|somebody)", "someone_"),
         (r"payday|pay day", "pay"),
+        (r"how many (?:days|weeks|months)(?! off)", "how many timespans"),
+        (r"how many(?=(?: \w+){1,2} days)(.*?) days", r"how many timespans\1 days"),
         (r"(vacation|holiday|pto|leave) days?", r"\1"),
         (r"sick (?:days?|time)", "sick leave"),
+        (r"(how many timespans(?: \w+){1,2}) days(?! off)", r"\1"),
         (r"days? (?:of|for)(?= (?:\w+ )?(?:vacation|holiday|pto|leave))", ""),
-        (r"(?:at|for) work(?=\W*$)|(?:work|corporate)(?= (?:laptop|phone|email|computer|credit|card))", "company"),
+        (r"(?:at|for) work(?=\W*$)|(?:work|corporate)(?= (?:laptop|phone|email|computer))", "company"),
+        # The story goes after the question, where it is in "Who do I ask if my chair is broken?"
+        (rf"^(.+?)[,.;:] *(?:so |and )?((?:how|what|who|where|when|why|{_AUX}) .*\w)", r"\2 \1"),
     )
 ]
 # In order: the first that fits names what is asked for, and is cut from the text.
@@ -49,23 +58,29 @@ _ASKS = [
         ("deadline", r"deadline|due date|due|by when|by what date|cut ?off(?: date)?|how late"),
         ("frequency", r"how (?:often|frequently|regularly)|frequency"),
         ("duration", r"how (?:long|soon|quickly|fast|much time)|(?<=what (?:is|are) the )(?:length|duration)"),
-        ("amount", r"how (?:many|much|big|large|high)|(?<=what (?:is|are) the )(?:amount|size|number(?= of))"),
-        ("what", r"how (?:do|does)(?! (?:i|we|you|that|work)\b)(?= .* work$)"),
+        ("days", r"how many timespans"),
+        ("count", r"how many|(?<=what is the )number(?= of)"),
+        ("amount", r"how (?:much|big|large|high)|(?<=what (?:is|are) .*)(?:amount|size(?= of))"),
+        ("process", r"how (?:do|does)(?! (?:i|we|you|that|work)\b)(?= .* work$)"),
         ("why", r"why|how come|what is the reason"),
         ("how", r"how|what (?:is|are) the (?:\w+ )?(?:process|procedure|steps|way)(?= (?:to|for|of))"),
         ("how", rf"what {_AUX} (?:i|we) (?:need to |have to )?do|what to do|what now|what steps"),
-        ("who", r"whom?|(?:which|what) person"),
+        ("who", r"who(?:m|se)?|(?:which|what) person"),
         ("where", r"where"),
         ("when", rf"(?:what|which) (?:time|date|day)(?= {_AUX}| of)|^when(?! (?:i|we)\b)|when(?= {_AUX})|date(?= of)"),
+        ("process", r"what(?= is .* (?:process|procedure)$)"),
+        ("policy", r"what(?= (?:is|are) .*(?:policy|rules|guidelines)\b)"),
         ("what", r"what|which"),
         ("whether", rf"^(?:{_AUX}|if|whether)|{_AUX}(?= (?:i|we|there)\b)"),
     )
 ]
 _EMPTY_VERB = {
-    "what": regex.compile(r"(?<=^ ?(?:do|does) .*) work$"),
+    "process": regex.compile(r"\bwork$"),
     "how": regex.compile(r"(?<=does|that) work$"),
     "duration": regex.compile(r"\blasts?$"),
 }
+_BRITISH = regex.compile(r"(?<=\w{3})(?:is(?=e[ds]?$|ing$|ation)|our(?=s?$)|ence(?=s?$)|tre(?=s?$))")
+_SPELLINGS = {"is": "iz", "our": "or", "ence": "ense", "tre": "ter"}
 _PAST = regex.compile(r"^ ?(?:was|were|did)\b")
 _MUST = regex.compile(
     r"\b(?:must|should|(?:have|has) to|need(?:s|ed)?|required?|requires|mandatory|compulsory|necessary|obliged"
@@ -82,6 +97,10 @@ def spelt_out(question: str) -> str:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text
+
+
+def american(word: str) -> str:
+    return _BRITISH.sub(lambda found: _SPELLINGS[found[0]], word)
 
 
 def ask_of(text: str) -> tuple[str, bool, str]:

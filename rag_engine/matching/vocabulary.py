@@ -155,6 +155,49 @@ next, upcoming
 last, previous
 free, free of charge, complimentary
 fast, quick
+large, big
+maintain, look after, service
+handle, run, lead, in charge, head, responsible
+send, ship, post, mail, sent, send out, sent out
+parcel, package
+rent, hire, rental
+representative, rep
+leave, depart
+restore, recover, get back, retrieve
+set, set up
+join, become a member
+give, provide, leave
+budget, spend, spending limit
+limit, spending limit
+tax, taxable, pay tax
+hours, opening hours, open
+working hours, work hours, hours, business hours
+stock, share, equity
+complain, complaint, grievance
+goal, objective, target
+id, identification
+photo, picture
+admin, administrator
+repo, repository
+org chart, organization chart
+team, department
+drink, beverage
+delay, late
+postpone, defer, push back
+reschedule, move
+increase, raise
+reduce, lower, decrease
+donate, donation
+wear, put on
+talk, speak, discuss
+display, show
+shop, store
+secure, safe
+marriage, wedding, marry
+pregnant, pregnancy
+injury, injured, hurt
+counseling, counselling, therapy
+tuition, tuition fee, course fee
 usa, united states
 uk, united kingdom, britain
 nyc, new york, new york city
@@ -166,23 +209,35 @@ $, dollar, usd
 
 # These add nothing when one side has them. Two from different lines, one on each side, ask different things.
 LIGHT_VERBS = """
-get, got, receive, obtain, have, has, entitled, eligible, qualify, offer, provide, available, give, given, exist, take
+get, got, receive, obtain, have, has, entitled, eligible, qualify, offer, provide, available, given, exist, take
 find, found, see, view, check, look up, located, location, access, download, read, get, available
-use
 make, create, set up, get
 happen, held, hold, occur, take place, have, scheduled, run
 """
 
+# Words that go without saying, given what is asked for: "When is it due?" is "When must I submit it by?"
+IMPLIED = {
+    "deadline": "submit",
+    "where": "keep",
+    "amount": "cost, coverage, worth",
+    "duration": "wait, valid",
+    "who": "contact, handle",
+    "how": "request, order",
+}
+# "What is the X?" asks for a count or a length of time only if X is one of these.
+MEASURES = "limit, minimum, allowance, entitlement, notice, probation, retention, balance"
+
+IRREGULAR = {"paid": "pay", "sent": "send", "taken": "take", "took": "take", "brought": "bring", "told": "tell"}
 # Their stems would be those of other words.
 UNSTEMMED = frozenset(("employer", "employers", "internal", "internally", "international", "personal", "evening"))
 
 FILLER = frozenset(
-    """a an the this that these those some any all each every per there here am is are be been being was were do does
+    """a an the this that these those some any each every per there here am is are be been being was were do does
     did doing done will would shall my our your their its his her mine ours myself they them he she one someone anyone
     somebody anybody something anything and or but so then as if when while during whether what which who how where
     please just actually exactly really also still even ever currently now usually normally typically generally
     basically roughly approximately total overall official standard usual current general exact right proper best
     policy policies rule rules guideline guidelines guidance process procedure step steps way ways go goes going come
-    want like thing things kind sort type case regarding concerning around able amount period""".split()  # noqa: SIM905
+    want like thing things kind sort type case regarding concerning around able period""".split()  # noqa: SIM905
 )
 PREPOSITIONS = frozenset(("to", "into", "from", "for", "of", "in", "on", "at", "by", "with", "about", "than", "via"))

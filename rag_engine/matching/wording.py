@@ -8,14 +8,15 @@ from functools import cache, lru_cache
 
 import regex
 
-from rag_engine.matching.phrasing import ask_of, spelt_out, stance_of
-from rag_engine.matching.vocabulary import FILLER, LIGHT_VERBS, PREPOSITIONS, SYNONYMS, UNSTEMMED
+from rag_engine.matching.phrasing import american, ask_of, spelt_out, stance_of
+from rag_engine.matching.vocabulary import FILLER, IRREGULAR, LIGHT_VERBS, PREPOSITIONS, SYNONYMS, UNSTEMMED
 from rag_engine.retrieval.terms import terms
 
 _TOKEN = regex.compile(r"(?:(?<!\w)[-.](?=\d))?\d+(?:[.,:/]\d+)*\w*|\w+|[\p{Sc}\p{Sm}\p{So}%#]")
 _CJK_SPACE = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]) (?=\D)")
 _AUXILIARY = frozenset(("do", "does", "did", "can", "must", "should", "will", "would"))
 _PARTIES = {"i": "i", "me": "i", "we": "we", "us": "we", "you": "we", "company": "company", "employer": "company"}
+_DONE_TO_ASKER = regex.compile(r"\b(?:(?:i|we) (?:get|be|am|are)|am i|are we) (?:\w+ed|paid)$")
 _LONGEST_PHRASE = 4
 _REMEMBERED = 20_000
 
@@ -30,6 +31,8 @@ class Word:
     position: int
     after: str
     """The preposition that governs it, if any."""
+    undergone: bool = False
+    """Whether it is done to the asker, as in "I get paid"."""
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,20 @@ def _words(tokens: list[str]) -> Iterator[Word]:
             after = ""
         elif len(phrase) > 1 or token not in FILLER | _AUXILIARY:
             role = "light" if any(line.startswith("light") for line in lines) else "content"
-            yield Word(stem, frozenset([stem, *lines]), role, position, after)
+            yield Word(stem, frozenset([stem, *lines]), role, position, after, _undergone(tokens, position))
             after = ""
         position += len(phrase)
+
+
+@cache
+def senses_of(entries: str) -> frozenset[str]:
+    """The senses of a list of single words, written as a line of the vocabulary."""
+    stems = [_stem(entry) for entry in entries.split(", ")]
+    return frozenset(stems).union(*(_lines().get((stem,), ()) for stem in stems))
+
+
+def _undergone(tokens: list[str], position: int) -> bool:
+    return bool(_DONE_TO_ASKER.search(" ".join(tokens[: position + 1])))
 
 
 def _doer(tokens: list[str], words: tuple[Word, ...]) -> int | None:
@@ -91,7 +105,7 @@ def _doer(tokens: list[str], words: tuple[Word, ...]) -> int | None:
 
 @lru_cache(maxsize=_REMEMBERED)
 def _stem(token: str) -> str:
-    if token in UNSTEMMED or not (token.isalpha() and len(found := terms(token)) == 1):
+    if token in UNSTEMMED or not (token.isalpha() and len(found := terms(american(IRREGULAR.get(token, token)))) == 1):
         return token
     return found[0]
 
