@@ -5,15 +5,25 @@ import re
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from ingestion.settings import CommaSeparated, IngestionSettings
 from ingestion.sync.reader import ReaderSettings
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
+from rag_engine.settings import ReviewMode
 
 _SAFE_URL = r"^(https://.+|http://(127\.0\.0\.1|localhost)(:\d+)?(/.*)?)$"
+
+
+class ChannelSettings(BaseModel, extra="forbid", frozen=True):
+    """What one channel does differently."""
+
+    reviewers: frozenset[str] | None = None
+    review_channel: str | None = None
+    review_mode: ReviewMode | None = None
+    tags: dict[str, str] = {}
 
 
 class Settings(IngestionSettings):
@@ -22,7 +32,14 @@ class Settings(IngestionSettings):
 
     admins: CommaSeparated = frozenset()
     reviewers: CommaSeparated = frozenset()
+    review_channel: str | None = None
+    channels: Annotated[dict[str, ChannelSettings], NoDecode] = Field(default_factory=dict)
     anyone_may_publish: bool = False
+
+    review_hours: float = Field(72, gt=0, le=100_000)
+    correction_days: float = Field(30, ge=0, le=36_500)
+    notice_delay: float = Field(10, ge=0, le=86_400)
+    notice_interval: float = Field(2, ge=0, le=60)
 
     user_questions_per_minute: int = Field(20, ge=0)
     workspace_questions_per_minute: int = Field(300, ge=0)
@@ -60,6 +77,27 @@ class Settings(IngestionSettings):
             return value and str(UUID(value.strip()))
         except ValueError:
             raise ValueError("This must be a GUID, not a name. Copy it from the Azure Bot's Configuration.") from None
+
+    @field_validator("channels", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _reviews_are_complete(self) -> Self:
+        default = ChannelSettings(review_channel=self.review_channel)
+        for setting, name, own in [
+            ("VOUCH_REVIEW_CHANNEL", None, default),
+            *(("VOUCH_CHANNELS", *pair) for pair in self.channels.items()),
+        ]:
+            if own.review_channel and not (own.reviewers or self.reviewers):
+                raise ValueError(f"{setting} names a reviewers' channel, but nobody reviews. Set VOUCH_REVIEWERS.")
+            try:
+                for named in filter(None, (name, own.review_channel, *(own.reviewers or ()))):
+                    Identity.from_setting(named)
+            except VouchError as error:
+                raise ValueError(f"{setting}: {error}") from None
+        return self
 
     @model_validator(mode="after")
     def _teams_is_complete(self) -> Self:

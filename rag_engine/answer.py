@@ -49,6 +49,15 @@ class Turn(BaseModel):
     standalone: str
     answer: str
     evidence: frozenset[UUID] = frozenset()
+    rejected: str = ""
+    """The draft, if it was rejected."""
+
+
+class Verification(BaseModel):
+    id: UUID
+    by: str | None
+    """A person's key, or None for the person at the terminal."""
+    at: datetime
 
 
 class Draft(BaseModel):
@@ -70,8 +79,15 @@ class Answer(Draft):
     confidence: float = 0
     trace: list[Step] = []
     usage: Usage = Usage()
+    verification: Verification | None = None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status in ("caution", "needs_review")
 
     def public(self) -> dict[str, Any]:
         """What `vouch ask --json` and the HTTP API give."""
-        fields = {"id", "status", "text", "confidence", "citations", "trace", "usage"}
+        fields = {"id", "status", "text", "confidence", "citations", "trace", "usage"} | (
+            {"verification"} if self.verification else set()
+        )
         return self.model_dump(mode="json", include=fields)

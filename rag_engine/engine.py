@@ -1,7 +1,7 @@
 """The engine's front door: search and ask."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from rag_engine.answer import Answer, Turn
@@ -15,7 +15,7 @@ from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.search import Hit, Searcher
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import EngineSettings, ReviewMode
 from rag_engine.store.database import Database
 from rag_engine.text import clean
 
@@ -65,24 +65,29 @@ class Engine:
         as_of: datetime | None = None,
         on_text: Callable[[str], None] | None = None,
         quote: bool = False,
+        reuse: bool = True,
+        review_mode: ReviewMode | None = None,
+        tags: Mapping[str, str] | None = None,
     ) -> Answer:
         """Answer the question. The caller stores the answer, as it may have more for the same transaction.
 
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
-        `quote` answers as if there were no key.
+        `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
         """
         from rag_engine.inquiry import Inquiry
+        from rag_engine.recall import unless_rejected
         from rag_engine.workflow import AnswerWorkflow
 
-        question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of)
-        inquiry = Inquiry(self.settings, self.db, await self.searcher(), question, scope, history, on_text)
+        question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of, tags or {})
+        settings = self.settings.model_copy(update={"review_mode": review_mode or self.settings.review_mode})
+        inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
         run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:
             await run.cancel_run()  # Its steps would otherwise keep running.
             raise
-        return answer
+        return await unless_rejected(inquiry, answer)
 
 
 def checked_question(question: str) -> str:

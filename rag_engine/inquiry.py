@@ -44,6 +44,7 @@ class Inquiry:
     scope: Scope
     history: Sequence[Turn] = ()
     on_text: OnText | None = None
+    reuse: bool = True
 
     usage: Usage = field(default_factory=Usage)
     trace: list[Step] = field(default_factory=list)
@@ -56,7 +57,7 @@ class Inquiry:
 
     async def gather(self, query: Query, tags: Mapping[str, str] | None = None) -> Evidence:
         """Search as this inquiry's viewer. Nothing that a model says can widen that."""
-        scope = replace(self.scope, tags=tags or {})
+        scope = replace(self.scope, tags={**(tags or {}), **self.scope.tags})
         results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k)
         passages = [hit.passage for hit in results.hits[: self.settings.top_k]]
         evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))

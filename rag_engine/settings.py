@@ -53,6 +53,7 @@ class EngineSettings(BaseSettings):
 
     mask: Annotated[frozenset[Kind], NoDecode, BeforeValidator(split_commas)] = DEFAULT_KINDS
     review_mode: ReviewMode = "auto"
+    verified_days: float = Field(180, gt=0, le=36_500)
     disclaimer: str | None = Field(None, max_length=500)
 
     @field_validator("home")

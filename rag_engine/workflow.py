@@ -21,6 +21,7 @@ from rag_engine.llm.planner import Plan
 from rag_engine.llm.web import search_web
 from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
+from rag_engine.recall import verified_answer
 from rag_engine.retrieval.query import Query
 from rag_engine.understanding import own_words, plan_and_search
 
@@ -86,6 +87,8 @@ class AnswerWorkflow(Workflow):
         inquiry = self.inquiry
         if reply := small_talk(inquiry.question):
             return self.finish(Draft(text=reply), "chitchat", 1)
+        if known := await verified_answer(inquiry):
+            return StopEvent(known)
         if not self._claude:
             return Quote(evidence=await inquiry.gather(inquiry.query), lead="quoting")
         self.plan, evidence = await plan_and_search(inquiry, self.claude())
@@ -93,6 +96,8 @@ class AnswerWorkflow(Workflow):
             return Grade(evidence=evidence, tried=[])
         if plan.route == "harmful":
             return self.finish(own_words("refused", inquiry.question, plan), "refused", 0)
+        if inquiry.query.text != inquiry.question and (known := await verified_answer(inquiry)):
+            return StopEvent(known)
         clear_cut = evidence.confidence >= confidence.DELIVER
         if plan.route == "chitchat" and not (clear_cut and not evidence.query.context):
             return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)

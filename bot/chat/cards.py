@@ -33,6 +33,8 @@ class Note(BaseModel):
     text: str
     person: Identity | None = None
     """Named after the text."""
+    mention: bool = True
+    """False in a new message, where a mention would notify them."""
 
 
 class Card(BaseModel):
@@ -44,40 +46,6 @@ class Card(BaseModel):
     buttons: list[Button] = []
     is_answer: bool = False
     """It can be rated, and is labelled as written by AI where the platform has such a label."""
-
-
-def answer_card(record: Record, disclaimer: str | None, *, limited: bool = False) -> Card:
-    """`limited` says that the asker may read more than the place where the answer is shown."""
-    answer, target = record.answer, str(record.answer.id)
-    card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations, is_answer=True)
-    if record.review == "open":
-        revision = TextInput(label="Answer", submit="Save", initial=answer.text, multiline=True)
-        hint = TextInput(label="Hint: other words, or where to look", submit="Search", required=False)
-        card.buttons = [
-            Button(action="approve", label="Approve", target=target, style="primary"),
-            Button(action="revise", label="Revise", target=target, asks=revision),
-        ]
-        card.banner = phrases.CAUTION
-        if answer.status == "needs_review":
-            card.banner = phrases.DRAFT
-            card.buttons += [
-                Button(action="search_again", label="Search again", target=target, asks=hint),
-                Button(action="reject", label="Reject", target=target, style="danger"),
-            ]
-    elif record.review:
-        if record.review == "revised":
-            card.text, card.markdown = record.revision or "", True
-        elif record.review != "approved":
-            card = Card(text=phrases.WITHDRAWN[record.review])
-        card.notes.append(verdict_note(record))
-    if disclaimer and card.sources:
-        card.notes.append(Note(text=disclaimer))
-    if answer.status not in ("chitchat", "refused") and record.review not in phrases.WITHDRAWN:
-        card.buttons.append(Button(action="why", label="Why this answer?", target=target))
-    if limited:
-        card.notes.append(Note(text=phrases.LIMITED))
-        card.buttons.append(Button(action="ask_privately", label="Answer me privately", target=target))
-    return card
 
 
 def verdict_note(record: Record) -> Note:

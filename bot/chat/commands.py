@@ -1,6 +1,6 @@
 """Reads a typed command, and runs `help`, `docs` and `remove`."""
 
-from bot.chat import audiences, phrases, sources
+from bot.chat import audiences, notices, phrases, sources, verifications
 from bot.chat.cards import Card, Note
 from bot.chat.exchange import Exchange
 from bot.chat.requests import BaseRequest, Command, Link, Question, Upload
@@ -25,8 +25,10 @@ def parse_command(text: str, sender: BaseRequest) -> Command | Upload | Question
             return Upload(items=[*links], reach="company" if company else None, **dict(sender))
         case "docs" | "remove":
             return Command(name="docs" if name == "docs" else "remove", argument=argument, **dict(sender))
-        case "sources":
-            return Command(name="sources", argument=argument, **dict(sender))
+        case "sources" | "verified":
+            return Command.model_validate({"name": name, "argument": argument, **dict(sender)})
+        case "mute" | "unmute" if not argument:
+            return Command.model_validate({"name": name, **dict(sender)})
         case "" | "help" | "ask" if not argument:
             return Command(name="help", **dict(sender))
     return Question(text=argument if name == "ask" else text, **dict(sender))
@@ -35,9 +37,13 @@ def parse_command(text: str, sender: BaseRequest) -> Command | Upload | Question
 async def run_command(exchange: Exchange, command: Command) -> None:
     if command.name == "help":
         return await exchange.close(Card(text=exchange.platform.help, markdown=True))
+    if command.name in ("mute", "unmute"):
+        return await notices.set_muted(exchange, muted=command.name == "mute")
     resolve = audiences.private_viewer if command.whisper_to else audiences.viewer_in
     viewer = await resolve(exchange.services, command.person, command.conversation)
-    run = {"docs": _list, "remove": _remove, "sources": sources.run_command}[command.name]
+    run = {"docs": _list, "remove": _remove, "sources": sources.run_command, "verified": verifications.run_command}[
+        command.name
+    ]
     return await run(exchange, command, viewer)
 
 

@@ -7,14 +7,13 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from bot.chat import audiences, pacing, phrases
-from bot.chat.cards import Card, Note, answer_card
-from bot.chat.limits import describe_duration
+from bot.chat import pacing, phrases
+from bot.chat.cards import Card
+from bot.chat.composing import compose
 from bot.chat.outbox import Entry
 from bot.chat.platform import Part, Platform, Undeliverable
 from bot.chat.requests import Conversation
 from bot.chat.services import Services
-from rag_engine.knowledge.answers import load_record, record_as_given
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
@@ -48,7 +47,11 @@ class _Delivery:
             await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
             return
         db, key = self.services.db, self.message.key
-        late_by = None if self.message.delivered else await pacing.lateness(self.services, key)
+        late_by = (
+            None
+            if self.message.delivered or (self.message.memo or {}).get("notice")
+            else await pacing.lateness(self.services, key)
+        )
         if late_by:
             await pacing.wait_for_turn(db, key, "late", pacing.LATE_INTERVAL)
         try:
@@ -79,20 +82,9 @@ class _Delivery:
                     await self.platform.post(group, notice, f"{self.message.marker}-notice")
 
     async def card(self, late_by: float | None) -> Card:
-        services, message, address = self.services, self.message, self.address
-        if not message.answer_id:
-            return message.card or Card(text=phrases.FAILED)
-        record = await record_as_given(services.db, message.answer_id)
-        if record and late_by:  # People may have come or gone since the answer was written.
-            viewer = await audiences.viewer_in(services, address.person, address.conversation)
-            record = await load_record(services.db, viewer, message.answer_id)
-        if not record:
-            return Card(text=phrases.ANSWER_GONE)
-        memo = message.memo or {}
-        card = answer_card(record, services.settings.disclaimer, limited=bool(memo.get("limited")))
-        late = late_by and phrases.LATE.format(age=describe_duration(late_by))
-        card.notes += [Note(text=text) for text in (not message.delivered and memo.get("note"), late) if text]
-        return card
+        return self.message.card or await compose(
+            self.services, self.message, first=not self.message.delivered, late_by=late_by
+        )
 
     async def send(self, parts: list[Part]) -> None:
         address = self.address

@@ -14,7 +14,7 @@ from rag_engine.masking import Kind, mask
 from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean_all
 
-QUESTIONS, UPLOADS, ACTIONS = "questions", "uploads", "actions"
+QUESTIONS, UPLOADS, ACTIONS, NOTICES = "questions", "uploads", "actions", "notices"
 ACKNOWLEDGE_SECONDS = 2.5
 T = TypeVar("T")
 _listening: set[asyncio.Task[Any]] = set()
@@ -58,6 +58,8 @@ async def askers_in(db: Database, conversation: Conversation) -> set[str]:
 def _line(key: str, request: Request) -> tuple[str, str]:
     """The request's queue, and what it must keep its order with. Uploads have their own, to starve nothing."""
     match request:
+        case Question(notice=str()):
+            return NOTICES, ""  # One at a time, over all processes.
         case Question():
             return QUESTIONS, request.person.key if request.privately else request.conversation.key
         case Upload():
@@ -77,5 +79,5 @@ def _storable(request: Request, kinds: Collection[Kind]) -> dict[str, Any]:
     """What a person typed or pasted is masked before it is stored even for a moment."""
     fields: dict[str, Any] = clean_all(request.model_dump())
     for part in (fields, *fields.get("items", ())):
-        part |= {name: mask(part[name], kinds) for name in ("text", "title") if name in part}
+        part |= {name: mask(part[name], kinds) for name in ("text", "title", "argument") if name in part}
     return fields

@@ -1,7 +1,7 @@
 """Messages to send. Each is written in the transaction that makes it true, and `delivery` sends it."""
 
-from typing import Any, Literal
-from uuid import UUID
+from typing import Any, Literal, NamedTuple
+from uuid import UUID, uuid4
 
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from bot.chat.cards import Card
 from bot.chat.requests import Conversation, Question
 from bot.chat.services import Services
 from rag_engine.audience import Identity
-from rag_engine.store.database import Connection, Database, fetch_one
+from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 QUEUE = "outbox"
 
@@ -26,10 +26,19 @@ class Address(BaseModel):
     """The message whose working sign ends with this one."""
 
 
+class Topic(NamedTuple):
+    """A further message about an answer, or with `lapse` about a verified answer."""
+
+    name: Literal["review", "reminder", "verdict", "unanswered", "invitation", "lapse"]
+    subject: UUID
+
+
 class Entry(BaseModel):
     key: str
     address: Address
     answer_id: UUID | None
+    topic: str | None
+    subject: UUID | None
     memo: dict[str, Any] | None
 
 
@@ -74,13 +83,27 @@ async def settle(connection: Connection, services: Services, key: str, card: Car
     return row is not None
 
 
-async def refresh(connection: Connection, services: Services, answer: UUID) -> None:
-    """Bring the message that shows this answer up to date, if there is one."""
-    row = await fetch_one(
-        connection, "UPDATE outbox SET revision = revision + 1 WHERE answer_id = %s RETURNING key, address", [answer]
+async def announce(
+    connection: Connection, services: Services, address: Address, topic: Topic, once: str | None = None
+) -> None:
+    """Send a message on a topic. Of several with the same `once`, only the first is sent."""
+    key, address = f"{topic.name}:{topic.subject}:{once or uuid4()}", address.model_copy(update={"working_on": None})
+    insert = (
+        "INSERT INTO outbox (key, address, topic, subject) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING key"
     )
-    if row:
+    if await fetch_one(connection, insert, [key, Jsonb(address.model_dump()), *topic]):
+        await _enqueue(connection, services, key, address)
+
+
+async def refresh(connection: Connection, services: Services, subject: UUID) -> None:
+    """Bring every message about this answer, or verified answer, up to date."""
+    bump = "UPDATE outbox SET revision = revision + 1 WHERE %s IN (answer_id, subject) RETURNING key, address"
+    for row in await fetch_all(connection, bump, [subject]):
         await _enqueue(connection, services, row["key"], Address(**row["address"]))
+
+
+async def about(db: Database, subject: UUID) -> list[Entry]:
+    return [Entry(**row) for row in await db.all("SELECT * FROM outbox WHERE %s IN (answer_id, subject)", [subject])]
 
 
 async def by_key(db: Database, key: str) -> Entry | None:

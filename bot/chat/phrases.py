@@ -12,6 +12,41 @@ VERDICTS = {
 TERMINAL_USER = "a reviewer at the terminal"
 ALREADY_DECIDED = "This has already been decided."
 NOT_YOURS = "Only the person who asked, or a reviewer, can decide on this answer."
+ONLY_REVIEWERS = "Only a reviewer can decide on this."
+OUTDATED = "Outdated: do not rely on this answer any more."
+WITH_REVIEWERS = "I am not sure of my answer, so I have asked the reviewers. Their reply will come here."
+REFERRED = "The reviewers have this question. Their reply will come where it was asked."
+VERDICT_BELOW = "A reviewer has looked at this question. The reply follows."
+UNANSWERED = "No reviewer has answered this question in time. Ask a colleague, or ask me again later."
+NO_REVIEWER_MAY_READ = "No reviewer can be shown the documents behind this answer, so I cannot pass it on."
+MAY_I_REFER = "Sorry that my answer did not help. Shall I show the question and the answer to the reviewers?"
+DISLIKE_REFERRED = "Sorry that my answer did not help. I have passed it to the reviewers."
+COMMENT = "Comment for the reviewers, who will see the question"
+REASONS = {"draft": "Draft for review:", "expert": "An expert is wanted for:", "disliked": "Thumbs-down on:"}
+REMINDER = "Reminder. "
+ALSO_ASKED = "Others who asked the same, and will get your verdict: {count}"
+WORDING = "The question, worded for everyone"
+WORD_THE_QUESTION = "Word the question as everyone may see it."
+NOT_SHARED = "This was asked in private. It is reused only if you reword the question and share it."
+SHARED_NARROWLY = "It cites no document, so it is reused only where it was asked, until you share it with the company."
+SHARED = "Shared. It is reused for everyone who may read its evidence."
+LAPSES = {
+    "changed": "Its evidence has changed.",
+    "removed": "A source that it cited was removed.",
+    "expired": "It cites no document, and is due for a check.",
+}
+TEXT_ERASED = "Its text was erased with the document that it quoted."
+RETIRED = "The verified answer to this question is retired: {question}"
+NOTHING_VERIFIED = "There are no verified answers that you review."
+VERIFIED_USAGE = "{verified} WORD narrows the list. Also: {verified} edit ID TEXT, keep ID, retire ID."
+NOTICES = {
+    "correction": "Correction: my earlier answer is outdated. This is the answer now.",
+    "late": "A new document answers your earlier question.",
+}
+MUTED = (
+    "I will not send you corrections or late answers. Old answers are still marked as outdated. {unmute} undoes this."
+)
+UNMUTED = "I will send you corrections and late answers again."
 ONLY_ASKER = "Only the person who asked can use that button. Send me your own question in a direct message."
 EMPTY_REVISION = "The revision is empty. Write the answer as it should read."
 EVIDENCE_CHANGED = "The documents behind this draft have changed, so I am answering the question again."

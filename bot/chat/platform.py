@@ -44,6 +44,9 @@ class Directory(Protocol):
     async def only_members_in(self, conversation: Conversation) -> bool:
         """Whether everyone who can read the conversation is known to be a full member of the company."""
 
+    async def is_public(self, conversation: Conversation) -> bool:
+        """Whether it is known to be an open channel, and not a private channel or a chat."""
+
     async def belongs_to(self, person: Identity, place: Identity) -> bool: ...
 
 
@@ -66,6 +69,8 @@ class Platform(Protocol):
     @property
     def help(self) -> str:
         """How to use Vouch on this platform, in Markdown."""
+
+    def identity(self, native: str) -> Identity: ...
 
     def command(self, name: str) -> str:
         """A command as people type it."""

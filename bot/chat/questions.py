@@ -1,13 +1,20 @@
 """Answers a question that was asked in chat."""
 
-from bot.chat import audiences, inbox, limits
+import asyncio
+from functools import partial
+from uuid import UUID
+
+from bot.chat import audiences, inbox, limits, notices, referrals
 from bot.chat.exchange import Exchange
 from bot.chat.followups import meant_for_vouch
+from bot.chat.panels import panel_for
 from bot.chat.requests import Question
 from bot.chat.services import Services
 from bot.chat.streaming import streamed
 from rag_engine.audience import COMPANY
 from rag_engine.knowledge.answers import history, save_answer
+
+_CONFIDENT = ("answered", "verified")
 
 
 async def overheard(services: Services, question: Question) -> Question | None:
@@ -21,24 +28,45 @@ async def overheard(services: Services, question: Question) -> Question | None:
 
 async def answer_question(exchange: Exchange, question: Question) -> None:
     services, person, conversation = exchange.services, question.person, question.conversation
-    await limits.admit(exchange)
+    if not question.notice:
+        await limits.admit(exchange)
     if question.privately:
         conversation = await exchange.platform.direct(person, conversation)
-    viewer = await audiences.viewer_in(services, person, conversation)
+    viewer, panel = await audiences.viewer_in(services, person, conversation), panel_for(services, conversation.place)
+    ask = partial(services.engine.ask, question.text, viewer, review_mode=panel.mode, tags=panel.tags)
+    unasked = question.tentative or question.notice == "late"
+    # Quoting costs no tokens, and tells whether a late answer is worth writing.
+    if question.notice == "late" and (await ask(quote=True)).status not in _CONFIDENT:
+        return await exchange.close()
     earlier = [] if question.again else await history(services.db, viewer, conversation.key)
     address = exchange.address("here").model_copy(update={"conversation": conversation})
     over_budget = await limits.budget_notice(services)
     async with streamed(exchange, address) as show:
-        on_text = None if question.tentative else show
-        answer = await services.engine.ask(
-            question.text, viewer, history=earlier, on_text=on_text, quote=bool(over_budget)
+        answer = await ask(
+            history=earlier, on_text=None if unasked or question.notice else show, quote=bool(over_budget)
         )
     await limits.spend(services.db, answer.usage)
-    if question.tentative and answer.status not in ("answered", "verified"):
+    if unasked and answer.status not in _CONFIDENT:
         return await exchange.close()
     wanting = COMPANY not in viewer.audiences or answer.status in ("not_found", "needs_review")
     limited = wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)
+    private = conversation.direct or not await exchange.platform.directory.is_public(conversation)
+    way = (
+        await referrals.route(services, answer, viewer, conversation)
+        if answer.status == "needs_review" and not private
+        else None
+    )
     async with exchange.closing() as connection:
-        await save_answer(connection, answer, viewer, conversation.key, person)
-        await exchange.reply(connection, answer.id, address, {"limited": limited, "note": over_budget})
+        if question.notice == "late" and not await notices.replace_unanswered(
+            connection, services, UUID(question.replaces)
+        ):
+            return None
+        await save_answer(connection, answer, viewer, conversation.key, person, private=private)
+        if way:
+            await referrals.send(connection, services, answer.id, way, "draft", held=bool(panel.channel))
+        await exchange.reply(
+            connection, answer.id, address, {"limited": limited, "note": over_budget, "notice": question.notice}
+        )
+    if question.notice:
+        await asyncio.sleep(services.settings.notice_interval)  # Holds back the next one.
     return None

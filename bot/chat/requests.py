@@ -8,7 +8,21 @@ from rag_engine.audience import Identity
 
 Reach = Literal["here", "me", "company"]
 Action = Literal[
-    "approve", "revise", "search_again", "reject", "why", "ask_privately", "add_here", "add_company", "dismiss"
+    "approve",
+    "revise",
+    "search_again",
+    "reject",
+    "why",
+    "ask_privately",
+    "ask_expert",
+    "share",
+    "keep",
+    "update",
+    "retire",
+    "mute",
+    "add_here",
+    "add_company",
+    "dismiss",
 ]
 
 
@@ -45,11 +59,15 @@ class Question(BaseRequest):
     """To be answered by direct message."""
     again: bool = False
     """An earlier question, which already stands without its history."""
+    notice: Literal["correction", "late"] | None = None
+    """Vouch is asking it again by itself."""
+    replaces: str | None = None
+    """For a notice, the id of the earlier answer."""
 
 
 class Command(BaseRequest):
     kind: Literal["command"] = "command"
-    name: Literal["help", "docs", "remove", "sources"]
+    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute"]
     argument: str = ""
 
 
@@ -115,6 +133,8 @@ class Reaction(BaseRequest):
     message: str
     helpful: bool
     given: bool
+    text: str = ""
+    """A comment that came with it."""
 
 
 Request = Annotated[

@@ -1,109 +1,91 @@
-"""Approve, Revise, Search again and Reject, for chat and for the terminal."""
+"""The buttons under an answer: who may use each, and what happens."""
 
-from dataclasses import dataclass
-from typing import Literal
 from uuid import UUID
 
-from bot.chat import inbox, outbox, phrases
-from bot.chat.cards import Card, verdict_note
+from bot.chat import inbox, outbox, phrases, verdicts
+from bot.chat.cards import Card, TextInput, verdict_note
 from bot.chat.exchange import Exchange
 from bot.chat.explain import explanation
+from bot.chat.outbox import Address
+from bot.chat.panels import panel_for
 from bot.chat.requests import Click, Question
 from bot.chat.services import Services
-from bot.settings import is_listed
-from rag_engine.audience import Identity
-from rag_engine.engine import MAX_QUESTION_CHARACTERS
+from bot.chat.views import button_for
+from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import Record, ReviewState, record_as_given
-from rag_engine.knowledge.reviews import decide, evidence_changed
-from rag_engine.masking import mask
-from rag_engine.store.database import Connection
-from rag_engine.text import clean, shorten
-
-Choice = Literal["approve", "revise", "search_again", "reject"]
-_STATES: dict[Choice, ReviewState] = {
-    "approve": "approved",
-    "revise": "revised",
-    "search_again": "superseded",
-    "reject": "rejected",
-}
+from rag_engine.knowledge.answers import Record, record_as_given
 
 
-@dataclass(frozen=True)
-class Verdict:
-    record: Record
-    state: ReviewState
-    text: str
-    """The revision, or for a superseded answer the question to ask again."""
-    stale: bool
-    shown_in: outbox.Entry | None
-    """The chat message that shows the answer."""
-
-
-async def weigh(services: Services, record: Record, choice: Choice, text: str = "") -> Verdict:
-    """What a choice comes to. Approving an answer whose evidence has changed asks the question again."""
-    text = mask(clean(text).strip(), services.settings.mask)
-    if choice == "revise" and not text:
-        raise VouchError(phrases.EMPTY_REVISION)
-    stale = choice == "approve" and await evidence_changed(services.db, record)
-    state = "superseded" if stale else _STATES[choice]
-    if state == "superseded":
-        text = shorten(f"{record.answer.standalone} {text}".strip(), MAX_QUESTION_CHARACTERS)
-    return Verdict(record, state, text, stale, await outbox.by_answer(services.db, record.answer.id))
-
-
-async def apply(connection: Connection, services: Services, verdict: Verdict, by: Identity | None) -> bool:
-    """Record the verdict and pass it on to the asker's conversation. False means that another came first."""
-    answer = verdict.record.answer.id
-    if not await decide(connection, answer, verdict.state, by, verdict.text if verdict.state == "revised" else None):
-        return False
-    await outbox.refresh(connection, services, answer)
-    if verdict.state == "superseded" and verdict.shown_in:
-        address = verdict.shown_in.address
-        again = Question(person=address.person, conversation=address.conversation, text=verdict.text, again=True)
-        await inbox.accept_in(connection, services, f"again:{answer}", again)
-    return True
-
-
-async def clicked_record(services: Services, click: Click) -> Record:
-    """The answer behind a button, if this person may use the button."""
+async def clicked_record(services: Services, click: Click) -> tuple[Record, Address]:
+    """The answer behind a button and where it was asked for, if this person may use the button."""
     try:
-        entry = await outbox.by_answer(services.db, UUID(click.target))
+        entries = await outbox.about(services.db, UUID(click.target))
     except ValueError:
-        entry = None
-    # Whoever can click the message in the place where it was posted can read it.
-    if not entry or not entry.answer_id or entry.address.conversation.place.id != click.conversation.place.id:
+        entries = []
+    asked = next((entry for entry in entries if entry.answer_id), None)
+    # Whoever can click a message in the place where it was posted can read it.
+    here = {entry.topic for entry in entries if entry.address.conversation.place.id == click.conversation.place.id}
+    if not (asked and asked.answer_id and here and (record := await record_as_given(services.db, asked.answer_id))):
         raise VouchError(phrases.ANSWER_GONE)
-    if not (record := await record_as_given(services.db, entry.answer_id)):
-        raise VouchError(phrases.ANSWER_GONE)
-    if click.action == "why":
-        return record
-    if click.person != record.asker:
-        if click.action == "ask_privately":
-            raise VouchError(phrases.ONLY_ASKER)
-        if record.review == "open" and not is_listed(click.person, services.settings.reviewers):
-            raise VouchError(phrases.NOT_YOURS)
-    if not record.review and click.action != "ask_privately":
-        raise VouchError(phrases.ANSWER_GONE)
-    return record
+    reviewer = panel_for(services, asked.address.conversation.place).includes(click.person)
+    asker = click.person == record.asker
+    match click.action:
+        case "why":
+            refusal = None if here & {None, "verdict"} and not record.withheld else phrases.ANSWER_GONE
+        case "ask_privately":
+            refusal = None if asker else phrases.ONLY_ASKER
+        case "ask_expert":
+            refusal = None if asker or not record.private else phrases.ONLY_ASKER
+        case "share":
+            refusal = None if reviewer else phrases.ONLY_REVIEWERS
+        case _ if not record.review:
+            refusal = phrases.ANSWER_GONE
+        case _ if reviewer or not record.undecided:
+            refusal = None
+        case _ if record.held or not record.answer.is_draft:
+            refusal = phrases.ONLY_REVIEWERS
+        case _:
+            refusal = None if asker else phrases.NOT_YOURS
+    if refusal:
+        raise VouchError(refusal)
+    return record, asked.address
 
 
-async def review(exchange: Exchange, click: Click, choice: Choice) -> None:
+async def text_wanted(services: Services, click: Click) -> TextInput | None:
+    """What the button asks for before it acts, for a platform that must open a form for that."""
+    record, _ = await clicked_record(services, click)
+    if click.action in ("revise", "search_again") and not record.undecided:
+        return None
+    return button_for(click.action, record).asks
+
+
+async def review(exchange: Exchange, click: Click, choice: verdicts.Choice) -> None:
     services = exchange.services
-    record = await clicked_record(services, click)
-    if record.review == "open":
-        verdict = await weigh(services, record, choice, click.text)
-        async with exchange.closing() as connection:
-            if not await apply(connection, services, verdict, click.person):
-                await exchange.reply(connection, _already_decided(await clicked_record(services, click)))
-            elif verdict.stale:
-                await exchange.reply(connection, Card(text=phrases.EVIDENCE_CHANGED))
-    else:
-        await exchange.close(_already_decided(record))
+    record, asked = await clicked_record(services, click)
+    if not record.undecided:
+        return await exchange.close(already_decided(record))
+    verdict = await verdicts.weigh(services, record, choice, click.text)
+    reviewer = panel_for(services, asked.conversation.place).includes(click.person)
+    async with exchange.closing() as connection:
+        if not await verdicts.apply(connection, services, verdict, click.person, by_reviewer=reviewer):
+            await exchange.reply(connection, already_decided((await clicked_record(services, click))[0]))
+        elif verdict.stale:
+            await exchange.reply(connection, Card(text=phrases.EVIDENCE_CHANGED))
+    return None
+
+
+async def share(exchange: Exchange, click: Click) -> None:
+    record, asked = await clicked_record(exchange.services, click)
+    if not (question := click.text.strip()) or not record.may_be_verified:
+        raise VouchError(phrases.WORD_THE_QUESTION if record.may_be_verified else phrases.ANSWER_GONE)
+    async with exchange.closing() as connection:
+        await verdicts.publish(connection, record, asked, click.person, question, COMPANY)
+        await outbox.refresh(connection, exchange.services, record.answer.id)
+        await exchange.reply(connection, Card(text=phrases.SHARED))
 
 
 async def ask_privately(exchange: Exchange, click: Click) -> None:
-    record = await clicked_record(exchange.services, click)
+    record, _ = await clicked_record(exchange.services, click)
     question = Question(
         person=click.person, conversation=click.conversation, text=record.answer.standalone, privately=True, again=True
     )
@@ -112,8 +94,9 @@ async def ask_privately(exchange: Exchange, click: Click) -> None:
 
 
 async def explain(exchange: Exchange, click: Click) -> None:
-    await exchange.close(Card(text=explanation((await clicked_record(exchange.services, click)).answer)))
+    record, _ = await clicked_record(exchange.services, click)
+    await exchange.close(Card(text=explanation(record.answer)))
 
 
-def _already_decided(record: Record) -> Card:
-    return Card(text=phrases.ALREADY_DECIDED, notes=[verdict_note(record)])
+def already_decided(record: Record) -> Card:
+    return Card(text=phrases.ALREADY_DECIDED, notes=[verdict_note(record)] if record.review in phrases.VERDICTS else [])

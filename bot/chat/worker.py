@@ -1,24 +1,47 @@
 """Takes stored requests to the code that handles them, and makes sure that a failure is seen."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from uuid import UUID
 
 import psycopg
 from pydantic import TypeAdapter
 
-from bot.chat import commands, delivery, inbox, outbox, phrases, questions, reviews, sources, threads, uploads
+from bot.chat import (
+    commands,
+    delivery,
+    inbox,
+    notices,
+    outbox,
+    phrases,
+    questions,
+    referrals,
+    reviews,
+    sources,
+    threads,
+    uploads,
+    verifications,
+)
 from bot.chat.cards import Card
 from bot.chat.exchange import AlreadyHandled, Exchange
 from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
 from ingestion.sync import schedule
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.reviews import set_feedback
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
-CONCURRENCY = {inbox.QUESTIONS: 8, inbox.ACTIONS: 4, inbox.UPLOADS: 2, schedule.QUEUE: 2, outbox.QUEUE: 8}
+CONCURRENCY = {
+    inbox.QUESTIONS: 8,
+    inbox.ACTIONS: 4,
+    inbox.UPLOADS: 2,
+    inbox.NOTICES: 1,
+    schedule.QUEUE: 2,
+    outbox.QUEUE: 8,
+}
+CHORES = (notices.follow_changes, verifications.tell_of_lapses, referrals.chase)
 _REQUEST = TypeAdapter[Request](Request)
 
 
@@ -41,8 +64,20 @@ async def work(services: Services) -> None:
     handlers = {outbox.QUEUE: deliver, schedule.QUEUE: sync}
     await services.jobs.work(
         {queue: (handlers.get(queue, handle), at_once) for queue, at_once in CONCURRENCY.items()},
-        chores=[lambda: schedule.queue_due(services.db, services.jobs)],
+        chores=[
+            lambda: schedule.queue_due(services.db, services.jobs),
+            *(partial(_run_chore, chore, services) for chore in CHORES),
+        ],
     )
+
+
+async def _run_chore(chore: Callable[[Services], Awaitable[None]], services: Services) -> None:
+    try:
+        await chore(services)
+    except (RetryLater, psycopg.OperationalError) as error:
+        log.warning("%s has to wait (%s)", chore.__name__, type(error).__name__)
+    except Exception:
+        log.exception("%s failed, and will run again", chore.__name__)
 
 
 async def _handle(exchange: Exchange) -> None:
@@ -56,7 +91,7 @@ async def _handle(exchange: Exchange) -> None:
         log.exception("Request %s failed", exchange.key)
         text = phrases.FAILED
     request = exchange.request
-    unasked = isinstance(request, Reaction) or (isinstance(request, Question) and request.tentative)
+    unasked = isinstance(request, Reaction) or (isinstance(request, Question) and (request.tentative or request.notice))
     return await exchange.close(None if unasked else Card(text=text))
 
 
@@ -75,21 +110,20 @@ async def _dispatch(exchange: Exchange) -> None:
         case FilesShared():
             await uploads.offer(exchange, request)
         case Reaction():
-            await _record_reaction(exchange, request)
+            await referrals.rate(exchange, request)
         case Click(action="approve" | "revise" | "search_again" | "reject" as choice):
             await reviews.review(exchange, request, choice)
         case Click(action="why"):
             await reviews.explain(exchange, request)
         case Click(action="ask_privately"):
             await reviews.ask_privately(exchange, request)
+        case Click(action="ask_expert"):
+            await referrals.ask_expert(exchange, request)
+        case Click(action="share"):
+            await reviews.share(exchange, request)
+        case Click(action="keep" | "update" | "retire"):
+            await verifications.on_click(exchange, request)
+        case Click(action="mute"):
+            await notices.set_muted(exchange, muted=True)
         case Click():
             await uploads.answer_offer(exchange, request)
-
-
-async def _record_reaction(exchange: Exchange, reaction: Reaction) -> None:
-    entry = await outbox.by_message(exchange.services.db, reaction.conversation.place, reaction.message)
-    async with exchange.closing() as connection:
-        if entry and entry.answer_id:
-            await set_feedback(
-                connection, entry.answer_id, reaction.person, helpful=reaction.helpful, given=reaction.given
-            )

@@ -4,10 +4,11 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from bot.chat import phrases, reviews
+from bot.chat import phrases, verdicts
 from bot.chat.cards import verdict_note
 from bot.chat.explain import explanation
 from bot.chat.services import Services
@@ -17,8 +18,8 @@ from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import history, load_record, save_answer
 
-_CHOICES: dict[str, reviews.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
-_WORDS: dict[str, reviews.Choice] = {choice.replace("_", " "): choice for choice in _CHOICES.values()}
+_CHOICES: dict[str, verdicts.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
+_WORDS: dict[str, verdicts.Choice] = {choice.replace("_", " "): choice for choice in _CHOICES.values()}
 _MENU = "[a] Approve  [r] Revise  [s] Search again  [x] Reject, or go on with a question"
 
 
@@ -38,18 +39,23 @@ async def ask_and_save(
 
 
 async def review_here(
-    services: Services, answer: UUID, choice: reviews.Choice, text: str = ""
-) -> tuple[reviews.Verdict, Answer | None]:
+    services: Services,
+    answer: UUID,
+    choice: verdicts.Choice,
+    text: str = "",
+    question: str | None = None,
+    audience: str | None = None,
+) -> tuple[verdicts.Verdict, Answer | None]:
     """The verdict, and the answer that replaces this one. One from chat is replaced in its own thread instead."""
     if not (record := await load_record(services.db, Viewer.everything(), answer)):
         raise VouchError(f"There is no answer {answer}. `vouch review list` shows the open ones.")
-    verdict = await reviews.weigh(services, record, choice, text)
+    verdict = replace(await verdicts.weigh(services, record, choice, text), question=question, audience=audience)
     async with services.db.transaction() as connection:
-        decided = await reviews.apply(connection, services, verdict, None)
+        decided = await verdicts.apply(connection, services, verdict, None, by_reviewer=True)
     if not decided:
         note = verdict_note(await load_record(services.db, Viewer.everything(), answer) or record)
         raise VouchError(f"{phrases.ALREADY_DECIDED} {note.text}{' ' + note.person.id if note.person else ''}.")
-    if verdict.state != "superseded" or verdict.shown_in:
+    if verdict.state != "superseded" or verdict.asked:
         return verdict, None
     return verdict, await ask_and_save(
         services, verdict.text, record.viewer, record.conversation, as_of=record.answer.as_of

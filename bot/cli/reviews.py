@@ -6,18 +6,25 @@ from uuid import UUID
 import typer
 
 from bot.chat import phrases
-from bot.chat.reviews import Choice
+from bot.chat.verdicts import Choice
+from bot.cli import verified
 from bot.cli.conversation import review_here
 from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import say, show_answer
-from rag_engine.audience import Viewer
+from rag_engine.audience import Viewer, parse_audience
+from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import open_reviews
 
 commands = typer.Typer()
 review = typer.Typer(help="Decide on drafts, or on any other answer.", no_args_is_help=True)
 commands.add_typer(review, name="review")
+commands.add_typer(verified.commands)
 AnswerId = Annotated[UUID, typer.Argument(metavar="ID", help="An answer's id.")]
+Wording = Annotated[str | None, typer.Option(help="The question to reuse it for. Needed if it was asked in private.")]
+Readers = Annotated[
+    str | None, typer.Option(help="Who may read it, if it cites no document: company, channel:ID or user:ID.")
+]
 
 
 @review.command("list")
@@ -36,20 +43,24 @@ def list_(as_json: Json = False) -> None:
 
 
 @review.command()
-def approve(answer: AnswerId, as_json: Json = False) -> None:
+def approve(answer: AnswerId, question: Wording = None, as_json: Json = False) -> None:
     """Approve an answer. If its evidence has changed, the question is asked again instead."""
-    _decide(answer, "approve", "", as_json)
+    _decide(answer, "approve", "", as_json, question)
 
 
 @review.command()
 def revise(
-    answer: AnswerId, text: Annotated[str, typer.Option(help="The answer as it should read.")], as_json: Json = False
+    answer: AnswerId,
+    text: Annotated[str, typer.Option(help="The answer as it should read.")],
+    question: Wording = None,
+    audience: Readers = None,
+    as_json: Json = False,
 ) -> None:
     """Replace an answer's text."""
     with exits_with(WRONG_CALL, as_json):
         if not text.strip():
             raise VouchError(phrases.EMPTY_REVISION)
-    _decide(answer, "revise", text, as_json)
+    _decide(answer, "revise", text, as_json, question, audience)
 
 
 @review.command()
@@ -58,8 +69,12 @@ def reject(answer: AnswerId, as_json: Json = False) -> None:
     _decide(answer, "reject", "", as_json)
 
 
-def _decide(answer: UUID, choice: Choice, text: str, as_json: bool) -> None:
-    verdict, successor = run(lambda services: review_here(services, answer, choice, text), as_json)
+def _decide(
+    answer: UUID, choice: Choice, text: str, as_json: bool, question: str | None = None, audience: str | None = None
+) -> None:
+    with exits_with(WRONG_CALL, as_json):
+        readers, wording = audience and parse_audience(audience), question and checked_question(question)
+    verdict, successor = run(lambda services: review_here(services, answer, choice, text, wording, readers), as_json)
     if as_json:
         print_json({"id": str(answer), "status": verdict.state, "new_answer": successor and successor.public()})
         return

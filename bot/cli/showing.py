@@ -11,6 +11,7 @@ from rich.text import Text
 
 from bot.chat import phrases
 from rag_engine.answer import Answer
+from rag_engine.audience import Identity
 
 _LOOKS = {
     "answered": ("Answered", "green"),
@@ -49,6 +50,9 @@ def streaming() -> Iterator[Callable[[str], None] | None]:
 
 def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
     console = Console()
+    if stamp := answer.verification:
+        by = Identity.from_key(stamp.by).id if stamp.by else phrases.TERMINAL_USER
+        say(f"Verified on {stamp.at:%Y-%m-%d} by {by}", "bold green")
     if look := _LOOKS.get(answer.status):
         say(f"{look[0]} (confidence {answer.confidence:.0%})", f"bold {look[1]}")
     console.print(

@@ -19,7 +19,10 @@ def render(card: Card) -> list[Part]:
     if card.banner:
         messages[0].insert(0, section(f":warning: *{mrkdwn.escape(card.banner)}*"))
     lines = [_source(number, source) for number, source in enumerate(card.sources, 1)]
-    footer = [_context(text) for text in mrkdwn.pack(lines, "\n") + [_note(note) for note in card.notes]]
+    footer = [
+        _context(text)
+        for text in mrkdwn.pack(lines, "\n") + [text for note in card.notes for text in mrkdwn.pack([_note(note)], "")]
+    ]
     if card.buttons:
         footer.append({"type": "actions", "elements": [_button(button) for button in card.buttons]})
     messages[-1] += footer

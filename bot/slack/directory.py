@@ -34,7 +34,7 @@ class SlackDirectory:
         self._api, self._home = api, home
         self._users = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
         self._members = Expiring[frozenset[str] | None](MEMBERSHIP_SECONDS)
-        self._internal = Expiring[bool | None](MEMBERSHIP_SECONDS)
+        self._channels = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
         self._bystanders = Expiring[bool](_BYSTANDER_SECONDS)
         self._everyone = Expiring[dict[str, bool] | None](_BYSTANDER_SECONDS)
 
@@ -46,7 +46,8 @@ class SlackDirectory:
 
     async def only_members_in(self, conversation: Conversation) -> bool:
         channel = conversation.place.id
-        internal = await self._internal.get(channel, lambda: self._or_unknown(lambda: self._is_internal(channel)))
+        info = await self._channel(channel)
+        internal = info and not (info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
         if not internal or (members := await self._members_of(channel)) is None:
             return False
         known = await self._everyone.get("", self._list_everyone) if len(members) > _ONE_BY_ONE else None
@@ -54,6 +55,10 @@ class SlackDirectory:
             if not (known[member] if known and member in known else await self._bystander_is_inside(member)):
                 return False
         return True
+
+    async def is_public(self, conversation: Conversation) -> bool:
+        info = await self._channel(conversation.place.id)
+        return info is not None and not any(info.get(flag) for flag in ("is_private", "is_mpim", "is_im"))
 
     async def belongs_to(self, person: Identity, place: Identity) -> bool:
         return person.id in (await self._members_of(place.id) or ())
@@ -70,9 +75,11 @@ class SlackDirectory:
         )
         return ours and not any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
 
-    async def _is_internal(self, channel: str) -> bool:
-        info = (await self._api.call("conversations.info", channel=channel))["channel"]
-        return not (info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
+    async def _channel(self, channel: str) -> dict[str, Any] | None:
+        async def look_up() -> dict[str, Any]:
+            return dict((await self._api.call("conversations.info", channel=channel))["channel"])
+
+        return await self._channels.get(channel, lambda: self._or_unknown(look_up))
 
     async def _user(self, user: str) -> dict[str, Any] | None:
         async def look_up() -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.chat import inbox, phrases, questions, reviews
+from bot.chat import inbox, phrases, questions, reviews, verifications
 from bot.chat.commands import parse_command
 from bot.chat.followups import is_question
 from bot.chat.requests import (
@@ -142,15 +142,13 @@ class Listeners:
 
     async def _form_for(self, click: Click) -> Payload | None:
         """The form that a button opens. Whoever may not use it gets none, and the worker tells them why."""
-        if click.action not in ("revise", "search_again"):
+        if click.action not in ("revise", "search_again", "ask_expert", "share", "update"):
             return None
         try:
-            record = await reviews.clicked_record(self.services, click)
+            wanted = await (verifications if click.action == "update" else reviews).text_wanted(self.services, click)
         except VouchError:
             return None
-        if record.review != "open":
-            return None
-        return modals.revise_form(click, record.answer.text) if click.action == "revise" else modals.hint_form(click)
+        return modals.text_form(click, wanted) if wanted else None
 
     def _sender(self, user: str, channel: str, response_url: str | None = None) -> BaseRequest:
         conversation = Conversation(place=self.slack.identity(channel), direct=_is_direct(channel, None))

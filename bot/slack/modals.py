@@ -1,7 +1,8 @@
-"""The forms for adding a document, revising an answer and searching again, and reading what was entered."""
+"""The forms for adding a document, and for the text that a button asks for, and reading what was entered."""
 
 from typing import Any
 
+from bot.chat.cards import TextInput
 from bot.chat.requests import BaseRequest, Click, File, Item, Pasted, Upload
 from bot.slack.blocks import Block, label
 
@@ -37,23 +38,20 @@ def file_of(file: dict[str, Any]) -> File:
     return File(name=file.get("name") or file.get("title") or file["id"], handle=file["id"])
 
 
-def revise_form(click: Click, text: str) -> Block:
-    pieces = [text[n : n + _FIELD_LIMIT] for n in range(0, len(text), _FIELD_LIMIT)]
+def text_form(click: Click, wanted: TextInput) -> Block:
+    """One field holds 3,000 characters, so longer text is spread over several."""
+    pieces = [wanted.initial[n : n + _FIELD_LIMIT] for n in range(0, len(wanted.initial), _FIELD_LIMIT)] or [""]
+    element = {"type": "plain_text_input", "multiline": wanted.multiline}
     fields = [
         _input(
             f"text{n:03}",
-            "Answer (continued)" if n else "Answer",
-            {"type": "plain_text_input", "multiline": True, "initial_value": piece},
-            optional=n > 0,
+            f"{wanted.label} (continued)" if n else wanted.label,
+            element | ({"initial_value": piece} if piece else {}),
+            optional=n > 0 or not wanted.required,
         )
         for n, piece in enumerate(pieces)
     ]
-    return _modal(REVIEW, "Revise the answer", "Save", fields, click)
-
-
-def hint_form(click: Click) -> Block:
-    field = _input("text000", "Hint: other words, or where to look", {"type": "plain_text_input"}, optional=True)
-    return _modal(REVIEW, "Search again", "Search", [field], click)
+    return _modal(REVIEW, click.action.replace("_", " ").capitalize(), wanted.submit, fields, click)
 
 
 def submitted_click(view: dict[str, Any]) -> Click:

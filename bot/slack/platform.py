@@ -6,7 +6,7 @@ from datetime import datetime
 
 import aiohttp
 
-from bot.chat.cards import Card
+from bot.chat.cards import Card, Note
 from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
@@ -33,6 +33,7 @@ class SlackPlatform:
 - `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
 - `/vouch sources add URL` keeps a website in sync. `/vouch sources` lists them; `sync` and `remove` take a URL or id.
 - To save a thread as a document, choose **Save thread** in a message's ⋮ menu.
+- `/vouch mute` stops corrections and late answers; `/vouch unmute` undoes that. Reviewers also have `/vouch verified`.
 - React to an answer with 👍 or 👎 to say whether it helped."""
 
     def __init__(self, api: Api, home: Installation) -> None:
@@ -47,7 +48,13 @@ class SlackPlatform:
         return f"/vouch {name}"
 
     async def render(self, card: Card) -> list[Part]:
-        return blocks.render(card)
+        return blocks.render(card.model_copy(update={"notes": [await self._named(note) for note in card.notes]}))
+
+    async def _named(self, note: Note) -> Note:
+        if not note.person or (note.mention and note.person.platform == NAME):
+            return note
+        name = await self.directory.name(note.person.id) if note.person.platform == NAME else "a colleague"
+        return Note(text=f"{note.text} {name}")
 
     async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
         posted = await self.api.call(

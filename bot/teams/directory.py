@@ -48,6 +48,10 @@ class TeamsDirectory:
         roster = await self._roster(place, place.team if kind == "standard" else place.id)
         return bool(roster and all(roster.values()))
 
+    async def is_public(self, conversation: Conversation) -> bool:
+        place = await self._records.place(conversation.place.id)
+        return place is not None and await self._kind(place) == "standard"
+
     async def belongs_to(self, person: Identity, place: Identity) -> bool:
         known = await self._records.place(place.id)
         try:

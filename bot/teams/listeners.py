@@ -1,5 +1,6 @@
 """What comes in from Teams. A listener only translates and stores; the request is acknowledged when it returns."""
 
+import json
 from typing import Any
 from uuid import uuid4
 
@@ -88,7 +89,7 @@ class Listeners:
         helpful = _THUMBS.get(str(_mapping(value.get("actionValue")).get("reaction")))
         if value.get("actionName") == "feedback" and helpful is not None:
             await self._rate(helpful=not helpful, given=False)  # The two buttons are one choice.
-            await self._rate(helpful=helpful, given=True)
+            await self._rate(helpful=helpful, given=True, text=_comment(_mapping(value.get("actionValue"))))
         return {}
 
     async def _on_click(self, action: dict[str, Any]) -> dict[str, Any]:
@@ -123,12 +124,22 @@ class Listeners:
                 await outbox.send(connection, self.services, key, address, pointer)
         return None
 
-    async def _rate(self, *, helpful: bool, given: bool) -> None:
-        reaction = Reaction(message=self.activity.reply_to_id, helpful=helpful, given=given, **dict(self.sender))
+    async def _rate(self, *, helpful: bool, given: bool, text: str = "") -> None:
+        reaction = Reaction(
+            message=self.activity.reply_to_id, helpful=helpful, given=given, text=text, **dict(self.sender)
+        )
         await self._accept(reaction, f":{helpful}:{given}")
 
     async def _accept(self, request: Request, part: str = "") -> None:
         await inbox.accept(self.services, self.key + part, request)
+
+
+def _comment(feedback: dict[str, Any]) -> str:
+    """What was typed in the feedback form. It comes as JSON inside the JSON."""
+    try:
+        return str(_mapping(json.loads(feedback["feedback"])).get("feedbackText") or "")
+    except (KeyError, TypeError, ValueError):
+        return ""
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -55,12 +55,16 @@ class TeamsPlatform:
 - To add a file, send it to me in our personal chat.
 - `docs` lists the documents that you can read, and `remove "TITLE"` removes one of yours.
 - `sources add URL` keeps a website in sync, and `sources` lists what is synced.
+- `mute` stops corrections and late answers, and `unmute` undoes that. Reviewers manage answers with `verified`.
 - Use the thumbs under an answer to say whether it helped."""
 
     def __init__(self, connector: Connector) -> None:
         self.connector, self.records = connector, connector.records
         self.directory = TeamsDirectory(connector)
         self._posted: dict[str, str] = {}
+
+    def identity(self, native: str) -> Identity:
+        return self.records.identity(native)
 
     def command(self, name: str) -> str:
         return f"@Vouch {name}"

@@ -14,7 +14,8 @@ from rag_engine.text import digest, normalise
 
 HISTORY_TURNS = 10
 ERASED = "This answer was erased, because a document behind it was removed."
-ReviewState = Literal["open", "approved", "revised", "rejected", "superseded"]
+ReviewState = Literal["open", "approved", "revised", "rejected", "superseded", "lapsed"]
+Reason = Literal["draft", "expert", "disliked"]
 
 
 class Record(BaseModel):
@@ -28,31 +29,85 @@ class Record(BaseModel):
     review: ReviewState | None
     decided_by: Identity | None
     revision: str | None
+    by_reviewer: bool
+    private: bool
+    outdated: bool
+    verified_id: UUID | None
+    reason: Reason | None
+    """Why it went to the reviewers, if it did."""
+    comment: str | None
+    held: bool
+    """It went to the reviewers before the asker saw it."""
+    joined_to: UUID | None
+
+    @property
+    def undecided(self) -> bool:
+        return self.review in ("open", "lapsed")
+
+    @property
+    def withheld(self) -> bool:
+        return self.held and self.undecided
+
+    @property
+    def may_be_referred(self) -> bool:
+        return (
+            self.review in (None, "open", "lapsed", "approved")
+            and not self.outdated
+            and self.answer.status not in ("chitchat", "refused")
+        )
+
+    @property
+    def may_be_verified(self) -> bool:
+        vouched = self.review == "revised" or (self.review == "approved" and bool(self.answer.citations))
+        return vouched and self.by_reviewer and not self.answer.as_of
+
+    @property
+    def verdict_is_apart(self) -> bool:
+        """Whether the verdict is a new message. An edit notifies nobody, and only a draft's asker expects one."""
+        if self.review not in ("approved", "revised", "rejected"):
+            return False
+        return (
+            self.held
+            or bool(self.joined_to)
+            or (not self.answer.is_draft and (bool(self.reason) or self.review != "approved"))
+        )
 
 
 _INSERT = """
 INSERT INTO answers (
     id, conversation, asker, audiences, question, standalone, as_of, status, text, markdown, confidence, evidence,
-    trace, usage
+    trace, usage, private, verified_id, verification
 ) VALUES (
     %(id)s, %(conversation)s, %(asker)s, %(audiences)s, %(question)s, %(standalone)s, %(as_of)s, %(status)s, %(text)s,
-    %(markdown)s, %(confidence)s, %(evidence)s::uuid[], %(trace)s, %(usage)s
+    %(markdown)s, %(confidence)s, %(evidence)s::uuid[], %(trace)s, %(usage)s, %(private)s, %(verified)s,
+    %(verification)s
 )
 """
 
 _RECORDS = """
-SELECT a.*, r.state AS review, r.decided_by, r.revision,
+SELECT a.*, r.state AS review, r.decided_by, r.revision, r.reason, r.comment, r.joined_to,
+    coalesce(r.held, false) AS held, coalesce(r.by_reviewer, false) AS by_reviewer,
     (SELECT coalesce(jsonb_agg(c ORDER BY number), '[]') FROM citations c WHERE c.answer_id = a.id) AS citations
 FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
 """
 
 _HISTORY = """
 SELECT question, standalone, evidence,
-    CASE WHEN r.state = 'rejected' THEN '' ELSE coalesce(r.revision, a.text) END AS answer
+    CASE WHEN r.state = 'rejected' THEN a.text ELSE '' END AS rejected,
+    CASE WHEN r.state = 'rejected' OR a.outdated OR (r.held AND r.state IN ('open', 'lapsed')) THEN ''
+        ELSE coalesce(r.revision, a.text) END AS answer
 FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
 WHERE conversation = %s AND status NOT IN ('chitchat', 'refused') AND r.state IS DISTINCT FROM 'superseded'
 ORDER BY created_at DESC LIMIT %s
 """
+
+_RELIED_ON = """(
+    EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND held AND state = 'open') OR (
+        EXISTS (SELECT FROM citations JOIN versions v ON v.id = version_id
+            WHERE answer_id = answers.id AND document_id = %(document)s)
+        AND NOT EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND state IN ('rejected', 'superseded'))
+    )
+)"""
 
 
 async def save_answer(
@@ -61,17 +116,24 @@ async def save_answer(
     viewer: Viewer,
     conversation: str | None = None,
     asker: Identity | None = None,
+    *,
+    private: bool = False,
 ) -> None:
     evidence = list(answer.evidence)
     kept = await fetch_all(connection, "SELECT id FROM documents WHERE id = ANY (%s::uuid[]) FOR KEY SHARE", [evidence])
     if len(kept) < len(evidence):  # One was removed while the answer was being written.
         erased = {"text": ERASED, "status": "not_found", "confidence": 0, "citations": [], "trace": []}
         answer = answer.model_copy(update={**erased, "standalone": answer.question})
-    fields = answer.model_dump()
+    fields, stamp = answer.model_dump(), answer.verification
     await connection.execute(
         _INSERT,
         fields
         | {"conversation": conversation, "asker": asker and asker.key, "audiences": viewer.sql}
+        | {
+            "private": private,
+            "verified": stamp and stamp.id,
+            "verification": stamp and Jsonb(stamp.model_dump(mode="json")),
+        }
         | {"evidence": [row["id"] for row in kept], "trace": Jsonb(fields["trace"]), "usage": Jsonb(fields["usage"])},
     )
     for number, cited in enumerate(answer.citations, 1):
@@ -80,7 +142,7 @@ async def save_answer(
             "INSERT INTO citations VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
             [answer.id, number, *place, cited.quote, digest(normalise(cited.quote))],
         )
-    if answer.status in ("caution", "needs_review"):
+    if answer.is_draft:
         await connection.execute("INSERT INTO reviews (answer_id, state) VALUES (%s, 'open')", [answer.id])
 
 
@@ -115,10 +177,12 @@ async def history(db: Database, viewer: Viewer, conversation: str) -> list[Turn]
 
 
 async def erase_answers(connection: Connection, document: UUID) -> None:
+    """Called just before the document is deleted. An answer that cited it is outdated, and so gets a correction."""
     rows = await fetch_all(
         connection,
         "UPDATE answers SET text = %(erased)s, markdown = false, standalone = question, trace = '[]', "
-        "status = 'not_found', confidence = 0, evidence = array_remove(evidence, %(document)s) "
+        "status = 'not_found', confidence = 0, evidence = array_remove(evidence, %(document)s), verification = NULL, "
+        f"outdated = outdated OR {_RELIED_ON}, followed_up = followed_up OR NOT (outdated OR {_RELIED_ON}) "
         "WHERE evidence @> ARRAY[%(document)s] RETURNING id",
         {"erased": ERASED, "document": document},
     )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.answers import erase_answers
+from rag_engine.knowledge.verified import suspend_changed, suspend_removed
 from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean
 
@@ -66,8 +67,10 @@ async def document_text(db: Database, viewer: Viewer, document: UUID) -> str:
 async def remove_document(connection: Connection, document: UUID) -> None:
     """Erase the document, its history, and the text of every answer that drew on it."""
     # Waits for answers that are being saved with this document as evidence, so that they are erased too.
-    if await fetch_one(connection, "DELETE FROM documents WHERE id = %s RETURNING id", [document]):
+    if await fetch_one(connection, "SELECT id FROM documents WHERE id = %s FOR UPDATE", [document]):
         await erase_answers(connection, document)
+        await suspend_removed(connection, document)
+        await connection.execute("DELETE FROM documents WHERE id = %s", [document])
         await record_change(connection, document, "removed", None, None)
 
 
@@ -82,3 +85,5 @@ async def record_change(
         "INSERT INTO changes (document_id, kind, old_version_id, new_version_id) VALUES (%s, %s, %s, %s)",
         [document, kind, old_version, new_version],
     )
+    if kind in ("updated", "relabelled"):
+        await suspend_changed(connection, document)

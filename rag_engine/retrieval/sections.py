@@ -16,7 +16,10 @@ _NUMBERED_LINE = re.compile(rf"{_KIND}(\d+(?:\.\d+)*)(?!\d)|(\d+(?:\.\d+)+)\.? "
 _RANKS = {"article": r"\bart(?:icle|\.)|\d ?[条조]", "chapter": r"\bchapter|\d ?[章장]", "part": r"\bpart\b"}
 _MAX_TAGS = 100
 
-_VERSIONS = "readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v"
+_VERSIONS = """(
+    SELECT * FROM readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz)
+    WHERE document_id IN (SELECT id FROM documents WHERE tags @> %(tags)s)
+) v"""
 
 
 async def read_section(db: Database, scope: Scope, document: str, section: str) -> list[Passage]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.chat import worker
 from tests.bot.chat.scenery import HANDBOOK
 from tests.bot.slack.driver import slack_chat
 from tests.bot.teams.driver import teams_chat
@@ -20,9 +21,11 @@ def overrides():
 
 @pytest.fixture
 async def chat(platform, overrides, database_url, monkeypatch):
+    # They run by the clock, and their messages would turn up among the replies that a scenario counts.
+    monkeypatch.setattr(worker, "CHORES", ())
     name, _, transport = platform.partition("-")
     async with teams_chat(monkeypatch) if name == "teams" else slack_chat(transport, monkeypatch) as chat:
-        await chat.restart(**overrides)
+        await chat.restart(**{"notice_delay": 0, "notice_interval": 0} | overrides)
         yield chat
 
 

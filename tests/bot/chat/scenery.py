@@ -3,6 +3,7 @@
 import pytest
 from aiohttp import web
 
+from bot.chat.worker import CHORES
 from bot.cli.conversation import review_here
 from tests.fakes.claude import cite, say
 from tests.fakes.loopback import LoopbackServer
@@ -50,6 +51,16 @@ async def add_to(chat, channel, user=None):
 
 def claude_writes(claude, claim, citing):
     claude.on("You are the writer", say(cite(claim, citing)))
+
+
+async def time_passes(chat):
+    """Run the workers' chores once, and return what that posts."""
+
+    async def run():
+        for chore in CHORES:
+            await chore(chat.services)
+
+    return await chat.after(run())
 
 
 async def at_the_terminal(chat, choice, text=""):

@@ -76,7 +76,7 @@ class TeamsChat(Chat):
         added = [m for m in self.teams.messages if m.user is self.teams.bot and m not in before and not m.deleted]
         replies = []
         # Conversations are served side by side, so the order between two of them means nothing.
-        for message in sorted(added, key=lambda message: (message.place.kind == "personal", message.place.id)):
+        for message in sorted(added, key=lambda m: (m.place.kind == "personal", m.place.id, m.root or "")):
             if replies and "above" in message.activity.get("summary", ""):
                 replies[-1].messages.append(message)
             else:

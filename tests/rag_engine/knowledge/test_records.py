@@ -6,7 +6,8 @@ from rag_engine.answer import Answer, Citation
 from rag_engine.audience import Identity, Viewer
 from rag_engine.knowledge.answers import ERASED, history, load_record, open_reviews, record_as_given, save_answer
 from rag_engine.knowledge.documents import document_text, find_documents, list_documents
-from rag_engine.knowledge.reviews import decide, evidence_changed, set_feedback
+from rag_engine.knowledge.evidence import Documents
+from rag_engine.knowledge.reviews import decide, set_feedback
 from tests.library import EVERYTHING
 
 ADA = Identity(platform="slack", tenant="T1", id="U1")
@@ -119,3 +120,8 @@ async def test_feedback_counts_once_and_can_be_taken_back(library):
         for helpful, given in [(True, True), (True, True), (False, True), (False, False)]:
             await set_feedback(connection, answer.id, ADA, helpful=helpful, given=given)
     assert await library.column("SELECT helpful FROM feedback") == [True]
+
+
+async def evidence_changed(db, record):
+    async with db.transaction() as connection:
+        return await Documents(connection).changed(record.answer.citations)

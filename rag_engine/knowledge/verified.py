@@ -1,0 +1,190 @@
+"""Answers that a reviewer has vouched for. They are reused until their evidence changes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel
+
+from rag_engine.answer import Citation, Draft
+from rag_engine.audience import COMPANY, Identity, Viewer
+from rag_engine.knowledge.evidence import Documents
+from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+from rag_engine.text import normalise
+
+State = Literal["active", "changed", "removed", "expired", "retired"]
+_COPIED_WORDS = 5
+
+
+class Verified(BaseModel):
+    id: UUID
+    question: str
+    text: str
+    markdown: bool
+    citations: list[Citation]
+    documents: list[UUID]
+    audiences: list[str]
+    state: State
+    verified_by: str | None
+    verified_at: datetime
+    address: dict[str, Any] | None
+
+    @property
+    def lapsed(self) -> bool:
+        return self.state not in ("active", "retired")
+
+
+_REUSABLE = """
+state = 'active' AND (documents <> '{}' OR verified_at > now() - %(days)s * interval '1 day')
+AND NOT EXISTS (SELECT FROM documents d WHERE d.id = ANY (v.documents) AND NOT d.tags @> %(tags)s)
+"""
+
+
+async def reusable(db: Database, viewer: Viewer, tags: Mapping[str, str], days: float) -> list[Verified]:
+    return await _select(db, viewer, _REUSABLE, days=days, tags=Jsonb(dict(tags)))
+
+
+async def list_verified(db: Database, viewer: Viewer) -> list[Verified]:
+    return await _select(db, viewer, "state <> 'retired'")
+
+
+async def find_verified(db: Database, viewer: Viewer, name: str) -> Verified | None:
+    """By its id, or the first eight characters of that."""
+    return next(iter(await _select(db, viewer, "%(name)s IN (id::text, left(id::text, 8))", name=name)), None)
+
+
+async def _select(db: Database, viewer: Viewer, condition: str, **given: Any) -> list[Verified]:
+    query = f"SELECT * FROM readable_verified(%(viewer)s::text[]) v WHERE {condition} ORDER BY verified_at DESC"
+    return [Verified(**row) for row in await db.all(query, {"viewer": viewer.sql, **given})]
+
+
+async def verify(
+    connection: Connection,
+    question: str,
+    draft: Draft,
+    audience: str,
+    by: Identity | None,
+    address: dict[str, Any] | None,
+) -> UUID:
+    """`audience` is for an answer that cites no document. Any other is for those who may read all of its evidence."""
+    citations, documents = await _anchor(connection, draft.citations)
+    # The text may also draw on what its writer read and did not cite.
+    uncited = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[]) AND audience <> %s"
+    rows = await fetch_all(connection, uncited, [list(draft.evidence - set(documents)), COMPANY])
+    audiences = sorted({row["audience"] for row in rows} | (set() if documents else {audience}))
+    await connection.execute(
+        "UPDATE verified SET state = 'retired' WHERE lower(question) = lower(%s) "
+        "AND (state <> 'active' OR (documents, audiences) = (%s::uuid[], %s::text[]))",
+        [question, documents, audiences],
+    )
+    [row] = await fetch_all(
+        connection,
+        "INSERT INTO verified (question, text, markdown, citations, documents, audiences, verified_by, address) "
+        "VALUES (%s, %s, %s, %s, %s::uuid[], %s::text[], %s, %s) RETURNING id",
+        [
+            question,
+            draft.text,
+            draft.markdown,
+            citations,
+            documents,
+            audiences,
+            by and by.key,
+            address and Jsonb(address),
+        ],
+    )
+    verified: UUID = row["id"]
+    return verified
+
+
+async def renew(connection: Connection, verified: Verified, by: Identity | None, text: str | None = None) -> bool:
+    """Verify it against today's evidence, with new text if given. False means that someone else got there first."""
+    citations, documents = await _anchor(connection, verified.citations)
+    # Losing a source must not widen who may read it.
+    lost = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[])"
+    rows = await fetch_all(connection, lost, [list(set(verified.documents) - set(documents))])
+    audiences = sorted({*verified.audiences, *(row["audience"] for row in rows)})
+    renewed = await fetch_one(
+        connection,
+        "UPDATE verified SET state = 'active', notified = true, text = coalesce(%(text)s, text), "
+        "markdown = markdown OR %(text)s::text IS NOT NULL, citations = %(citations)s, "
+        "documents = %(documents)s::uuid[], audiences = %(audiences)s::text[], verified_by = %(by)s, "
+        "verified_at = clock_timestamp() WHERE (id, state, verified_at) = (%(id)s, %(state)s, %(at)s) RETURNING id",
+        {"text": text, "citations": citations, "documents": documents, "audiences": audiences, "by": by and by.key}
+        | {"id": verified.id, "state": verified.state, "at": verified.verified_at},
+    )
+    if renewed and text not in (None, verified.text):
+        await _overrule(connection, verified.id)
+    return renewed is not None
+
+
+async def retire(connection: Connection, verified: UUID, *, wrong: bool = False) -> None:
+    await connection.execute("UPDATE verified SET state = 'retired', notified = true WHERE id = %s", [verified])
+    if wrong:
+        await _overrule(connection, verified)
+
+
+async def _overrule(connection: Connection, verified: UUID) -> None:
+    await connection.execute("UPDATE answers SET outdated = true WHERE verified_id = %s", [verified])
+
+
+async def _anchor(connection: Connection, citations: Sequence[Citation]) -> tuple[Jsonb, list[UUID]]:
+    """The citations as they stand today, and their documents, which are held still until the transaction ends."""
+    owners = "SELECT d.id FROM documents d WHERE id IN (SELECT document_id FROM versions WHERE id = ANY (%s::bigint[]))"
+    await connection.execute(f"{owners} ORDER BY id FOR SHARE", [[cited.version_id for cited in citations]])
+    today = Documents(connection)
+    current = [found for cited in citations if (found := await today.successor(cited))]
+    rows = await fetch_all(connection, f"{owners} ORDER BY id", [[cited.version_id for cited in current]])
+    stored = [cited.model_dump(mode="json") | {"version_id": cited.version_id} for cited in current]
+    return Jsonb(stored), [row["id"] for row in rows]
+
+
+async def suspend_changed(connection: Connection, document: UUID) -> None:
+    """Called in the transaction that changes the document."""
+    today = Documents(connection)
+    for verified in await _citing(connection, document):
+        if verified.state in ("active", "changed") and await today.changed(verified.citations):
+            await connection.execute(
+                "UPDATE verified SET state = 'changed', notified = false WHERE id = %s", [verified.id]
+            )
+
+
+async def suspend_removed(connection: Connection, document: UUID) -> None:
+    """Called just before the document is deleted. Only a reviewer's own words are kept, for the same readers."""
+    rows = await fetch_all(connection, "SELECT id FROM versions WHERE document_id = %s", [document])
+    versions = {row["id"] for row in rows}
+    for verified in await _citing(connection, document):
+        gone = " ".join(cited.quote for cited in verified.citations if cited.version_id in versions)
+        await connection.execute(
+            "UPDATE verified SET text = %(text)s, documents = array_remove(documents, %(document)s), "
+            "audiences = audiences || (SELECT audience FROM documents WHERE id = %(document)s), "
+            "citations = (SELECT coalesce(jsonb_agg(c), '[]') FROM jsonb_array_elements(citations) c "
+            "  WHERE (c ->> 'version_id')::bigint = ANY (%(versions)s::bigint[]) IS NOT TRUE), "
+            "state = CASE state WHEN 'retired' THEN state ELSE 'removed' END, notified = state = 'retired' "
+            "WHERE id = %(id)s",
+            {"text": "" if _copies(verified.text, gone) else verified.text, "document": document}
+            | {"versions": list(versions), "id": verified.id},
+        )
+
+
+async def suspend_aged(db: Database, days: float) -> None:
+    await db.execute(
+        "UPDATE verified SET state = 'expired', notified = false "
+        "WHERE state = 'active' AND documents = '{}' AND verified_at <= now() - %s * interval '1 day'",
+        [days],
+    )
+
+
+async def _citing(connection: Connection, document: UUID) -> list[Verified]:
+    rows = await fetch_all(connection, "SELECT * FROM verified WHERE documents @> ARRAY[%s] FOR UPDATE", [document])
+    return [Verified(**row) for row in rows]
+
+
+def _copies(text: str, source: str) -> bool:
+    """Whether the text is a quote of the source, or carries its citation marks, as what a model wrote does."""
+    words, given = (re.findall(r"\w+", normalise(each)) for each in (text, source))
+    size = min(_COPIED_WORDS, len(given), len(words))
+    runs = {tuple(given[n : n + size]) for n in range(len(given))}
+    return bool(re.search(r"\[\d+\]", text)) or any(tuple(words[n : n + size]) in runs for n in range(len(words)))

@@ -1,0 +1,47 @@
+"""What reviewers have already said about a question: a verified answer, or a rejected draft."""
+
+from collections.abc import Sequence
+
+from rag_engine.answer import Answer, Draft, Verification
+from rag_engine.inquiry import Inquiry
+from rag_engine.knowledge.verified import reusable
+from rag_engine.languages import phrase
+from rag_engine.matching import best_match
+from rag_engine.text import normalise
+
+
+async def verified_answer(inquiry: Inquiry) -> Answer | None:
+    # A follow-up that still leans on its history is not the question that anyone verified.
+    if not inquiry.reuse or inquiry.scope.as_of or inquiry.query.context:
+        return None
+    known = await reusable(inquiry.db, inquiry.scope.viewer, inquiry.scope.tags, inquiry.settings.verified_days)
+    if (index := await _same(inquiry, [verified.question for verified in known])) is None:
+        return None
+    found = known[index]
+    inquiry.note("recall", f"verified as “{found.question}”")
+    draft = Draft(
+        text=found.text, markdown=found.markdown, citations=found.citations, evidence=frozenset(found.documents)
+    )
+    verification = Verification(id=found.id, by=found.verified_by, at=found.verified_at)
+    return inquiry.conclude(draft, "verified", 1).model_copy(update={"verification": verification})
+
+
+async def unless_rejected(inquiry: Inquiry, answer: Answer) -> Answer:
+    """A reviewer's rejection holds everywhere, and an asker's in their own conversation."""
+    if not inquiry.reuse or not answer.citations or answer.verification:
+        return answer
+    rows = await inquiry.db.all(
+        "SELECT standalone FROM reviews r JOIN readable_answers(%s::text[]) a ON a.id = r.answer_id "
+        "WHERE state = 'rejected' AND by_reviewer AND text = %s",
+        [inquiry.scope.viewer.sql, answer.text],
+    )
+    here = [turn.standalone for turn in inquiry.history if normalise(turn.rejected) == normalise(answer.text)]
+    if await _same(inquiry, [*here, *(row["standalone"] for row in rows)]) is None:
+        return answer
+    inquiry.note("recall", "this draft was rejected before")
+    return inquiry.conclude(Draft(text=phrase("not_found", inquiry.question)), "not_found", 0)
+
+
+async def _same(inquiry: Inquiry, questions: Sequence[str]) -> int | None:
+    searcher = inquiry.searcher.searcher
+    return await best_match(searcher.index.embedder, searcher.reranker, inquiry.query.text, questions)
