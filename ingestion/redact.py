@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Collection
 
 from ingestion.content import Content, Section
-from rag_engine.masking import Kind, count_masked, mask
+from rag_engine.masking import Kind, count_masked, mask, mask_overflow
 
 
 def redact(content: Content, kinds: Collection[Kind]) -> Content:
     def masked(text: str) -> str:
         return mask(text, kinds)
 
+    sections: list[Section] = []
+    for section in content.sections:
+        text = masked(section.text)
+        if sections and sections[-1].page != section.page:
+            text = mask_overflow(sections[-1].text, text)
+        sections.append(Section(tuple(map(masked, section.headings)), text, section.page))
     return Content(
         masked(content.title),
-        tuple(Section(tuple(map(masked, s.headings)), masked(s.text), s.page) for s in content.sections),
+        tuple(sections),
         {masked(key): masked(value) for key, value in content.metadata.items()},
         tuple(map(masked, content.warnings)),
     )

@@ -4,30 +4,51 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rag_engine.masking import checksums
+from rag_engine.masking import checksums, secrets
 
 
 @dataclass(frozen=True)
 class Rule:
     pattern: re.Pattern[str]
     holds: Callable[[str], bool]
-    unless_after: re.Pattern[str] | None
+    numeric: bool
+    """Whether it is left alone where the words before it, or its header, call it an order number or the like."""
 
 
 # Not \b, which finds no boundary between a Chinese character and a digit. Nor inside a longer number or code.
 _START, _END = r"(?<![A-Za-z0-9_])(?<![0-9][.,-])", r"(?![A-Za-z0-9_]|[.,-][0-9])"
 _GAP = "[ \u00a0\u2009\u202f\u2011\u2013-]"
-_REFERENCE = re.compile(
-    r"(?i)\b(?:order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ean|po|ref|reference|case)"
-    r"(?: ?(?:number|no|nr|id|is|was))*[ .:#-]*$"
+
+PASSWORD_WORDS = "password|passwd|passphrase|passcode|passwort|pwd"
+TOKEN_WORDS = "(?:api|access|secret|account)[ _-]?key|secret|token"
+CARD_WORDS = "card|creditcard|cc|pan|visa|mastercard|amex"
+ID_WORDS = (
+    r"ssn|sin|bsn|cpf|tfn|nino|aadhaar|steuer-?id\w*|national id|マイナンバー|個人番号"
+    r"|(?:social (?:security|insurance)|national insurance|ni)(?= ?(?:number|no|#))"
+)
+REFERENCE_WORDS = "order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ean|po|ref|reference|case"
+_REFERENCE = re.compile(rf"(?i)\b(?:{REFERENCE_WORDS})(?: ?(?:number|no|nr|id|is|was))*[ .:#-]*$")
+# In "the card used for that invoice is", the number that follows is the card's.
+_SUBJECT = re.compile(
+    rf"(?i)\b(?:{CARD_WORDS}|{ID_WORDS}) (?:[a-z]+ ){{0,3}}(?:for|on|of|with|in|to) (?:[a-z]+ ){{0,3}}"
+    rf"(?:{REFERENCE_WORDS})(?: ?:| is| was| -)[ :]*$"
+)
+_ASSIGNED = r"""["']?(?: {0,3}[:=]| is:?) {0,3}"""
+# It ends at a closing quote, at the semicolon of a connection string, or before the sentence's punctuation.
+_VALUE = (
+    r"""["'`]?(?P<it>(?<=["'`])[^\s"'`]{6,200}+|(?<==)[^\s;"'`]{6,200}+|(?<![="'`])[^\s"'`]\S{4,200}[^\s.,;)"'`])"""
 )
 
 
-def _rule(pattern: str, holds: Callable[[str], bool] = bool, *, numeric: bool = False) -> Rule:
-    """A `numeric` one is left alone where the words before it call it an order number or the like."""
-    return Rule(
-        re.compile(f"{_START}(?:{pattern}){_END}" if numeric else pattern), holds, _REFERENCE if numeric else None
+def follows_reference(text: str, start: int) -> bool:
+    """Whether the words before `start` announce an order number or the like."""
+    return bool(_REFERENCE.search(text, max(0, start - 40), start)) and not _SUBJECT.search(
+        text, max(0, start - 80), start
     )
+
+
+def _rule(pattern: str, holds: Callable[[str], bool] = bool, *, numeric: bool = False) -> Rule:
+    return Rule(re.compile(f"{_START}(?:{pattern}){_END}" if numeric else pattern), holds, numeric)
 
 
 _ISSUERS = re.compile(
@@ -37,11 +58,6 @@ _ISSUERS = re.compile(
 
 def _is_card(text: str) -> bool:
     return bool(_ISSUERS.fullmatch("".join(map(str, checksums.digits_of(text))))) and checksums.luhn(text)
-
-
-def _is_random(text: str) -> bool:
-    """A real secret, and not YOUR_API_KEY or xxxxxxxx in an example."""
-    return len(set(text)) > 8 and bool(re.search(r"\d", text)) and bool(re.search("[A-Za-z]", text))
 
 
 _IBAN_LENGTHS = {
@@ -76,22 +92,30 @@ RULES: dict[str, list[Rule]] = {
         _rule(rf"\A{_BASE64_LINES}++[A-Za-z0-9+/=]*+\s*+-{{5}}END {_KEY}"),
     ],
     "token": [
+        # One that wraps, perhaps before enough of it has been seen to know it.
         _rule(
-            r"(?<![A-Za-z0-9_-])(?:sk-(?:ant|proj|svcacct)-[\w-]{20,}|sk-[A-Za-z0-9]{20,}|[sr]k_(?:live|test)_\w{16,}"
-            r"|whsec_\w{24,}|xox[a-z]-[\w-]{20,}|xapp-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
-            r"|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|ya29\.[\w-]{30,}|(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}"
-            r"|SG\.[\w-]{20,}\.[\w-]{20,}|ATATT[\w=-]{40,}|eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10,})"
+            rf"(?<![A-Za-z0-9_.-])(?:{secrets.PREFIX})[A-Za-z0-9_-]*+(?:\.[A-Za-z0-9_-]++)*+"
+            rf"(?:(?:\.(?=\s\S{{16}}))?\s{{1,2}}{secrets.PIECE})++",
+            secrets.is_issued_once_joined,
         ),
+        _rule(rf"(?<![A-Za-z0-9_-])(?:{secrets.ISSUED})"),
         _rule(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<it>[\w/]{20,})"),
         _rule(
             r"://[^\s/:@]{1,64}:(?P<it>[^\s/@\[]{3,128})@",
             lambda text: text.lower().strip("<>${}") not in ("password", "pass"),
         ),
         _rule(
-            r"""(?i)(?:(?:api[ _-]?key|(?:access|secret|account)[ _-]?key|secret|token|password)["']? ?(?:[:=|]|is) ?"""
-            r"""["']?|\bBearer )(?P<it>(?!http)[A-Za-z0-9+/_~.=-]{15,}[A-Za-z0-9=])""",
-            _is_random,
+            r"""(?<!\S)(?:-[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:"']{1,64}:(?P<it>[^\s"'`]{6,200}+)""",
+            secrets.is_password,
         ),
+        _rule(rf"(?i)(?:{PASSWORD_WORDS}){_ASSIGNED}{_VALUE}", secrets.is_password),
+        _rule(rf"(?i)(?:{TOKEN_WORDS}){_ASSIGNED}{_VALUE}", secrets.is_token),
+        _rule(
+            rf"""(?i)(?:(?:{TOKEN_WORDS}|password)["']? ?(?:[:=|]|is) ?["']?|\bBearer )"""
+            r"(?P<it>(?!http)[A-Za-z0-9+/_~.=-]{15,}[A-Za-z0-9=])",
+            secrets.is_random,
+        ),
+        _rule(rf"\[masked secret\](?:\s{{1,2}}{secrets.PIECE})++"),
     ],
     "iban": [_rule(rf"(?ai)(?<![A-Z0-9])(?=[A-Z]{{2}}[0-9]{{2}})(?:{_IBAN})(?![A-Z0-9])", checksums.iban)],
     "national_id": [
@@ -119,7 +143,13 @@ RULES: dict[str, list[Rule]] = {
         ),
         _rule(rf"\d{{4}}(?:{_GAP}\d{{4}}){{2}}{_GAP}(?:\d{{4}}{_GAP})?\d{{3}}", _is_card, numeric=True),
     ],
-    "email": [_rule(r"(?a)(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})*\.[A-Za-z]{2,}")],
+    "email": [
+        # With any number or address that is run on to it, which would otherwise be masked only the next time.
+        _rule(
+            r"(?a)(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})*\.[A-Za-z]{2,}"
+            r"(?:(?:[\w.+-]{0,64}@|[.-]?[\d_])(?:[\w.+@-]*\w)?)?"
+        )
+    ],
     "phone": [
         _rule(
             r"\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,6}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
