@@ -27,7 +27,7 @@ class Row:
 def write(rows: Sequence[Row], builder: SectionBuilder) -> list[Row]:
     """Write rows that are not empty. Gives those that reach beyond their table's header."""
     overlong = []
-    for part in _tables(rows):
+    for part in (block for band in _tables(rows) for block in _side_by_side(band)):
         _spread_groups(part)
         start = _header_index(part)
         builder.lines(" ".join(_in_order(row)) for row in part[:start])
@@ -67,6 +67,47 @@ def _tables(rows: Sequence[Row]) -> list[list[Row]]:
             above = row
             wide_rows += 1
     return tables
+
+
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """The tables that empty columns separate. Such a column is often only a spacer, which must not part a row."""
+    runs: dict[int, int] = {}
+    for column in sorted({column for row in rows for column in row.cells}):
+        runs[column] = runs.get(column - 1, column)
+    if len(set(runs.values())) == 1:
+        return [rows]
+    blocks = _by_column(rows, runs)
+    first, *others = sorted(blocks)
+    owners = {first: first}
+    left = first
+    for start in others:
+        left = owners[start] = start if _stands_apart(blocks[left], blocks[start], start) else left
+    tables = _by_column(rows, {column: owners[start] for column, start in runs.items()})
+    return [rows] if len(tables) == 1 else [table for start in sorted(tables) for table in _tables(tables[start])]
+
+
+def _by_column(rows: list[Row], owners: dict[int, int]) -> dict[int, list[Row]]:
+    blocks: dict[int, list[Row]] = {}
+    for row in rows:
+        for column, text in row.cells.items():
+            block = blocks.setdefault(owners[column], [])
+            if not block or block[-1].number != row.number:
+                block.append(Row(row.number, {}, row.bold, row.grouping))
+            block[-1].cells[column] = text
+    return blocks
+
+
+def _stands_apart(left: list[Row], right: list[Row], first_column: int) -> bool:
+    """Whether `right` names its own rows, and is not just more about those of `left`."""
+    ours, theirs = ([row for row in side[:_SAMPLE] if len(row.cells) > 1] for side in (right, left))
+    if len(ours) < 2 or len(theirs) < 2 or not _is_labels(ours[0]):
+        return False
+    if _in_order(ours[0])[0] == _in_order(theirs[0])[0] or right[-1].number > left[-1].number:
+        return True
+    names = {row.cells.get(first_column) for row in ours if first_column not in _figures(row)}
+    if None in names or len(names) < len(ours):
+        return False
+    return right[-1].number < left[-1].number or all(any(map(_figures, side[1:])) for side in (ours, theirs))
 
 
 def _opens_table(rows: Sequence[Row], above: Row, table: list[Row]) -> bool:

@@ -50,8 +50,13 @@ def display(stored: str, code: str, from_1904: bool = False) -> str:
     return f"-{text}" if signed and value < 0 and re.search("[1-9]", text) else text
 
 
+def _digits(value: float) -> str:
+    """Excel shows 15 digits, which hides the noise in 0.1 + 0.2. A whole number with a 16th is an identifier."""
+    return f"{value:.0f}" if 1e15 <= abs(value) <= 2**53 and value.is_integer() else f"{value:.15g}"
+
+
 def _general(value: float) -> str:
-    text = f"{value:.15g}"  # Excel keeps 15 digits, which hides the noise in 0.1 + 0.2.
+    text = _digits(value)
     return f"{Decimal(text):f}" if 1e-9 <= abs(value) < 1e21 else text.upper()
 
 
@@ -100,7 +105,7 @@ def _number(value: float, tokens: Tokens) -> str:
     if not places:
         return "".join(_general(value) if token.lower() == "general" else _literal(token) for token in tokens)
     first, end = places[0] - (tokens[places[0] - 1 : places[0]] == (".",)), places[-1] + 1
-    number = Decimal(f"{value:.15g}").scaleb(2 * tokens.count("%"))
+    number = Decimal(_digits(value)).scaleb(2 * tokens.count("%"))
     if "/" in tokens:
         while end < len(tokens) and tokens[end].isdigit():
             end += 1

@@ -128,3 +128,21 @@ def test_a_huge_empty_range_adds_nothing():
 def test_a_wide_and_nearly_empty_table_names_its_cells_instead_of_padding_them():
     rows = [[f"Skill {n}" for n in range(200)], *({1: f"Person {n}", n + 2: "yes"} for n in range(199))]
     assert text_of(rows).endswith("\nSkill 0: Person 198; Skill 199: yes")
+
+
+def test_a_number_of_sixteen_digits_keeps_its_last():
+    assert display("4111111111111111", "") == display("4111111111111111", "0") == "4111111111111111"
+
+
+def test_tables_side_by_side_are_read_one_after_the_other():
+    rows = [["Grade", "Bonus", None, "Office", "Spaces"], ["G1", 500, None, "Leeds", 12], ["G2", 900, None, "York", 30]]
+    assert text_of(rows) == (
+        "| Grade | Bonus |\n| G1 | 500 |\n| G2 | 900 |\n\n| Office | Spaces |\n| Leeds | 12 |\n| York | 30 |"
+    )
+
+
+@pytest.mark.parametrize("right", [[["Q1", "Q2"], [1, 2], [3, 4]], [["Office", "Desk"], ["York", 1], ["York", 2]]])
+def test_a_spacer_column_does_not_part_a_row_from_its_name(right):
+    left = [["Name", "Age"], ["Ann", 30], ["Bob", 40]]
+    text = text_of([[*ours, None, *theirs] for ours, theirs in zip(left, right, strict=True)])
+    assert text.endswith(f"| Bob | 40 | {right[2][0]} | {right[2][1]} |")
