@@ -18,7 +18,14 @@ from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.documents import Document, document_text, find_documents, list_documents, remove_document
+from rag_engine.knowledge.documents import (
+    Document,
+    document_text,
+    file_name,
+    find_documents,
+    list_documents,
+    remove_document,
+)
 from rag_engine.retrieval.index import serving_index
 from rag_engine.text import clean, shorten
 
@@ -109,11 +116,14 @@ def list_(as_json: Json = False) -> None:
 
 
 @docs.command()
-def show(source: Source, as_json: Json = False) -> None:
+def show(
+    source: Annotated[str, typer.Argument(help="A document's path, file name, URL, title or id.")],
+    as_json: Json = False,
+) -> None:
     """Print a document's text as it is indexed."""
 
     async def load(services: Services) -> tuple[Document, str]:
-        document = await _named(services, source)
+        document = await _named(services, source, by_file_name=True)
         return document, await document_text(services.db, Viewer.everything(), document.id)
 
     document, text = run(load, as_json)
@@ -140,16 +150,19 @@ def remove(source: Source, as_json: Json = False) -> None:
         say(f"Removed {document.source}")
 
 
-async def _named(services: Services, name: str) -> Document:
+async def _named(services: Services, name: str, *, by_file_name: bool = False) -> Document:
+    """`by_file_name` is not for removal, where it could erase a namesake in another folder."""
     name = without_credentials(name) if name.lower().startswith(("http://", "https://")) else name
-    for candidate in (str(absolute(name)), name):
-        found = await find_documents(services.db, Viewer.everything(), candidate)
-        if len(found) == 1:
-            return found[0]
-        if found:
-            options = "".join(f"\n  {d.id}  {d.source} ({format_audience(d.audience)})" for d in found)
-            raise VouchError(f"{name} names several documents. Give one's id:{options}")
-    raise VouchError(f"There is no document {name}. `vouch docs list` shows them all.")
+    db, viewer = services.db, Viewer.everything()
+    found = await find_documents(db, viewer, str(absolute(name))) or await find_documents(db, viewer, name)
+    if by_file_name and not any(d.source in (name, str(absolute(name))) for d in found):
+        found += [d for d in await list_documents(db, viewer) if file_name(d.source) == clean(name) and d not in found]
+    if len(found) > 1:
+        options = "".join(f"\n  {d.id}  {d.source} ({format_audience(d.audience)})" for d in found)
+        raise VouchError(f"{name} names several documents. Give one's id:{options}")
+    if not found:
+        raise VouchError(f"There is no document {name}. `vouch docs list` shows them all.")
+    return found[0]
 
 
 def _public(document: Document) -> dict[str, object]:

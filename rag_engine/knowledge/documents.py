@@ -1,7 +1,9 @@
 """Listing, showing and removing documents."""
 
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -32,7 +34,7 @@ ORDER BY lower(v.title), d.source
 """
 
 _SECTIONS = """
-SELECT c.sections FROM readable_documents(%s::text[]) d
+SELECT d.source, v.title, c.sections FROM readable_documents(%s::text[]) d
 JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL JOIN contents c ON c.version_id = v.id
 WHERE d.id = %s
 """
@@ -46,21 +48,35 @@ async def find_documents(db: Database, viewer: Viewer, name: str) -> list[Docume
     """The documents with that source or id (or its first eight characters), or else with that title."""
     documents = await list_documents(db, viewer)
     name = clean(name)  # A source keeps the file system's spelling of accents, so it is cleaned likewise.
-    exact = [d for d in documents if name in (clean(d.source), str(d.id), str(d.id)[:8])]
+    # Outside the terminal, a match would confirm a guess at a path on the server.
+    by_source = viewer == Viewer.everything() or not name.startswith("/")
+    exact = [d for d in documents if name in (str(d.id), str(d.id)[:8]) or (by_source and name == clean(d.source))]
     return exact or [d for d in documents if d.title.casefold() == name.casefold()]
 
 
+def file_name(source: str) -> str:
+    path = unquote(urlsplit(source).path) if source.startswith(("http://", "https://")) else source
+    return clean(path.rstrip("/").rpartition("/")[2])
+
+
 async def document_text(db: Database, viewer: Viewer, document: UUID) -> str:
-    """The text as indexed, with each heading before the text under it."""
     row = await db.one(_SECTIONS, [viewer.sql, document])
+    return render_text(row["source"], row["title"], row["sections"]) if row else ""
+
+
+def render_text(source: str, title: str, sections: Iterable[Mapping[str, Any]]) -> str:
+    """The text as indexed: the title, unless it is only the file's name, then each heading before the text under it."""
     blocks: list[str] = []
     above: list[str] = []
-    for section in row["sections"] if row else []:
-        headings = section["headings"]
+    for section in sections:
+        headings = list(section["headings"])
         blocks += [heading for n, heading in enumerate(headings, 1) if headings[:n] != above[:n]]
         blocks.append(section["text"])
         above = headings
-    return "\n\n".join(filter(None, blocks))
+    blocks = list(filter(None, blocks))
+    if title.split() != file_name(source).split() and blocks[:1] != [title]:
+        blocks.insert(0, title)
+    return "\n\n".join(blocks)
 
 
 async def remove_document(connection: Connection, document: UUID) -> None:

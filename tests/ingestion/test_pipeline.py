@@ -3,6 +3,7 @@ from pathlib import Path
 from aiohttp import web
 
 from ingestion.index import Placement
+from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import find_documents
 from tests.fakes.loopback import LoopbackServer
 from tests.library import EVERYTHING
@@ -63,3 +64,10 @@ async def test_the_terminal_may_fetch_from_this_machine_and_chat_may_not(service
         [added] = await ingest(services, f"{link}?api_key=hunter2#top")
     assert "VOUCH_ALLOWED_PRIVATE_HOSTS" in refused.reason
     assert (added.status, added.source) == ("added", link)
+
+
+async def test_outside_the_terminal_a_path_on_the_server_finds_nothing(services, tmp_path):
+    (path := tmp_path / "pay.md").write_text("# Pay\n\nMonthly.")
+    await services.ingester.ingest(services.ingester.file(path), Placement())
+    member = Viewer.company()
+    assert [len(await find_documents(services.db, member, name)) for name in (str(path), "pay.md", "Pay")] == [0, 0, 1]

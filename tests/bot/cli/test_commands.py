@@ -31,7 +31,7 @@ def test_a_document_is_added_found_cited_and_removed(vouch, tmp_path, monkeypatc
     [listed] = vouch("docs", "list", "--json").json
     assert (listed["source"], listed["audience"], listed["tags"]) == (source, "channel:C1", {"team": "a=b"})
     shown = vouch("docs", "show", "leave.md", "--json").json
-    assert (shown["source"], shown["title"], shown["text"]) == (source, "Leave", f"Allowance\n\n{hit['text']}")
+    assert (shown["source"], shown["title"], shown["text"]) == (source, "Leave", f"Leave\n\nAllowance\n\n{hit['text']}")
 
     (tmp_path / "leave.md").unlink()
     assert vouch("docs", "remove", "leave.md").status == 0
@@ -80,3 +80,14 @@ def test_the_local_database_starts_by_itself_and_stops_when_told(vouch, tmp_path
 def test_a_bad_setting_is_named(vouch):
     run = vouch("docs", "list", VOUCH_REVIEW_MODE="sometimes")
     assert (run.status, run.out) == (2, "") and run.err.startswith("VOUCH_REVIEW_MODE: ")
+
+
+def test_a_document_is_shown_by_its_file_name_when_no_other_has_it(vouch, tmp_path):
+    for path, text in {"a/pay.md": "# Pay\n\nMonthly.", "a/faq.md": "Ask Ann.", "b/faq.md": "# FAQ\n\nAsk."}.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    assert vouch("ingest", str(tmp_path / "a"), str(tmp_path / "b")).status == 0
+    assert vouch("docs", "show", "pay.md").out == "Pay\n\nMonthly.\n"
+    assert vouch("docs", "show", str(tmp_path / "a/faq.md")).out == "Ask Ann.\n"
+    assert "several documents" in vouch("docs", "show", "faq.md").err
+    assert vouch("docs", "remove", "pay.md").status == 1

@@ -19,7 +19,9 @@ async def test_a_thread_is_saved_for_its_channel_and_saving_again_updates_it(cha
     assert "Updated" in receipt.text
     [document] = await list_documents(chat.db, Viewer.everything())
     text = await document_text(chat.db, Viewer.everything(), document.id)
-    assert text.startswith("Ana (") and "Parking *news* for @Ben & co" in text and "Noted 15." in text
+    assert (
+        text.startswith(f"{document.title}\n\nAna (") and "Parking *news* for @Ben & co" in text and "Noted 15." in text
+    )
     assert answer.text[:30] not in text and document.audience.endswith(chat.general.id)
     [reply] = await chat.mention(CODE)
     assert "4711" in reply.text and f"/archives/{chat.general.id}/p{root.ts.replace('.', '')}" in str(reply.blocks)

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from ingestion.limits import Limits
 from ingestion.readers import SUFFIXES, read
 from rag_engine.errors import VouchError
+from rag_engine.knowledge.documents import render_text
 from rag_engine.text import clean
 from tests.samples import docx, ole, pdf, pptx, raw, xlsx, zipped
 
@@ -140,5 +142,5 @@ def test_files_from_real_programs_are_read_or_refused():
                 read(document)
             continue
         content = read(document)
-        text = " ".join([content.title, *(" ".join([*each.headings, each.text]) for each in content.sections)])
+        text = render_text(document.source, content.title, map(asdict, content.sections))
         assert row["phrase_or_cause"] in " ".join(text.replace("|", " ").split()), row["file"]

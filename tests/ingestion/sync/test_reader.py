@@ -81,7 +81,7 @@ class Reader:
     assert [(await source.sync()).counts for _ in range(2)] == ["1 added", "1 unchanged"]
     [document] = await source.documents()
     assert (document.title, document.url) == ("Leave.pdf", "https://example.com/leave.pdf")
-    assert await source.texts() == ["Page one.\n\nPage two."]
+    assert await source.texts() == ["Leave.pdf\n\nPage one.\n\nPage two."]
     for entry, cure in [
         ({"class": "no_such_package.Reader"}, "needs the module no_such_package"),
         ({"class": "drive.uuid4"}, "is no reader"),
