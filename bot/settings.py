@@ -77,6 +77,7 @@ def load_settings(**overrides: Any) -> Settings:
         for problem in error.errors():
             name = str(problem["loc"][0]) if problem["loc"] else ""
             setting = name if name.isupper() or not name else f"VOUCH_{name.upper()}"
-            inside = ".".join(map(str, problem["loc"][1:]))
+            # A place in a list, counted from 0, would tell the user nothing.
+            inside = ".".join(part for part in problem["loc"][1:] if isinstance(part, str))
             problems.append(": ".join(filter(None, [setting, inside, problem["msg"].removeprefix("Value error, ")])))
-        raise VouchError("\n".join(problems)) from None
+        raise VouchError("\n".join(dict.fromkeys(problems))) from None

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import resource
 import signal
 import sys
@@ -17,6 +18,12 @@ from ingestion.redact import redact
 from rag_engine.errors import VouchError
 from rag_engine.masking import Kind
 from rag_engine.text import clean
+
+# Libraries written in C++, such as those behind OCR, have errors of their own for memory that they cannot get.
+_NO_MEMORY = re.compile(
+    r"(?i)bad_alloc|(?:failed to|cannot|unable to) allocate|(?:insufficient|out of) memory|failed to map segment"
+    r"|pthread_create failed|can't start new thread"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,14 @@ def _parse(task: Task) -> Outcome:
     except VouchError as error:
         return Outcome(refusal=clean(str(error)))
     except Exception as error:
-        return Outcome(crash=type(error).__name__)
+        return Outcome(crash=name_crash(error))
+
+
+def name_crash(error: BaseException) -> str:
+    """The kind of error and no more, since its message may quote the document."""
+    causes = (error, error.__cause__ or error.__context__)
+    starved = any(isinstance(each, MemoryError) or _NO_MEMORY.search(str(each)) for each in causes)
+    return "MemoryError" if starved else type(error).__name__
 
 
 def serve() -> None:

@@ -9,7 +9,9 @@ from yarl import URL
 
 from ingestion.settings import IngestionSettings
 from ingestion.sources import signin, url
+from ingestion.sources.credentials import without_credentials
 from ingestion.sync.listing import Memo
+from rag_engine.errors import VouchError
 
 _LONGEST_DELAY = 10  # Seconds. Some sites ask for an hour.
 _ROBOTS_BYTES = 500 * 1024  # As much as RFC 9309 requires.
@@ -26,11 +28,16 @@ class Visitor:
         """A robots.txt that is missing allows everything. One that is down allows nothing, and raises."""
         origin = URL(address).origin()
         if origin not in self._rules:
+            robots = f"{origin}/robots.txt"
             try:
-                reply = await self._request(f"{origin}/robots.txt", Memo(), follow=True)
+                reply = await self._request(robots, Memo(), follow=True)
                 data = reply.raw.data if reply.raw else b""
             except (url.Declined, signin.SignInNeeded):
                 data = b""
+            except VouchError as error:
+                # The user gave the site's address, and would be puzzled to be told to check this one.
+                site = f"The site of {without_credentials(address)}"
+                raise VouchError(str(error).replace(without_credentials(robots), site)) from None
             self._rules[origin] = Protego.parse(data[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
         return self._rules[origin]
 

@@ -8,7 +8,9 @@ import pytest
 
 from bot.settings import load_settings
 from ingestion import sandbox
+from ingestion.parser import name_crash
 from ingestion.pipeline import Ingester
+from rag_engine.errors import VouchError
 from tests.library import Library
 from tests.samples import pdf
 
@@ -69,3 +71,16 @@ async def test_a_reader_that_dies_fails_one_document_and_no_more(library):
     reader.kill()
     assert "crashed its reader" in (await adding).reason
     assert (await library.add("b.md", "The next file is read.")).status == "added"
+
+
+def test_a_library_that_runs_out_of_memory_in_its_own_words_counts_as_out_of_memory():
+    wrapped = RuntimeError("Inference failed")
+    wrapped.__cause__ = Exception("Non-zero status code returned while running Conv node: std::bad_alloc")
+    assert name_crash(wrapped) == "MemoryError" and name_crash(KeyError("page")) == "KeyError"
+
+
+async def test_a_file_that_is_too_large_is_refused_with_the_setting_to_raise(library, tmp_path):
+    (tmp_path / "big.txt").write_text("Words. " * 500)
+    ingester = Ingester(load_settings(max_file_mb=0.001), library.db)
+    with pytest.raises(VouchError, match="VOUCH_MAX_FILE_MB"):
+        await ingester.file(tmp_path / "big.txt").load()

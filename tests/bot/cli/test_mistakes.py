@@ -87,3 +87,8 @@ def test_a_wrong_call_with_json_still_prints_json(vouch):
 
 def test_a_misspelt_setting_is_pointed_out():
     assert "Did you mean VOUCH_REVIEW_MODE?" in call("docs", "list", VOUCH_REVEIW_MODE="strict").stderr
+
+
+def test_a_wrong_item_of_a_list_gets_the_choices_and_no_index():
+    run = call("db", "stop", "--json", VOUCH_MASK="cards")
+    assert json.loads(run.stdout)["error"].startswith("VOUCH_MASK: Input should be 'key'")

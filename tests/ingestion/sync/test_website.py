@@ -128,3 +128,10 @@ def test_a_site_is_one_host_under_one_path():
     outside = ["../it", "/hrx", "%2e%2e/it", "//example.com:8443/hr/", "//example.com.example.org/hr/", "a.zip"]
     assert [link for link in inside + outside if Scope.under(start).holds(resolve(start, link))] == inside
     assert [resolve(start, link) for link in ("javascript:x()", "http://[", "file:///hr/a")] == [None] * 3
+
+
+async def test_a_site_that_is_down_is_named_by_the_address_that_was_given(add, site):
+    source = await add("website", f"{site.url}/hr/")
+    site.pages["/robots.txt"] = 503
+    reason = (await source.sync()).reason
+    assert f"{site.url}/hr/" in reason and "503" in reason and "robots.txt" not in reason
