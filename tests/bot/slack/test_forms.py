@@ -1,6 +1,7 @@
 """Slack's modals, and the files that come through them."""
 
 from bot.chat import phrases
+from bot.chat.cards import TextInput
 from bot.chat.requests import Click, Conversation
 from bot.slack import modals
 from rag_engine.audience import Identity
@@ -64,7 +65,7 @@ def test_a_draft_too_long_for_one_field_is_revised_whole():
     place = Identity(platform="slack", tenant="T", id="C")
     click = Click(person=place, conversation=Conversation(place=place), action="revise", target="id")
     text = " ".join(f"word{n}" for n in range(1500))
-    form = check_view(modals.revise_form(click, text), "modal")
+    form = check_view(modals.text_form(click, TextInput(label="Answer", submit="Save", initial=text)), "modal")
     values = {b["block_id"]: {"field": {"value": b["element"]["initial_value"]}} for b in form["blocks"]}
     assert modals.submitted_click(form | {"state": {"values": values}}).text == text
 
