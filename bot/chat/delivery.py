@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
+import psycopg
 from psycopg.types.json import Jsonb
 
 from bot.chat import audiences, pacing, phrases
@@ -18,6 +19,10 @@ from rag_engine.knowledge.answers import load_record, record_as_given
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
+_RECORD = """
+UPDATE outbox SET address = %s, posted = %s, posting = %s, streaming = %s
+WHERE key = %s AND posted = %s AND posting = %s RETURNING key
+"""
 
 
 class Pending(Entry):
@@ -40,6 +45,7 @@ class _Delivery:
     def __init__(self, services: Services, message: Pending) -> None:
         self.services, self.message, self.address = services, message, message.address
         self.platform: Platform = services.platform(message.address.conversation.place.platform)
+        self.recorded = [list(message.posted), message.posting]
 
     async def run(self) -> None:
         asked_in, private = self.address.conversation, self.address.route != "here"
@@ -141,8 +147,14 @@ class _Delivery:
         await self.record(posting=False)
 
     async def record(self, *, posting: bool) -> None:
-        self.message.posting = posting
-        await self.services.db.execute(
-            "UPDATE outbox SET address = %s, posted = %s, posting = %s, streaming = %s WHERE key = %s",
-            [Jsonb(self.address.model_dump()), self.message.posted, posting, self.message.streaming, self.message.key],
-        )
+        """Only on top of what this run saw: a worker that was taken for dead may be running the same job."""
+        message, db = self.message, self.services.db
+        message.posting = posting
+        values = [Jsonb(self.address.model_dump()), message.posted, posting, message.streaming, message.key]
+        try:
+            row = await db.one(_RECORD, values + self.recorded)
+        except psycopg.OperationalError:  # Not every platform can be asked later for what was just posted.
+            row = await db.one(_RECORD, values + self.recorded)
+        if not row:
+            raise RetryLater("another worker is sending this message")
+        self.recorded = [list(message.posted), posting]

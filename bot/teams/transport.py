@@ -18,6 +18,7 @@ from botframework.connector.auth import (
 )
 from msrest.exceptions import DeserializationError  # type: ignore[attr-defined]
 
+from bot.chat import inbox
 from bot.chat.services import Services
 from bot.teams import development
 from bot.teams.activities import Incoming
@@ -55,14 +56,17 @@ class Endpoint:
         if incoming.sender.is_bot and incoming.type != "conversationUpdate":
             return web.Response()
         try:
-            await self._records.remember(incoming)
-            router = _Router(Listeners(self._services, self._records, incoming))
-            reply = await self._adapter.process_activity(self._admitted, activity, router.on_turn)
+            reply = await inbox.in_time(self._store(incoming, activity))
         except Exception:
             log.exception("A Teams request was not stored")
             raise web.HTTPServiceUnavailable from None
         # The SDK's own route serialises an invoke's reply twice, and fails.
         return web.json_response(reply.body, status=reply.status) if reply else web.Response()
+
+    async def _store(self, incoming: Incoming, activity: Any) -> Any:
+        await self._records.remember(incoming)
+        router = _Router(Listeners(self._services, self._records, incoming))
+        return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
 
     async def _authenticate(self, request: web.Request) -> Vouched | None:
         if not self._services.settings.teams_development:

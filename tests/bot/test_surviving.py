@@ -1,0 +1,58 @@
+"""Shutdown, a database that is away, and two workers with one job."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
+
+from bot.chat import delivery, inbox
+from rag_engine.retrieval.search import Searcher
+from rag_engine.store.jobs import RetryLater
+from tests.bot.chat.scenery import LEAVE
+
+
+async def test_shutdown_finishes_a_question_in_flight(chat, slack, handbook, monkeypatch):
+    searching, go_on, search, searches = asyncio.Event(), asyncio.Event(), Searcher.search, []
+
+    async def held(self, query, *rest):
+        if query.text == LEAVE:
+            searches.append(query)
+            searching.set()
+            await go_on.wait()
+        return await search(self, query, *rest)
+
+    async def workers_are_stopping():
+        return len(await chat.db.all("SELECT id FROM procrastinate_workers")) == 1
+
+    monkeypatch.setattr(Searcher, "search", held)
+    question = await slack.mention(LEAVE)
+    await searching.wait()
+    restarting = asyncio.create_task(chat.restart())
+    await slack.until(workers_are_stopping)
+    go_on.set()
+    await chat.after(restarting)
+    [reply] = slack.replies(question)
+    assert "25 days" in reply.text and len(searches) == 1
+
+
+@pytest.mark.parametrize("platform", ["slack-http"])
+async def test_without_the_database_slack_is_told_to_try_again_and_gets_one_answer(chat, slack, handbook, monkeypatch):
+    async with AsyncExitStack() as taken:
+        for _ in range(chat.db.pool.max_size):
+            await taken.enter_async_context(chat.db.pool.connection())
+        with monkeypatch.context() as hurried:
+            hurried.setattr(inbox, "ACKNOWLEDGE_SECONDS", 0.2)
+            question = await slack.dm(LEAVE)
+    assert question.ack.status == 500
+    await chat.after(slack.redeliver(question))
+    [reply] = slack.replies(question)
+    assert "25 days" in reply.text
+
+
+async def test_a_worker_that_was_taken_for_dead_does_not_post_again(chat, slack, handbook):
+    await chat.mention(LEAVE)
+    row = await chat.db.one("SELECT * FROM outbox")
+    as_it_read_it = delivery.Pending(**row | {"posted": [], "delivered": 0})
+    with pytest.raises(RetryLater):
+        await delivery._Delivery(chat.services, as_it_read_it).run()
+    assert len(slack.posts()) == 1
