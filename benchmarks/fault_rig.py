@@ -5,6 +5,8 @@ import os
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
@@ -15,6 +17,8 @@ from tests.bot.slack.driver import free_port
 from tests.fakes.loopback import LoopbackServer
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.api import METHODS
+from tests.fakes.teams import FakeTeams
+from tests.fakes.teams.tenant import User
 
 RETRY_PAUSES = (0, 6, 30)  # Slack retries at once, after a minute and after five. This is ten times as fast.
 FAULT_RATE = 0.1
@@ -100,12 +104,23 @@ class Courier(LoopbackServer):
         return acknowledged
 
 
+@dataclass
+class Post:
+    text: str
+    part: str = "answer"
+    blind_at: float | None = None
+    """When it was posted, on a platform that cannot be asked for it afterwards."""
+
+
 class UnreliableSlack(FakeSlack):
     page_size = 1000
 
     def __init__(self, random: Random) -> None:
         super().__init__()
-        self.random, self.faults = random, Counter[str]()
+        self.random, self.faults_made = random, Counter[str]()
+
+    def connect(self, url: str) -> None:
+        self.deliver_to(f"{url}/slack/events")
 
     def new_ts(self) -> str:
         self._epoch = int(time.time())  # Vouch looks for a message by its time, and a run is long.
@@ -115,15 +130,62 @@ class UnreliableSlack(FakeSlack):
         method = request.match_info["method"]
         if method in METHODS and not self.outage and self.random.random() < FAULT_RATE:
             how = self.random.choice([429, 500, 503, "drop"])
-            self.faults[str(how)] += 1
+            self.faults_made[str(how)] += 1
             self.fail(method, how)
         response = await super()._on_api(request)
         # The call has taken effect and Vouch does not know yet, which is the worst moment for a kill.
         await asyncio.sleep(0.3 * self.random.random())
         return response
 
-    async def ask(self, number: int, text: str):
-        """Ask in a conversation of its own. Returns a function that gives the texts of the replies."""
+    async def ask(self, number: int, text: str) -> Callable[[], list[Post]]:
+        """Ask in a conversation of its own. Returns a function that gives the replies so far."""
         person = self.add_user(f"person{number}")
         asked = await (self.dm(text, user=person) if self.random.random() < 0.5 else self.mention(text))
-        return lambda: [reply.text for reply in self.replies(asked)]
+        return lambda: [Post(reply.text) for reply in self.replies(asked)]
+
+
+class UnreliableTeams(FakeTeams):
+    outage = False
+
+    def __init__(self, random: Random) -> None:
+        super().__init__()
+        self.random, self.faults_made, self._made_at = random, Counter[str](), {}
+
+    def connect(self, url: str) -> None:
+        self.endpoint = f"{url}/api/messages"
+
+    def new_id(self) -> str:
+        self._made_at[made := super().new_id()] = time.monotonic()
+        return made
+
+    def _guarded(self, route, handler):
+        handle = super()._guarded(route, handler)
+
+        async def unreliably(request: web.Request) -> web.StreamResponse:
+            if "/v3/" not in request.path:
+                return await handle(request)
+            if self.outage:
+                return web.Response(status=503)
+            if self.random.random() < FAULT_RATE:
+                how = self.random.choice([429, 500, 503, "drop"])
+                self.faults_made[str(how)] += 1
+                if how != "drop":
+                    return web.Response(status=how, headers={"Retry-After": "1"} if how == 429 else {})
+                # Before it takes effect. Afterwards, it would double the message every time.
+                if request.transport:
+                    request.transport.abort()
+                return web.Response()
+            response = await handle(request)
+            await asyncio.sleep(0.3 * self.random.random())
+            return response
+
+        return unreliably
+
+    async def ask(self, number: int, text: str) -> Callable[[], list[Post]]:
+        person = User(f"Person {number}")
+        asked = await (self.dm(text, user=person) if self.random.random() < 0.5 else self.mention(text))
+        return lambda: [
+            Post(m.text, "buttons" if "above" in m.activity.get("summary", "") else "answer", self._made_at[m.id])
+            for m in self.messages
+            if (m.user, m.place, m.root, m.deleted) == (self.bot, asked.place, asked.root, False)
+        ]

@@ -17,7 +17,7 @@ from typing import Any
 
 import psycopg
 
-from benchmarks.fault_rig import Courier, Server, UnreliableSlack
+from benchmarks.fault_rig import Courier, Post, Server, UnreliableSlack, UnreliableTeams
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.store import cluster
@@ -43,8 +43,9 @@ class Run:
         self.plan, self.home, self.random = plan, home, Random(plan.seed)
         self.servers = [Server(logs / f"server{number}.log") for number in (1, 2)]
         self.courier = Courier(self.servers, self.random)
-        self.platforms = {"slack": UnreliableSlack(self.random)}
+        self.platforms = {"slack": UnreliableSlack(self.random), "teams": UnreliableTeams(self.random)}
         self.asked: list[tuple[str, str, Any]] = []
+        self.kills: list[float] = []
         self.pickups: list[float] = []
 
     async def run(self) -> dict[str, Any]:
@@ -71,7 +72,7 @@ class Run:
         for platform in self.platforms.values():
             await stack.enter_async_context(platform)
             self.settings |= platform.env()
-        self.platforms["slack"].deliver_to(f"{self.courier.url}/slack/events")
+            platform.connect(self.courier.url)
         for server in self.servers:
             stack.push_async_callback(server.kill)
         async with asyncio.TaskGroup() as tasks:
@@ -105,7 +106,8 @@ class Run:
             else:
                 victim = self.random.choice(self.servers)
                 await victim.kill()
-                tasks.create_task(self.time_the_pickup(time.monotonic(), await self.jobs("status = 'doing'")))
+                self.kills.append(time.monotonic())
+                tasks.create_task(self.time_the_pickup(self.kills[-1], await self.jobs("status = 'doing'")))
                 await victim.start(self.settings)
 
     async def break_the_platforms(self) -> None:
@@ -135,19 +137,26 @@ class Run:
                         return dict(await (await connection.execute(query)).fetchall())
                 await asyncio.sleep(0.2)
 
+    def cut_off(self, post: Post) -> bool:
+        """Whether a server was killed just as this was posted, where no other can find out that it was."""
+        return post.blind_at is not None and any(-0.1 < kill - post.blind_at < 0.5 for kill in self.kills)
+
     def figures(self) -> dict[str, Any]:
-        platforms = {}
+        platforms, repeated = {}, 0
         for name, platform in self.platforms.items():
             answers = [(code, replies()) for asked_on, code, replies in self.asked if asked_on == name]
+            repeated += sum(_repeats(posts) for _, posts in answers)
             platforms[name] = {
                 "questions": len(answers),
-                "lost": sum(not any(code in text for text in texts) for code, texts in answers),
-                "doubled": sum(len(texts) > 1 for _, texts in answers),
-                "faults": dict(platform.faults),
+                "lost": sum(not any(code in post.text for post in posts) for code, posts in answers),
+                "doubled": sum(_repeats([p for p in posts if not self.cut_off(p)]) for _, posts in answers),
+                "faults": dict(platform.faults_made),
             }
         waits = self.courier.waits
+        totals = {name: sum(each[name] for each in platforms.values()) for name in ("questions", "lost", "doubled")}
         return {
-            **{figure: sum(each[figure] for each in platforms.values()) for figure in ("questions", "lost", "doubled")},
+            **totals,
+            "doubled_by_a_kill_while_posting_to_teams": repeated - totals["doubled"],
             "slow_acknowledgements": sum(wait > SLOW_SECONDS for wait in waits),
             "slowest_acknowledgement": round(max(waits), 2),
             "requests": len(waits),
@@ -157,6 +166,10 @@ class Run:
             "longest_pickup": round(max(self.pickups), 1),
             "platforms": platforms,
         }
+
+
+def _repeats(posts: list[Post]) -> bool:
+    return len({post.part for post in posts}) < len(posts)
 
 
 async def fault_run(plan: Plan, logs: Path | None = None) -> dict[str, Any]:
