@@ -13,7 +13,7 @@ from random import Random
 import aiohttp
 from aiohttp import web
 
-from tests.bot.slack.driver import free_port
+from tests.bot.driver import free_port
 from tests.fakes.loopback import LoopbackServer
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.api import METHODS

@@ -88,13 +88,13 @@ class Jobs:
             delete_jobs="successful",
             worker_middleware=[self._watch],
         )
-        running = asyncio.create_task(worker.run())
+        running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
         try:
             await asyncio.wait([running])
         finally:
             # A worker can swallow a cancel, so it is repeated. One that has started first gets time to drain.
             if worker.run_task and not running.done():
-                worker.stop()
+                worker.stop()  # type: ignore[no-untyped-call]
                 await asyncio.wait([running], timeout=_DRAIN + 5)
             while running.cancel():
                 await asyncio.wait([running], timeout=1)

@@ -7,7 +7,7 @@ from bot import logs
 from bot.chat import phrases, worker
 from bot.chat.pacing import LATE_INTERVAL
 from rag_engine.retrieval.search import Searcher
-from tests.bot.chat.scenery import LEAVE
+from tests.bot.chat.scenery import LEAVE, only_slack
 
 
 async def test_someone_who_asks_too_fast_is_told_when_to_try_again_even_by_another_process(chat, handbook):
@@ -38,12 +38,14 @@ async def test_past_the_daily_budget_vouch_quotes_and_says_when_claude_is_back(c
     assert "25 days" in reply.text and "budget" in reply.text and "midnight UTC" in reply.text
 
 
+@only_slack
 async def test_the_defaults_admit_fifty_people_at_once(chat, slack, handbook):
     people = [slack.add_user(f"person{n}") for n in range(50)]
     await chat.after(asyncio.gather(*(slack.dm(LEAVE, user=person) for person in people)))
     assert all(["25 days" in reply.text for reply in slack.dms(person)] == [True] for person in people)
 
 
+@only_slack
 async def test_questions_in_one_thread_are_answered_in_order(chat, slack, handbook):
     async def ask():
         first = await slack.mention(LEAVE)
@@ -56,6 +58,7 @@ async def test_questions_in_one_thread_are_answered_in_order(chat, slack, handbo
     ] * 3
 
 
+@only_slack
 async def test_uploads_that_take_for_ever_do_not_hold_up_a_question(chat, slack, handbook, monkeypatch):
     finish = asyncio.Event()
 
@@ -89,6 +92,7 @@ async def through_an_outage(chat, slack, questions, meanwhile=lambda: None):
     return await chat.after(ask())
 
 
+@only_slack
 async def test_after_an_outage_answers_are_paced_and_say_that_they_are_late(chat, slack, handbook):
     replies = await through_an_outage(chat, slack, 3)
     assert len(replies) == 3 and all("25 days" in r.text and "Sorry for the delay" in r.text for r in replies)
@@ -96,6 +100,7 @@ async def test_after_an_outage_answers_are_paced_and_say_that_they_are_late(chat
     assert (turns[2] - turns[0]).total_seconds() >= 2 * LATE_INTERVAL
 
 
+@only_slack
 async def test_a_late_answer_is_withheld_if_outsiders_have_joined_since(chat, slack, handbook, monkeypatch):
     async def outsiders(conversation):
         return False
@@ -107,6 +112,7 @@ async def test_a_late_answer_is_withheld_if_outsiders_have_joined_since(chat, sl
     assert "25 days" not in reply.text and phrases.ANSWER_GONE in reply.text
 
 
+@only_slack
 @pytest.mark.parametrize(("level", "shown"), [("info", False), ("debug", True)])
 async def test_the_log_names_a_failure_without_the_question(chat, monkeypatch, capsys, level, shown):
     async def fail(self, query, *_):
