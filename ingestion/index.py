@@ -48,6 +48,7 @@ class Stored:
     outcome: Outcome
     passages: int
     audience: str
+    document: UUID
 
 
 _LATEST = """
@@ -100,12 +101,12 @@ async def store(
             if latest and not changed:
                 if relabelled:
                     await record_change(connection, document, "relabelled", old, old)
-                return Stored("updated" if relabelled else "unchanged", latest["passage_count"], audience)
+                return Stored("updated" if relabelled else "unchanged", latest["passage_count"], audience, document)
             new = await _write_version(connection, document, old, fingerprint, content, chunks)
             await write_vectors(connection, index, document, vectors)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
             await record_change(connection, document, outcome, old, new)
-            return Stored(outcome, len(chunks), audience)
+            return Stored(outcome, len(chunks), audience, document)
 
 
 async def _embed_new(

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+from uuid import UUID
 
 import psycopg
 from pydantic import BaseModel
@@ -42,10 +43,12 @@ class Receipt(BaseModel):
     masked: dict[str, int] = {}
     title: str | None = None
     audience: str | None = None
+    changed: UUID | None = None
+    """The document, if it was added or updated."""
 
     def public(self) -> dict[str, Any]:
         """What `vouch ingest --json` gives."""
-        return self.model_dump(exclude={"title", "audience"})
+        return self.model_dump(exclude={"title", "audience", "changed"})
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ class Ingester:
             masked=masked,
             title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,
+            changed=None if stored.outcome == "unchanged" else stored.document,
         )
 
 

@@ -7,7 +7,9 @@ from typing import Literal
 
 import regex
 
-Phrase = Literal["quoting", "unavailable", "not_found", "unsupported", "web", "refused", "hello", "welcome"]
+Phrase = Literal[
+    "quoting", "unavailable", "not_found", "unsupported", "disagreement", "web", "refused", "hello", "welcome"
+]
 _BY_SCRIPT = {"ko": r"\p{Hangul}", "ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}"}
 
 

@@ -11,6 +11,7 @@ from rag_engine.agent.loop import research
 from rag_engine.agent.synthesis import keeping_findings, with_web
 from rag_engine.agent.tools import Memory
 from rag_engine.answer import Draft, Status
+from rag_engine.conflicts.answers import with_both_sides
 from rag_engine.grounding.check import find_flaws, naming_flaws
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.inquiry import Evidence, Inquiry
@@ -179,14 +180,18 @@ class AnswerWorkflow(Workflow):
             return self.without_documents(task)
         evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
         chance = confidence.after_grounding(evidence, inquiry.query.text, cited, flaws)
-        return self.deliver(naming_flaws(claims, flaws or [], inquiry.question), chance, task.web)
+        draft = naming_flaws(claims, flaws or [], inquiry.question)
+        draft, chance = await with_both_sides(inquiry, draft, chance, [*task.brief.passages, *task.evidence.passages])
+        return self.deliver(draft, chance, task.web)
 
     @step
     async def quote(self, found: Quote) -> GiveUp | StopEvent:
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
         draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
-        return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
+        passages = [*(excerpt.hit.passage for excerpt in found.evidence.excerpts), *found.evidence.passages]
+        draft, chance = await with_both_sides(self.inquiry, draft, found.evidence.confidence, passages)
+        return self.deliver(draft, min(chance, found.ceiling), [])
 
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from bot.chat import audiences, pacing, phrases
+from bot.chat import audiences, conflicts, pacing, phrases
 from bot.chat.cards import Card, Note, answer_card
 from bot.chat.limits import describe_duration
 from bot.chat.outbox import Entry
@@ -80,6 +80,8 @@ class _Delivery:
 
     async def card(self, late_by: float | None) -> Card:
         services, message, address = self.services, self.message, self.address
+        if "conflict" in (message.memo or {}):
+            return await conflicts.render(services, message)
         if not message.answer_id:
             return message.card or Card(text=phrases.FAILED)
         record = await record_as_given(services.db, message.answer_id)

@@ -8,8 +8,9 @@ from rag_engine.audience import Identity
 
 Reach = Literal["here", "me", "company"]
 Action = Literal[
-    "approve", "revise", "search_again", "reject", "why", "ask_privately", "add_here", "add_company", "dismiss"
-]
+    "approve", "revise", "search_again", "reject", "why", "ask_privately", "add_here", "add_company", "dismiss",
+    "keep_new", "keep_old", "keep_both", "undo_keep",
+]  # fmt: skip
 
 
 class Conversation(BaseModel):

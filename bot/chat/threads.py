@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.chat import phrases
 from bot.chat.cards import Card
+from bot.chat.conflicts import close_with_receipt
 from bot.chat.exchange import Exchange
 from bot.chat.requests import SaveThread
 from bot.chat.uploads import place, receipt_text
@@ -29,4 +30,5 @@ async def save(exchange: Exchange, request: SaveThread) -> None:
     # One origin for the place, so that a thread is one document whoever saves it.
     placement = replace(placement, origin=f"threads in {conversation.place.key}")
     receipt = await exchange.services.ingester.ingest(Input(source, load), placement)
-    await exchange.close(Card(text=receipt_text(receipt.model_copy(update={"source": receipt.title or "the thread"}))))
+    card = Card(text=receipt_text(receipt.model_copy(update={"source": receipt.title or "the thread"})))
+    await close_with_receipt(exchange, card, exchange.address(), [receipt])

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from bot.chat import audiences, inbox, outbox, phrases
+from bot.chat import audiences, conflicts, inbox, outbox, phrases
 from bot.chat.cards import Button, Card, Note
 from bot.chat.exchange import Exchange
 from bot.chat.requests import Click, File, FilesShared, Item, Link, Pasted, Reach, Upload
@@ -38,7 +38,8 @@ async def add(exchange: Exchange, upload: Upload) -> None:
     notes = [Note(text=phrases.NOT_PUBLISHED)] if refused else []
     card = Card(text="\n".join(map(receipt_text, receipts)), notes=notes)
     # By direct message, because a private reply in a channel may have expired by now, and is lost on reload.
-    await exchange.close(card, exchange.address("direct" if upload.whisper_to else "here"))
+    address = exchange.address("direct" if upload.whisper_to else "here")
+    await conflicts.close_with_receipt(exchange, card, address, receipts)
 
 
 async def offer(exchange: Exchange, shared: FilesShared) -> None:

@@ -7,7 +7,19 @@ from uuid import UUID
 import psycopg
 from pydantic import TypeAdapter
 
-from bot.chat import commands, delivery, inbox, outbox, phrases, questions, reviews, sources, threads, uploads
+from bot.chat import (
+    commands,
+    conflicts,
+    delivery,
+    inbox,
+    outbox,
+    phrases,
+    questions,
+    reviews,
+    sources,
+    threads,
+    uploads,
+)
 from bot.chat.cards import Card
 from bot.chat.exchange import AlreadyHandled, Exchange
 from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, SaveThread, Sync, Upload
@@ -82,6 +94,8 @@ async def _dispatch(exchange: Exchange) -> None:
             await reviews.explain(exchange, request)
         case Click(action="ask_privately"):
             await reviews.ask_privately(exchange, request)
+        case Click(action="keep_new" | "keep_old" | "keep_both" | "undo_keep"):
+            await conflicts.decide(exchange, request)
         case Click():
             await uploads.answer_offer(exchange, request)
 

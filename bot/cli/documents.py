@@ -10,6 +10,7 @@ from rich.markup import escape
 
 from bot.chat.services import Services
 from bot.cli import reindex
+from bot.cli.conflicts import warn_of_conflicts
 from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import progress_bars, say
 from ingestion.index import Placement
@@ -76,7 +77,9 @@ async def ingest_with_progress(services: Services, targets: list[str], placement
                 progress.advance(overall)
                 return receipt
 
-        return await asyncio.gather(*map(one, inputs))
+        receipts = await asyncio.gather(*map(one, inputs))
+        await warn_of_conflicts(services, receipts)
+        return receipts
 
 
 def show_receipts(receipts: list[Receipt]) -> None:

@@ -16,6 +16,7 @@ from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import Problem, Result, Source
+from rag_engine.conflicts.records import note_conflicts
 from rag_engine.errors import VouchError
 from rag_engine.store.database import Database, fetch_all
 from rag_engine.store.jobs import RetryLater
@@ -156,6 +157,8 @@ class _Run:
                 self.unlisted += [found.holds] if found.holds else []
                 self._fail(name, receipt.reason or "")
                 return
+            if receipt.changed:
+                await note_conflicts(self.db, receipt.changed)
             setattr(result, receipt.status, getattr(result, receipt.status) + 1)
             result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
             del result.warnings[_PROBLEMS_KEPT:]

@@ -72,13 +72,18 @@ WHERE e.embedder_id = {index} ORDER BY e.embedding::{type} <#> %(vector)s::{type
 
 PASSAGE_COLUMNS = "p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text"
 
+NOT_SUPERSEDED = """NOT EXISTS (
+    SELECT FROM readable_superseded(%(audiences)s::text[], %(as_of)s::timestamptz) s
+    WHERE (s.document_id, s.hash) = (v.document_id, p.hash)
+)"""
+
 _PASSAGES = f"""
 SELECT {PASSAGE_COLUMNS}, -(e.embedding <#> %(vector)s::halfvec) AS similarity
 FROM passages p
 JOIN versions v ON v.id = p.version_id
 JOIN documents d ON d.id = v.document_id
 LEFT JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (d.id, p.hash, %(index)s)
-WHERE p.id = ANY (%(ids)s::bigint[]) ORDER BY p.id
+WHERE p.id = ANY (%(ids)s::bigint[]) AND {NOT_SUPERSEDED} ORDER BY p.id
 """
 
 

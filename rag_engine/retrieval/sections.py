@@ -3,7 +3,7 @@
 import re
 
 from rag_engine.audience import Viewer
-from rag_engine.retrieval.candidates import PASSAGE_COLUMNS, Scope
+from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.terms import terms
 from rag_engine.store.database import Database
@@ -38,7 +38,7 @@ async def read_section(db: Database, scope: Scope, document: str, section: str) 
         return []
     rows = await db.all(
         f"SELECT {PASSAGE_COLUMNS} FROM {_VERSIONS} JOIN documents d ON d.id = v.document_id "
-        "JOIN passages p ON p.version_id = v.id WHERE v.id = %(version)s ORDER BY p.position",
+        f"JOIN passages p ON p.version_id = v.id WHERE v.id = %(version)s AND {NOT_SUPERSEDED} ORDER BY p.position",
         scope.parameters | {"version": best["id"]},
     )
     passages = [Passage(**row) for row in rows]

@@ -1,0 +1,106 @@
+"""`vouch conflicts`, and the warnings that `vouch ingest` gives of them."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh
+from bot.chat.services import Services
+from bot.cli.running import Json, print_json, run
+from bot.cli.showing import say
+from ingestion.pipeline import Receipt
+from rag_engine.audience import Viewer
+from rag_engine.conflicts import records
+from rag_engine.conflicts.finding import find_conflicts
+from rag_engine.conflicts.records import Conflict, Keep, Side
+from rag_engine.errors import VouchError
+from rag_engine.text import clean
+
+commands = typer.Typer()
+conflicts = typer.Typer(help="Choose between documents that disagree.", no_args_is_help=True)
+commands.add_typer(conflicts, name="conflicts")
+ConflictId = Annotated[str, typer.Argument(metavar="ID", help="A conflict's id, or its first eight characters.")]
+_SHORT_ID = 8
+
+
+class Choice(StrEnum):
+    NEW = "new"
+    OLD = "old"
+    BOTH = "both"
+
+
+async def warn_of_conflicts(services: Services, receipts: list[Receipt]) -> None:
+    """Last first, so that of two documents that come together the later one is the new one."""
+    for receipt in reversed(receipts):
+        if receipt.changed and (pairs := await find_conflicts(services.db, Viewer.everything(), receipt.changed)):
+            async with services.db.transaction() as connection:
+                for new, old in pairs:
+                    receipt.warnings += [
+                        f"“{new.text}” disagrees with {old.passage.source}: “{old.text}” Which holds? See "
+                        f"`vouch conflicts list`, then run `vouch conflicts resolve {str(saved)[:_SHORT_ID]} "
+                        "--keep new|old|both`."
+                        for saved in await records.save_conflicts(connection, [(new, old)])
+                    ]
+
+
+@conflicts.command("list")
+def list_(
+    decided: Annotated[bool, typer.Option("--all", help="Also those that have been decided.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the conflicts that wait for a choice, with both passages."""
+    found = run(lambda services: records.load_conflicts(services.db, Viewer.everything()), as_json)
+    found = [conflict for conflict in found if (decided if conflict.kept else conflict.standing)]
+    if as_json:
+        print_json([{"id": str(c.id), "kept": c.kept, "new": _public(c.new), "old": _public(c.old)} for c in found])
+        return
+    for conflict in found:
+        say(f"{str(conflict.id)[:_SHORT_ID]}  {OUTCOMES[conflict.kept] if conflict.kept else 'Which holds?'}", "bold")
+        for name, side in (("new", conflict.new), ("old", conflict.old)):
+            say(f"  {name}: {side.statement}", "yellow")
+            say(f"       {side.passage.label} ({side.passage.source})", "cyan")
+            if side.passage.text != side.statement:
+                say("       " + side.passage.text.replace("\n", "\n       "), "dim")
+        say()
+    say(WHOLE_PASSAGE if found else "No conflict waits for a choice.")
+
+
+@conflicts.command()
+def resolve(
+    conflict: ConflictId, keep: Annotated[Choice, typer.Option(help="The passage that holds.")], as_json: Json = False
+) -> None:
+    """Say which passage holds. The other leaves search, with any other facts in it."""
+    _decide(conflict, keep.value, as_json)
+
+
+@conflicts.command()
+def undo(conflict: ConflictId, as_json: Json = False) -> None:
+    """Take a choice back. A superseded passage returns to search."""
+    _decide(conflict, None, as_json)
+
+
+def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
+    async def decide(services: Services) -> Conflict:
+        viewer = Viewer.everything()
+        found = await records.load_conflicts(services.db, viewer, clean(name)) if len(name) >= _SHORT_ID else []
+        if len(found) != 1:
+            raise VouchError(f"{clean(name)!r} names no one conflict. `vouch conflicts list --all` shows their ids.")
+        async with services.db.transaction() as connection:
+            if keep:
+                await records.choose(connection, viewer, found[0].id, keep, None)
+            else:
+                await records.undo(connection, viewer, found[0].id)
+            await refresh(connection, services, found[0].id)
+        return found[0]
+
+    conflict = run(decide, as_json)
+    if as_json:
+        print_json({"id": str(conflict.id), "kept": keep})
+    else:
+        say(OUTCOMES[keep] if keep else "The choice is undone.")
+
+
+def _public(side: Side) -> dict[str, Any]:
+    fields = side.passage.model_dump(mode="json", include={"source", "title", "headings", "text"})
+    return fields | {"statement": side.statement}

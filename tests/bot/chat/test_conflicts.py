@@ -1,0 +1,53 @@
+from bot.chat import conflicts
+from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site
+
+FAQ = "# FAQ\n\nStaff get 20 days of annual leave."
+
+
+async def upload_faq(chat, user=None):
+    [offer] = await chat.send_file("faq.md", FAQ, user=user)
+    receipt, card = await chat.click(offer, "Add for me", user=user)
+    assert "Added FAQ" in receipt.text
+    assert "25 days" in card.text and "20 days" in card.text and "Which holds?" in card.text
+    return card
+
+
+async def test_the_owner_chooses_which_passage_holds_and_can_take_it_back(chat):
+    await chat.upload("leave.md", HANDBOOK)
+    card = await upload_faq(chat)
+    assert await chat.click(card, "The new one holds") == []
+    assert conflicts.OUTCOMES["new"] in card.text
+    [reply] = await chat.dm(LEAVE)
+    assert "20 days" in reply.text and "25 days" not in reply.text
+    await chat.click(card, "Undo")
+    assert "Which holds?" in card.text and await chat.db.all("SELECT * FROM superseded") == []
+    assert await chat.db.all("SELECT key FROM outbox WHERE outbox::text LIKE '%days of annual%'") == []
+    await chat.library.remove("leave.md")
+    [gone] = await chat.click(card, "Both hold")
+    assert gone.text == conflicts.GONE
+
+
+async def test_only_an_admin_overrules_a_document_of_someone_else(chat, handbook):
+    card = await upload_faq(chat)
+    [refusal] = await chat.click(card, "The new one holds")
+    assert "Only an admin, or the owner" in refusal.text and await chat.db.all("SELECT * FROM superseded") == []
+    await chat.click(card, "The old one holds")
+    assert conflicts.OUTCOMES["old"] in card.text
+    card = await upload_faq(chat, chat.admin)
+    await chat.click(card, "The new one holds", user=chat.admin)
+    assert conflicts.OUTCOMES["new"] in card.text
+
+
+async def test_a_private_passage_is_shown_to_its_reader_alone(chat):
+    await chat.restart(allowed_private_hosts="127.0.0.1")
+    await chat.upload("parking.md", PARKING.replace("4711", "9035"))
+    async with Site() as site:
+        *_, receipt = await chat.command(f"ingest {site.url}/parking", user=chat.ben)
+        assert "Added Parking" in receipt.text and "9035" not in receipt.text
+        *before, card = await chat.command(f"ingest {site.url}/parking")
+    assert "9035" in card.text and card.channel is chat.dm_channel(chat.ana)
+    assert not any("9035" in message.text for message in before)
+    await chat.click(card, "The old one holds")
+    assert conflicts.OUTCOMES["old"] in card.text
+    [reply] = await chat.mention(CODE, user=chat.ben)
+    assert "4711" in reply.text and "9035" not in reply.text
