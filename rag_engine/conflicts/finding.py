@@ -46,7 +46,7 @@ async def find_conflicts(db: Database, viewer: Viewer, document: UUID) -> list[P
     fresh = await asyncio.to_thread(_first_statements, [Passage(**row) for row in rows if row["fresh"]])
     if not fresh:
         return []
-    wanted = [statement.search_terms for statement in fresh]
+    wanted = await asyncio.to_thread(lambda: [statement.search_terms for statement in fresh])
     rows = await db.all(_HOLDERS, given | {"terms": list(set().union(*wanted))})
     holders = {row["term"]: row["passages"] for row in rows}
     candidates = await asyncio.to_thread(lambda: [_closest(terms, holders) for terms in wanted])

@@ -21,6 +21,10 @@ _NAMING = re.compile(
     re.ASCII,
 )
 _FIGURE = re.compile(r"(?i)\d+(?:[.,]\d+)*(?::\d\d)?(?: ?(?:k|thousand|million|billion|[ap]m)\b)?")
+# Most sentences have no figure, and this tells so far faster than reading them does.
+_PERHAPS_FIGURE = re.compile(
+    r"[\d一二两三四五六七八九十]|(?i:\b(?:one|two|three|four|five|six|seven|eight|nine|ten\b|eleven|twe|thirt|forty|fift))"
+)
 _CURRENCY = re.compile(r"(?i)\b(?:USD|EUR|GBP|dollars?|euros?|pounds?)\b")
 _PERIOD = re.compile(
     r"(?i)(?:\b(?:an?|per|each|every) (?:calendar )?|/)(hour|day|night|week|month|quarter|year|annum)\b"
@@ -89,10 +93,12 @@ class Statement:
 
 
 def statements_in(passage: Passage) -> list[Statement]:
+    found: list[Statement] = []
+    if not _PERHAPS_FIGURE.search(passage.text):
+        return found
     context = frozenset(word for word in _words(passage.label) if not re.fullmatch(r"[a-z]|v\d+", word))
-    found = []
     for unit in units(passage.text):
-        if len(unit.text) > _MAX_CHARACTERS or unit.text.endswith("?"):
+        if len(unit.text) > _MAX_CHARACTERS or unit.text.endswith("?") or not _PERHAPS_FIGURE.search(unit.text):
             continue
         text, names = _LIST_NUMBER.sub("", readable(unit)), list[str]()
         if unit.header:  # The first cell says what the row is about, even if it is a number.
