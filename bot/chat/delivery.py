@@ -8,7 +8,7 @@ from uuid import UUID
 import psycopg
 from psycopg.types.json import Jsonb
 
-from bot.chat import pacing, phrases
+from bot.chat import conflicts, pacing, phrases
 from bot.chat.cards import Card
 from bot.chat.composing import compose
 from bot.chat.outbox import Entry
@@ -88,6 +88,8 @@ class _Delivery:
                     await self.platform.post(group, notice, f"{self.message.marker}-notice")
 
     async def card(self, late_by: float | None) -> Card:
+        if "conflict" in (self.message.memo or {}):
+            return await conflicts.render(self.services, self.message)
         return self.message.card or await compose(
             self.services, self.message, first=not self.message.delivered, late_by=late_by
         )

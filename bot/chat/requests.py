@@ -23,6 +23,10 @@ Action = Literal[
     "add_here",
     "add_company",
     "dismiss",
+    "keep_new",
+    "keep_old",
+    "keep_both",
+    "undo_keep",
 ]
 
 

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from bot.chat import (
     commands,
+    conflicts,
     delivery,
     inbox,
     notices,
@@ -125,5 +126,7 @@ async def _dispatch(exchange: Exchange) -> None:
             await verifications.on_click(exchange, request)
         case Click(action="mute"):
             await notices.set_muted(exchange, muted=True)
+        case Click(action="keep_new" | "keep_old" | "keep_both" | "undo_keep"):
+            await conflicts.decide(exchange, request)
         case Click():
             await uploads.answer_offer(exchange, request)

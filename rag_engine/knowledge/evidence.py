@@ -19,10 +19,12 @@ _TOKEN = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£¥%<>≤≥]")
 _LIST_NUMBER = re.compile(r"^\d+[.)] ")
 
 # Not the passages: an edit elsewhere moves their edges, and a quote may then lie across two of them.
+# Someone's private note supersedes nothing for the document's other readers.
 _CONTENT = """
 SELECT v.id, v.title, c.sections, ARRAY(
-    SELECT p.text FROM superseded s JOIN passages p ON (p.version_id, p.hash) = (v.id, s.hash)
-    WHERE s.document_id = v.document_id
+    SELECT p.text FROM documents d, readable_superseded(ARRAY['company', d.audience], NULL) s
+    JOIN passages p ON (p.version_id, p.hash) = (v.id, s.hash)
+    WHERE d.id = v.document_id AND s.document_id = d.id
 ) AS superseded
 FROM versions v JOIN contents c ON c.version_id = v.id
 """
