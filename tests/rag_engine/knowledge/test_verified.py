@@ -2,6 +2,7 @@ import pytest
 
 from bot.cli.conversation import review_here
 from rag_engine.audience import Identity, Viewer
+from rag_engine.conflicts.records import choose, load_conflicts, note_conflicts
 from tests.roles import WRITER
 
 POLICY = "# Leave\n\n## Staff\n\nStaff in Berlin get 25 days of leave a year.\n\n## Booking\n\nBook it in the portal."
@@ -77,3 +78,17 @@ async def test_the_terminal_shows_what_changed_and_verifies_again(library, vouch
     assert vouch("verified", "keep", listed["id"][:8]).status == 0
     answer = await library.ask(QUESTION)
     assert answer.text == REVISION and "26 days" in answer.citations[0].quote
+
+
+@pytest.mark.parametrize(("audience", "state"), [("company", "changed"), ("user:U1", "active")])
+async def test_superseding_its_passage_suspends_it_unless_by_a_document_that_its_readers_cannot_see(
+    library, audience, state
+):
+    await verified(library)
+    await library.add("new.md", POLICY.replace("25", "30"), audience)
+    [newer] = await library.column("SELECT id FROM documents WHERE source = 'new.md'")
+    await note_conflicts(library.db, newer)
+    [conflict] = await load_conflicts(library.db, Viewer.everything())
+    async with library.db.transaction() as connection:
+        await choose(connection, Viewer.everything(), conflict.id, "new", None)
+    assert await library.column("SELECT state FROM verified") == [state]
