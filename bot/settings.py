@@ -29,6 +29,10 @@ class Settings(IngestionSettings):
     daily_tokens: int = Field(20_000_000, ge=0)
     late_seconds: float = Field(120, gt=0)
 
+    retention_days: int | None = Field(None, ge=1, le=36_500)
+    input_price: float = Field(3, ge=0, le=1e6)
+    output_price: float = Field(15, ge=0, le=1e6)
+
     readers: Annotated[dict[str, ReaderSettings], NoDecode] = Field(default_factory=dict)
     site_page_limit: int = Field(500, ge=1, le=1_000_000)
 

@@ -42,6 +42,10 @@ class Identity(BaseModel):
         return (self.platform, self.id) == (other.platform, other.id) and self.tenant in ("", other.tenant)
 
 
+FORGOTTEN = Identity(platform="forgotten", tenant="", id="a colleague")
+"""Stands in for someone who was erased. No name at all would mean the person at the terminal."""
+
+
 def audience_of(kind: Kind, identity: Identity) -> str:
     return f"{kind}:{identity.key}"
 

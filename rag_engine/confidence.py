@@ -10,9 +10,10 @@ from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.search import Results
 from rag_engine.retrieval.terms import coverage, terms
 from rag_engine.sentences import units
-from rag_engine.settings import ReviewMode
+from rag_engine.settings import EngineSettings
 
-DELIVER, CAUTION, USABLE = 0.8, 0.5, 0.15
+DELIVER, USABLE = 0.8, 0.15
+"""Evidence from which grading is skipped, and below which nothing is quoted. The settings decide an answer's status."""
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
 UNCHECKED = 0.7
@@ -118,9 +119,10 @@ def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:
     return bool(wanted and not wanted.search(text))
 
 
-def status_of(confidence: float, mode: ReviewMode) -> Status:
+def status_of(confidence: float, settings: EngineSettings) -> Status:
+    mode = settings.review_mode
     if mode == "strict":
         return "needs_review"
-    if confidence >= DELIVER:
+    if confidence >= settings.deliver_confidence:
         return "answered"
-    return "caution" if confidence >= CAUTION or mode == "off" else "needs_review"
+    return "caution" if confidence >= settings.caution_confidence or mode == "off" else "needs_review"

@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, field_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rag_engine.masking import DEFAULT_KINDS, Kind
@@ -53,7 +53,17 @@ class EngineSettings(BaseSettings):
 
     mask: Annotated[frozenset[Kind], NoDecode, BeforeValidator(split_commas)] = DEFAULT_KINDS
     review_mode: ReviewMode = "auto"
+    deliver_confidence: float = Field(0.8, ge=0, le=1)
+    caution_confidence: float = Field(0.5, ge=0, le=1)
     disclaimer: str | None = Field(None, max_length=500)
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> Self:
+        if self.caution_confidence > self.deliver_confidence:
+            raise ValueError(
+                "VOUCH_CAUTION_CONFIDENCE is above VOUCH_DELIVER_CONFIDENCE. Lower it, or raise the other."
+            )
+        return self
 
     @field_validator("home")
     @classmethod

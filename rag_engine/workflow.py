@@ -149,7 +149,7 @@ class AnswerWorkflow(Workflow):
     async def write(self, task: Write) -> Ground | Quote | GiveUp | StopEvent:
         inquiry, brief = self.inquiry, task.brief
         # Only what is likely to be delivered is shown before it has been checked.
-        likely = confidence.status_of(task.evidence.confidence, self.settings.review_mode) == "answered"
+        likely = confidence.status_of(task.evidence.confidence, self.settings) == "answered"
         on_text = inquiry.on_text if likely and not brief.problems else None
         try:
             claims = (
@@ -201,7 +201,7 @@ class AnswerWorkflow(Workflow):
                 with_web(draft, web, phrase("web", self.inquiry.question)),
                 min(chance, confidence.UNCHECKED),
             )
-        return self.finish(draft, confidence.status_of(chance, self.settings.review_mode), chance)
+        return self.finish(draft, confidence.status_of(chance, self.settings), chance)
 
     def finish(self, draft: Draft, status: Status, chance: float) -> StopEvent:
         return StopEvent(self.inquiry.conclude(draft, status, chance))

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import asking, database, demo, documents, evaluation, reviews, serving, sources, teams
+from bot.cli import (
+    asking,
+    database,
+    demo,
+    documents,
+    evaluation,
+    forgetting,
+    reporting,
+    reviews,
+    serving,
+    sources,
+    teams,
+)
 from bot.cli.running import WRONG_CALL, print_json
 
 app = typer.Typer(
@@ -16,7 +28,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (demo, asking, documents, sources, reviews, evaluation, serving, database):
+for group in (demo, asking, documents, sources, reviews, evaluation, reporting, forgetting, serving, database):
     app.add_typer(group.commands)
 app.add_typer(teams.commands, name="teams")
 

@@ -15,11 +15,13 @@ from psycopg import sql
 
 from bot.app import open_services
 from bot.chat.services import Services
-from bot.cli.running import FAILED, Json, configured, exits_with, print_json
+from bot.cli.replaying import run_replay
+from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
 from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
+from rag_engine.errors import VouchError
 from rag_engine.evaluation.dataset import Dataset, Document, load_dataset
 from rag_engine.evaluation.report import report
 from rag_engine.evaluation.trial import for_each, try_question
@@ -44,7 +46,10 @@ _NO_ANSWER = {"unanswerable": "Unanswerable questions", "evidence_removed": "Que
 
 @commands.command("eval")
 def evaluate(
-    folder: Annotated[Path, typer.Argument(help="Holds corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv.")],
+    folder: Annotated[
+        Path | None, typer.Argument(help="Holds corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv.")
+    ] = None,
+    replay: Annotated[bool, typer.Option("--replay", help="Ask your own reviewed questions again instead.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="Use a repeatable sample of this many questions.")] = None,
     history: Annotated[bool, typer.Option("--history", help="Give each question its earlier turns.")] = False,
     remove_half: Annotated[
@@ -54,6 +59,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score search, answers and confidence on a labelled set. Leaves your own documents alone."""
+    with exits_with(WRONG_CALL, as_json):
+        if any((folder, history, remove_half, search_only)) if replay else not folder:
+            raise VouchError("Give either a labelled set's FOLDER, or --replay with only --limit and --json.")
+    if not folder:
+        return run_replay(limit, as_json)
     # In the other review modes, a status says nothing about confidence.
     settings = configured(as_json, review_mode="auto", web_search=False)
 
@@ -73,6 +83,7 @@ def evaluate(
         except asyncio.CancelledError:
             raise typer.Exit(128 + signal.SIGTERM) from None
     (print_json if as_json else _show)(figures)
+    return None
 
 
 @asynccontextmanager

@@ -43,6 +43,7 @@ class Listeners:
         app.event("app_mention")(self.on_message)
         app.event("message")(self.on_message)
         app.event(re.compile("^reaction_(added|removed)$"))(self.on_reaction)
+        app.event("app_home_opened")(self.on_home)
         app.event(re.compile(""))(self.on_other_event)
         app.command(re.compile("^/"))(self.on_command)
         app.action(re.compile(f"^({'|'.join(get_args(Action))})$"))(self.on_click)
@@ -86,6 +87,11 @@ class Listeners:
             sender = self._sender(event["user"], item["channel"])
             reaction = Reaction(message=item["ts"], helpful=helpful, given=given, **dict(sender))
             await inbox.accept(self.services, f"slack:{body['event_id']}", reaction)
+
+    async def on_home(self, body: Payload, event: Payload) -> None:
+        if event.get("tab") == "home":
+            sender = self._sender(event["user"], event["channel"])
+            await inbox.accept(self.services, f"slack:{body['event_id']}", Command(name="home", **dict(sender)))
 
     async def on_other_event(self) -> None:
         """Slack retries an event that has no listener, and in the end stops sending events."""

@@ -7,11 +7,13 @@ from datetime import datetime
 import aiohttp
 
 from bot.chat.cards import Card
+from bot.chat.overview import Overview
 from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
 from bot.slack.api import Api, Refused
 from bot.slack.directory import Installation, SlackDirectory
+from bot.slack.home import home_view
 from bot.slack.streams import EditedStream, ThreadStream, metadata
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
@@ -121,6 +123,15 @@ class SlackPlatform:
         with suppress(Refused, RetryLater):
             method = "reactions.add" if working else "reactions.remove"
             await self.api.call(method, channel=conversation.place.id, timestamp=message, name=_WORKING)
+
+    async def link_to(self, conversation: Conversation, message: str) -> str | None:
+        with suppress(Refused):  # It was deleted.
+            link = await self.api.call("chat.getPermalink", channel=conversation.place.id, message_ts=message)
+            return str(link["permalink"])
+        return None
+
+    async def show_home(self, person: Identity, overview: Overview) -> None:
+        await self.api.call("views.publish", user_id=person.id, view=home_view(overview))
 
     async def read_thread(self, conversation: Conversation) -> Thread:
         return await threads.read_thread(self.api, self.directory, self.home, conversation)

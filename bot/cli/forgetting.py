@@ -1,0 +1,30 @@
+"""`vouch forget`."""
+
+from typing import Annotated
+
+import typer
+
+from bot.chat.forgetting import forget_person
+from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
+from bot.cli.showing import say
+from rag_engine.audience import Identity
+
+commands = typer.Typer()
+_REPORT = """Erased the conversations of {user}. Answers: {answers:,}. Ratings: {feedback:,}. Messages: {messages:,}.
+Verdicts that no longer name them: {verdicts:,}.
+Kept, without their name: verified answers, including those that they verified ({kept[verified]:,}).
+Kept, with their id: documents ({kept[documents]:,}) and sources ({kept[sources]:,}) of theirs. \
+To erase those, use `vouch docs remove` and `vouch sources remove`.
+Messages that were posted stay in Slack or Teams."""
+
+
+@commands.command()
+def forget(user: Annotated[str, typer.Argument(help="A Slack user id, or teams:ID.")], as_json: Json = False) -> None:
+    """Erase a person's conversations. Verified answers and documents stay."""
+    with exits_with(WRONG_CALL, as_json):
+        person = Identity.from_setting(user)
+    result = {"user": user} | run(lambda services: forget_person(services, person), as_json)
+    if as_json:
+        print_json(result)
+    else:
+        say(_REPORT.format(**result))

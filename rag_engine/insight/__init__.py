@@ -1,0 +1,1 @@
+"""What the record of answers says about how Vouch is doing, and what the documents lack."""
