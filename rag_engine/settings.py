@@ -55,6 +55,7 @@ class EngineSettings(BaseSettings):
     review_mode: ReviewMode = "auto"
     deliver_confidence: float = Field(0.8, ge=0, le=1)
     caution_confidence: float = Field(0.5, ge=0, le=1)
+    verified_days: float = Field(180, gt=0, le=36_500)
     disclaimer: str | None = Field(None, max_length=500)
 
     @model_validator(mode="after")
