@@ -1,6 +1,6 @@
 """Reads a typed command, and runs `help`, `docs` and `remove`."""
 
-from bot.chat import audiences, notices, phrases, sources, verifications
+from bot.chat import audiences, notices, overview, phrases, sources, verifications
 from bot.chat.cards import Card, Note
 from bot.chat.exchange import Exchange
 from bot.chat.requests import BaseRequest, Command, Link, Question, Upload
@@ -27,7 +27,7 @@ def parse_command(text: str, sender: BaseRequest) -> Command | Upload | Question
             return Command(name="docs" if name == "docs" else "remove", argument=argument, **dict(sender))
         case "sources" | "verified":
             return Command.model_validate({"name": name, "argument": argument, **dict(sender)})
-        case "mute" | "unmute" if not argument:
+        case "mute" | "unmute" | "reviews" if not argument:
             return Command.model_validate({"name": name, **dict(sender)})
         case "" | "help" | "ask" if not argument:
             return Command(name="help", **dict(sender))
@@ -39,6 +39,8 @@ async def run_command(exchange: Exchange, command: Command) -> None:
         return await exchange.close(Card(text=exchange.platform.help, markdown=True))
     if command.name in ("mute", "unmute"):
         return await notices.set_muted(exchange, muted=command.name == "mute")
+    if command.name in ("reviews", "home"):
+        return await (overview.publish_home if command.name == "home" else overview.list_reviews)(exchange, command)
     resolve = audiences.private_viewer if command.whisper_to else audiences.viewer_in
     viewer = await resolve(exchange.services, command.person, command.conversation)
     run = {"docs": _list, "remove": _remove, "sources": sources.run_command, "verified": verifications.run_command}[

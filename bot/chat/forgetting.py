@@ -11,14 +11,24 @@ from rag_engine.audience import FORGOTTEN, Identity
 from rag_engine.store.database import Connection, Database, fetch_all
 
 _SECONDS_BETWEEN_SWEEPS = 3600
-# Slack sends a mention again when it is edited, and only its key tells that it was answered.
+# Slack sends a mention again when it is edited, and only its key tells that it was answered. A key names a chat, so
+# its hash is what stays.
 _KEYS_KEPT = timedelta(days=30)
 
 _ADDRESSEE = "concat_ws(':', address #>> '{person,platform}', address #>> '{person,tenant}', address #>> '{person,id}')"
 # A card in the reviewers' channel is addressed to one of them, but is about someone else's question.
 _HAND_OVER = f"""
 UPDATE outbox SET address = jsonb_set(address, '{{person,id}}', to_jsonb(%(heir)s::text))
-WHERE {_ADDRESSEE} ~* %(who)s AND topic IN ('review', 'reminder', 'lapse') AND address #>> '{{conversation,direct}}' = 'false'
+WHERE {_ADDRESSEE} ~* %(who)s AND topic IN ('review', 'reminder', 'lapse')
+    AND address #>> '{{conversation,direct}}' = 'false'
+"""
+_UNUSED_CHATS = """
+DELETE FROM teams_places WHERE kind = 'personal' AND id IN (
+    SELECT unnest(%s::text[])
+    EXCEPT SELECT address #>> '{conversation,place,id}' FROM outbox
+    EXCEPT SELECT request #>> '{conversation,place,id}' FROM inbox WHERE request IS NOT NULL
+    EXCEPT SELECT address #>> '{place,id}' FROM verified
+)
 """
 
 
@@ -104,13 +114,19 @@ async def _erase(
     """Each table's rows are chosen by an SQL condition. Citations, reviews and feedback go with their answers."""
     # The inbox comes first: a request that is being answered then either has been stored, or never will be.
     await connection.execute(
-        f"UPDATE inbox SET request = NULL, thread = NULL, person = '' WHERE person <> '' AND {inbox}", given
-    )
-    await connection.execute("DELETE FROM inbox WHERE person = '' AND received_at < now() - %s", [_KEYS_KEPT])
-    messages = await connection.execute(
-        f"WITH going AS (SELECT id FROM answers WHERE {answers}) "
-        f"DELETE FROM outbox WHERE {outbox} OR answer_id IN (TABLE going) OR subject IN (TABLE going)",
+        "UPDATE inbox i SET request = NULL, thread = NULL, person = '', "
+        "key = CASE WHEN EXISTS (SELECT FROM inbox WHERE key = md5(i.key)) THEN md5(random()::text) ELSE md5(key) END "
+        f"WHERE person <> '' AND {inbox}",
         given,
     )
+    await connection.execute("DELETE FROM inbox WHERE person = '' AND received_at < now() - %s", [_KEYS_KEPT])
+    messages = await fetch_all(
+        connection,
+        f"WITH going AS (SELECT id FROM answers WHERE {answers}) "
+        f"DELETE FROM outbox WHERE {outbox} OR answer_id IN (TABLE going) OR subject IN (TABLE going) "
+        "RETURNING address #>> '{conversation,place,id}' AS place",
+        given,
+    )
+    await connection.execute(_UNUSED_CHATS, [list({message["place"] for message in messages})])
     erased = await fetch_all(connection, f"DELETE FROM answers WHERE {answers} RETURNING id", given)
-    return {"answers": len(erased), "messages": messages.rowcount}
+    return {"answers": len(erased), "messages": len(messages)}

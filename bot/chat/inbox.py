@@ -41,8 +41,10 @@ async def accept_in(connection: Connection, services: Services, key: str, reques
     thread = request.conversation.key if isinstance(request, Question) and not request.tentative else None
     stored = await fetch_one(
         connection,
-        "INSERT INTO inbox (key, request, thread, person) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING key",
-        [key, Jsonb(_storable(request, services.settings.mask)), thread, request.person.key],
+        # A request that was forgotten is known by the hash of its key.
+        "INSERT INTO inbox (key, request, thread, person) SELECT %s, %s, %s, %s "
+        "WHERE NOT EXISTS (SELECT FROM inbox WHERE key = md5(%s)) ON CONFLICT DO NOTHING RETURNING key",
+        [key, Jsonb(_storable(request, services.settings.mask)), thread, request.person.key, key],
     )
     if stored:
         queue, lock = _line(key, request)

@@ -57,7 +57,8 @@ class HasHome(Protocol):
     async def show_home(self, person: Identity, overview: Overview) -> None: ...
 
 
-async def list_reviews(exchange: Exchange, command: Command, viewer: Viewer) -> None:
+async def list_reviews(exchange: Exchange, command: Command) -> None:
+    viewer = await audiences.private_viewer(exchange.services, command.person, command.conversation)
     reviews, count = await _waiting(exchange, command.person, viewer)
     lines = [f"• {one.question} ({one.role}) {one.url or ''}".rstrip() for one in reviews]
     more = [f"…and {count - len(reviews)} older."] if count > len(reviews) else []

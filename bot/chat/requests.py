@@ -67,7 +67,7 @@ class Question(BaseRequest):
 
 class Command(BaseRequest):
     kind: Literal["command"] = "command"
-    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute"]
+    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute", "reviews", "home"]
     argument: str = ""
 
 

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from bot.chat import (
     commands,
     delivery,
+    forgetting,
     inbox,
     notices,
     outbox,
@@ -66,6 +67,7 @@ async def work(services: Services) -> None:
         {queue: (handlers.get(queue, handle), at_once) for queue, at_once in CONCURRENCY.items()},
         chores=[
             lambda: schedule.queue_due(services.db, services.jobs),
+            forgetting.Retention(services.db, services.settings.retention_days),
             *(partial(_run_chore, chore, services) for chore in CHORES),
         ],
     )

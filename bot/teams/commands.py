@@ -4,7 +4,7 @@ import re
 
 _COMMAND = re.compile(
     r"""(?isx)
-      (?: help | mute | unmute | docs (?:\s+[^\s?？]+)? | ask\s.+ | )
+      (?: help | mute | unmute | reviews | docs (?:\s+[^\s?？]+)? | ask\s.+ | )
     | ingest (?: \s+ (?: company | --audience | \S*[/.]\S*[^\s?？] ) )*
     | sources (?: \s+list | \s+(?:add|sync|remove) (?:\s.*[^?？])? )?
     | verified (?: \s+[^\s?？]+ | \s+(?:edit|keep|retire)\s+[0-9a-f-]{8,36}\b.* )?

@@ -78,7 +78,8 @@ def says_the_same(reply: str, reference: str, question: str) -> bool:
         return False
     if _NEGATION.search(reference) and not _NEGATION.search(reply):
         return False
-    wanted = set(terms(reference)) - set(terms(question)) or set(terms(reference))
+    added = set(terms(reference)) - set(terms(question)) or set(terms(reference))
+    wanted = added - set(terms(" ".join(figures)))  # Those may be written in digits or in words.
     return len(wanted.intersection(terms(reply))) >= _SHARED_TERMS * len(wanted)
 
 

@@ -58,6 +58,18 @@ async def test_the_workers_erase_conversations_after_the_retention_period(chat, 
     assert await chat.library.column("SELECT count(*) FROM inbox") == [2]
 
 
+@only_slack
+async def test_a_review_outlives_the_reviewer_that_its_card_was_addressed_to(chat, handbook):
+    first, second = sorted((chat.admin, chat.ben), key=lambda user: user.id)
+    desk = chat.channel("experts", members=[first, second])
+    await chat.restart(review_mode="strict", reviewers=f"{first.id},{second.id}", review_channel=desk.id)
+    [card] = [message for message in await chat.mention(LEAVE) if message.channel is desk]
+    await forget_person(chat.services, Identity.from_setting(first.id))
+    assert await tables_holding(chat.library, first.id) == set()
+    [verdict] = await chat.click(card, "Approve", user=second)
+    assert "25 days" in verdict.text and verdict.channel is chat.general
+
+
 def test_the_command_says_what_stays_and_refuses_a_name(vouch):
     assert "Kept, without their name: verified answers" in vouch("forget", "U0NOBODY").out
     refused = vouch("forget", "ana", "--json")
