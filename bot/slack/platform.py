@@ -6,8 +6,8 @@ from datetime import datetime
 
 import aiohttp
 
-from bot.chat.overview import Overview
 from bot.chat.cards import Card, Note
+from bot.chat.overview import Overview
 from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
