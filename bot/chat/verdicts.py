@@ -85,7 +85,7 @@ async def publish(
     answer = record.answer
     draft = Draft(**dict(answer) | ({"text": record.revision, "markdown": True} if record.revision else {}))
     # Only the place is kept, so that a verified answer says nothing of who asked.
-    place = {"place": asked.conversation.place.model_dump()} if asked else None
+    place = {"place": asked.conversation.place.model_dump()} if asked and not asked.conversation.direct else None
     if record.verified_id:
         await verified.retire(connection, record.verified_id)
     made = await verified.verify(connection, question, draft, audience, by, place)

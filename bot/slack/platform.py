@@ -7,11 +7,13 @@ from datetime import datetime
 import aiohttp
 
 from bot.chat.cards import Card, Note
+from bot.chat.overview import Overview
 from bot.chat.platform import Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
 from bot.slack.api import Api, Refused
 from bot.slack.directory import Installation, SlackDirectory
+from bot.slack.home import home_view
 from bot.slack.streams import EditedStream, ThreadStream, metadata
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
@@ -32,6 +34,7 @@ class SlackPlatform:
 - `/vouch ingest` opens a form for files or pasted text. You can also send me a file.
 - `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
 - `/vouch sources add URL` keeps a website in sync. `/vouch sources` lists them; `sync` and `remove` take a URL or id.
+- `/vouch reviews` lists the reviews that wait for you. So does my Home tab.
 - To save a thread as a document, choose **Save thread** in a message's ⋮ menu.
 - `/vouch mute` stops corrections and late answers; `/vouch unmute` undoes that. Reviewers also have `/vouch verified`.
 - React to an answer with 👍 or 👎 to say whether it helped."""
@@ -128,6 +131,15 @@ class SlackPlatform:
         with suppress(Refused, RetryLater):
             method = "reactions.add" if working else "reactions.remove"
             await self.api.call(method, channel=conversation.place.id, timestamp=message, name=_WORKING)
+
+    async def link_to(self, conversation: Conversation, message: str) -> str | None:
+        with suppress(Refused):  # It was deleted.
+            link = await self.api.call("chat.getPermalink", channel=conversation.place.id, message_ts=message)
+            return str(link["permalink"])
+        return None
+
+    async def show_home(self, person: Identity, overview: Overview) -> None:
+        await self.api.call("views.publish", user_id=person.id, view=home_view(overview))
 
     async def read_thread(self, conversation: Conversation) -> Thread:
         return await threads.read_thread(self.api, self.directory, self.home, conversation)
