@@ -88,7 +88,8 @@ class Connector:
                 content = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
             raise RetryLater(f"a call to {url.host} failed with {type(error).__name__}") from None
-        if response.status in (408, 412, 429) or response.status >= 500:
+        # 501 is "not implemented": no retry would succeed, and the conversation's later replies would wait behind it.
+        if response.status in (408, 412, 429) or (response.status >= 500 and response.status != 501):
             wait = _seconds(response.headers.get("Retry-After", ""), 2 if response.status == 429 else None)
             # The jitter keeps the replies of a busy minute from all coming back at once.
             raise RetryLater(f"{url.host} answered {response.status}", wait and wait + random.uniform(0, 0.3))

@@ -5,6 +5,7 @@ The two are never in one activity. Teams would split it, and return no id to upd
 
 from typing import Any
 
+from bot.chat import phrases
 from bot.chat.cards import Button, Card
 from bot.chat.platform import Part
 from bot.teams import markdown
@@ -20,10 +21,12 @@ _STYLES = {"primary": "positive", "danger": "destructive", None: "default"}
 def render(card: Card, names: dict[str, str]) -> list[Part]:
     """`names` holds the name of each person in the notes, by key. They are named, and never mentioned."""
     notes = [f"{note.text} {names[note.person.key]}" if note.person else note.text for note in card.notes]
-    if not card.buttons and not names:
+    # It takes the place of both of a draft's messages. Deleting the second may fail, and leave its buttons.
+    withdrawn = card.text in phrases.WITHDRAWN.values() and bool(notes)
+    if not (card.buttons or names or withdrawn):
         return _texts(card, notes)
     lines = [_line(note, size="Small", isSubtle=True) for note in notes]
-    if card.is_answer or card.markdown or card.sources or card.banner or len(card.text) > _FITS_A_CARD:
+    if withdrawn or card.is_answer or card.markdown or card.sources or card.banner or len(card.text) > _FITS_A_CARD:
         return [*_texts(card, []), _adaptive(lines, card.buttons, "Actions for the message above")]
     return [_adaptive([*map(_line, filter(None, card.text.split("\n"))), *lines], card.buttons, "A message from Vouch")]
 

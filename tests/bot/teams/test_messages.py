@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.cards import Button, Card, TextInput
+from bot.chat import phrases
+from bot.chat.cards import Button, Card, Note, TextInput
 from bot.teams.activities import Incoming
 from bot.teams.commands import is_command
 from bot.teams.messages import render
@@ -37,6 +38,13 @@ def test_the_largest_answer_stays_within_the_size_and_citation_limits():
     text = "".join(f"[{n}]" for n in range(1, 31)) + "😀" * 11_800
     revise = Button(action="revise", label="Revise", target="t", asks=TextInput(label="A", submit="S", initial=text))
     assert shown(Card(text=text * 3, sources=sources, buttons=[revise], is_answer=True)).count("😀") > 35_400
+
+
+@pytest.mark.parametrize("notice", phrases.WITHDRAWN.values())
+def test_a_withdrawn_draft_overwrites_its_text_and_its_buttons_so_nothing_need_be_deleted(notice):
+    text, card = render(Card(text=notice, notes=[Note(text="Rejected by Ana")]), {})
+    assert (rules.shown(text), rules.shown(card)) == (notice, "Rejected by Ana")
+    assert not card["attachments"][0]["content"]["actions"]
 
 
 def test_a_table_bold_a_heading_and_a_link_are_readable():
