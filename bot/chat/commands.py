@@ -55,7 +55,8 @@ async def _list(exchange: Exchange, command: Command, viewer: Viewer) -> None:
         raise VouchError(phrases.NO_DOCUMENTS.format(ingest=exchange.platform.command("ingest")))
     matching = [document for document in documents if command.argument.casefold() in document.title.casefold()]
     matching.sort(key=lambda document: document.owner != command.person.key)
-    lines = [f"{len(matching)} of the {len(documents)} documents that you can read here:", *_lines(matching[:_LISTED])]
+    share = f" ({len(matching)} of {len(documents)})" if command.argument else ""
+    lines = [f"Documents that you can read here{share}:", *_lines(matching[:_LISTED])]
     if len(matching) > _LISTED:
         lines.append(
             f"…and {len(matching) - _LISTED} more. Narrow the list with {exchange.platform.command('docs')} WORD."

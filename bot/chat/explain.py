@@ -6,7 +6,7 @@ from rag_engine.text import shorten
 
 def explanation(answer: Answer) -> str:
     usage = answer.usage
-    lines = [f"Confidence {answer.confidence:.0%}, status {answer.status}."]
+    lines = [f"About the answer to: {shorten(answer.question, 200)}", f"Confidence {answer.confidence:.0%}."]
     if answer.standalone != answer.question:
         lines.append(f"Understood as: {answer.standalone}")
     lines += ["", "Steps", *(f"• {step.step}: {step.detail} ({step.seconds:.1f} s)" for step in answer.trace)]

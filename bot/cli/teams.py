@@ -29,7 +29,9 @@ def package(
     bot = str(app_id) if app_id else configured(as_json).microsoft_app_id
     with exits_with(WRONG_CALL, as_json):
         if not bot:
-            raise VouchError("The package needs the bot's id. Set MICROSOFT_APP_ID, or give --app-id.")
+            raise VouchError(
+                "The package needs the bot's id. Give --app-id, or set all three MICROSOFT_APP_* settings."
+            )
         for option, value, pattern, cure in (
             ("--name", name, r"\S.{0,29}", "1 to 30 characters"),
             ("--company", company, r"\S.{0,31}", "1 to 32 characters"),

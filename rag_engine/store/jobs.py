@@ -18,6 +18,7 @@ Handler = Callable[[str], Awaitable[None]]
 _HEARTBEAT, _STALLED, _SWEEP, _DRAIN = 4, 20, 5, 15  # Seconds.
 _POLL = 0.25  # Releasing a lock sends no notification, so the next job of a thread waits for a poll.
 _MAX_BACKOFF = 30
+_LOGGED_ATTEMPTS = (2, 10, 100, 1000)
 
 
 class RetryLater(Exception):
@@ -164,6 +165,11 @@ def _retry_strategy() -> Any:
                 return None
             asked = exception.seconds if isinstance(exception, RetryLater) else None
             wait = asked if asked is not None else min(_MAX_BACKOFF, 0.5 * 2 ** min(job.attempts, 10))
+            if asked is None and job.attempts in _LOGGED_ATTEMPTS:
+                cause = exception if isinstance(exception, RetryLater) else type(exception).__name__
+                log.warning(
+                    "A job in %s has failed %s times (%s), and will run again", job.queue, job.attempts + 1, cause
+                )
             return RetryDecision(retry_in={"milliseconds": int(1000 * wait)})
 
     return Backoff()

@@ -35,7 +35,7 @@ async def test_the_form_sets_the_audience(chat):
     assert phrases.NOT_PUBLISHED in refused.text and "readable by the whole company" in shared.text
     cleo = chat.slack.add_user("cleo")
     [listing] = await chat.command("docs", user=cleo, channel=chat.dm_channel(cleo))
-    assert "1 of the 1 documents" in listing.text and "Leave policy" in listing.text
+    assert listing.text.count("•") == 1 and "Leave policy" in listing.text
 
 
 async def test_an_empty_form_stays_open_and_says_what_is_missing(chat, slack):

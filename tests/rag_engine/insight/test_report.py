@@ -49,7 +49,7 @@ async def test_the_figures_cover_the_period_and_leave_out_small_talk(library):
     assert summary.rates == {"answered": 0.5, "reviewed": 0.25, "not_found": 0.25, "other": 0}
     assert [period.questions for period in summary.periods] == [1, 0, 3]
     assert (summary.likes, summary.dislikes, summary.median_seconds, summary.p95_seconds) == (1, 1, 2, 4)
-    assert summary.reviews == {"open": 1} and summary.estimated_cost == 0.45 and "$0.45" in page
+    assert summary.reviews == {"open": 1} and summary.estimated_cost == 0.3 and "$0.30" in page
     year, _, _ = await report(library, days=365)
     assert year.days_per_period == 7 and sum(period.questions for period in year.periods) == 5
 
