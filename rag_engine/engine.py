@@ -17,7 +17,7 @@ from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.search import Hit, Searcher
 from rag_engine.settings import EngineSettings, ReviewMode
 from rag_engine.store.database import Database
-from rag_engine.text import clean
+from rag_engine.text import clean, shorten
 
 MAX_QUESTION_CHARACTERS = 12_000
 MAX_TOP_K = 1000
@@ -64,6 +64,7 @@ class Engine:
         history: Sequence[Turn] = (),
         as_of: datetime | None = None,
         on_text: Callable[[str], None] | None = None,
+        hint: str = "",
         quote: bool = False,
         reuse: bool = True,
         review_mode: ReviewMode | None = None,
@@ -79,6 +80,7 @@ class Engine:
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of, tags or {})
+        asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
         settings = self.settings.model_copy(update={"review_mode": review_mode or self.settings.review_mode})
         inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
         run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
@@ -87,6 +89,8 @@ class Engine:
         except asyncio.CancelledError:
             await run.cancel_run()  # Its steps would otherwise keep running.
             raise
+        if hint:  # It helped the search, but is no part of what was asked.
+            answer = answer.model_copy(update={"question": asked, "standalone": asked})
         return await unless_rejected(inquiry, answer)
 
 

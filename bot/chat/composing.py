@@ -21,7 +21,7 @@ async def compose(services: Services, entry: Entry, *, first: bool, late_by: flo
         if entry.topic in ("review", "reminder", "lapse") and COMPANY not in viewer.audiences:
             return Card(text=phrases.ANSWER_GONE)
         if entry.topic == "lapse":
-            return await verifications.lapse_card(services, viewer, subject)
+            return await verifications.lapse_card(services, viewer, subject, entry.key)
         record = record and await load_record(services.db, viewer, subject)
     if not record:
         return Card(text=phrases.ANSWER_GONE)
@@ -35,6 +35,7 @@ async def compose(services: Services, entry: Entry, *, first: bool, late_by: flo
             return Card(text=phrases.UNANSWERED)
         case "verdict":
             card = views.verdict_card(record, mention=False)
+            card.text = phrases.REJECTED_BY_REVIEWER if record.review == "rejected" else card.text
         case _:
             card = _reply(services, entry, record, first=first, late_by=late_by)
     if services.settings.disclaimer and card.sources:
@@ -46,6 +47,8 @@ def _reply(services: Services, entry: Entry, record: Record, *, first: bool, lat
     memo, experts = entry.memo or {}, bool(panel_for(services, entry.address.conversation.place).reviewers)
     card = views.answer_card(record, limited=bool(memo.get("limited")), experts=experts)
     if notice := memo.get("notice"):
+        if card.banner and not record.outdated:
+            card.notes.append(Note(text=phrases.NOTICES[notice]))
         card.banner = card.banner or phrases.NOTICES[notice]
         card.notes.append(Note(text=f"You asked: {record.answer.question[:500]}"))
         card.buttons += [] if record.outdated else [views.button_for("mute", record)]

@@ -60,8 +60,8 @@ async def askers_in(db: Database, conversation: Conversation) -> set[str]:
 def _line(key: str, request: Request) -> tuple[str, str]:
     """The request's queue, and what it must keep its order with. Uploads have their own, to starve nothing."""
     match request:
-        case Question(notice=str()):
-            return NOTICES, ""  # One at a time, over all processes.
+        case Question(notice=str()) | Question(referred=str()):
+            return NOTICES, ""  # One at a time over all processes, which also lets each join the review of the last.
         case Question():
             return QUESTIONS, request.person.key if request.privately else request.conversation.key
         case Upload():

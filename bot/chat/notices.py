@@ -12,6 +12,7 @@ from bot.chat.exchange import Exchange
 from bot.chat.outbox import Address
 from bot.chat.requests import Question
 from bot.chat.services import Services
+from bot.chat.verdicts import hand_on
 from rag_engine.answer import Citation
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.retrieval.query import asked_terms
@@ -27,14 +28,12 @@ SELECT max(recorded_at) > now() - %s * interval '1 second'
 FROM changes WHERE NOT handled
 """
 
-# Not drafts: approving one checks its evidence anyway.
 _CITING = f"""
 SELECT a.id, jsonb_agg(c) AS citations
 FROM answers a JOIN citations c ON c.answer_id = a.id JOIN versions v ON v.id = c.version_id
 LEFT JOIN reviews r ON r.answer_id = a.id
 WHERE v.document_id = ANY (%(documents)s::uuid[]) AND {_RECENT} AND NOT a.outdated AND a.as_of IS NULL
-    AND (r.state IN ('approved', 'revised')
-        OR (a.status <> 'needs_review' AND coalesce(r.state, 'open') IN ('open', 'lapsed')))
+    AND (coalesce(r.state, 'open') IN ('open', 'approved', 'revised') OR (r.state = 'lapsed' AND NOT r.held))
 GROUP BY a.id
 """
 
@@ -42,6 +41,11 @@ _OUTDATED = f"""
 UPDATE answers a SET followed_up = true
 WHERE id IN (SELECT id FROM answers WHERE outdated AND NOT followed_up LIMIT 100 FOR UPDATE SKIP LOCKED)
 RETURNING id, standalone, {_RECENT} AS recent
+"""
+
+_ERASED = """
+UPDATE answers SET to_redraw = false
+WHERE id IN (SELECT id FROM answers WHERE to_redraw LIMIT 10 FOR UPDATE SKIP LOCKED) RETURNING id
 """
 
 _UNANSWERED = f"""
@@ -67,28 +71,30 @@ async def follow_changes(services: Services) -> None:
             for row in await fetch_all(connection, _UNANSWERED, given):
                 if await _might_answer(connection, versions, row["standalone"]):
                     await _ask_again(connection, services, row, "late", f":{changes[-1]['id']}")
-        for row in await fetch_all(connection, _OUTDATED, given):
-            if row["recent"]:
-                await _withdraw(connection, services, row["id"])
-                await _ask_again(connection, services, row, "correction")
+        outdated = [row for row in await fetch_all(connection, _OUTDATED, given) if row["recent"]]
+        # All are closed before any is handed on, so that no stale draft inherits a review.
+        await _withdraw(connection, services, [row["id"] for row in outdated])
+        for row in outdated:
+            await _ask_again(connection, services, row, "correction")
+        for row in await fetch_all(connection, _ERASED):
+            await outbox.refresh(connection, services, row["id"])
 
 
 async def replace_unanswered(connection: Connection, services: Services, answer: UUID) -> bool:
     """False if another late answer came first."""
     claim = "UPDATE answers SET followed_up = true, outdated = true WHERE id = %s AND NOT followed_up RETURNING id"
     if first := await fetch_one(connection, claim, [answer]):
-        await _withdraw(connection, services, answer)
+        await _withdraw(connection, services, [answer])
     return first is not None
 
 
-async def _withdraw(connection: Connection, services: Services, answer: UUID) -> None:
-    """The answer is being replaced, so the reviewers need not look at it. Those who joined its review still wait."""
-    await connection.execute(
-        "UPDATE reviews SET state = 'superseded' WHERE answer_id = %(id)s AND state IN ('open', 'lapsed') "
-        "AND NOT EXISTS (SELECT FROM reviews WHERE joined_to = %(id)s)",
-        {"id": answer},
-    )
-    await outbox.refresh(connection, services, answer)
+async def _withdraw(connection: Connection, services: Services, answers: list[UUID]) -> None:
+    """They are being replaced, so the reviewers need not look at them."""
+    close = "UPDATE reviews SET state = 'superseded' WHERE answer_id = ANY (%s::uuid[]) AND state IN ('open', 'lapsed')"
+    await connection.execute(close, [answers])
+    for answer in answers:
+        await hand_on(connection, services, answer)
+        await outbox.refresh(connection, services, answer)
 
 
 async def _might_answer(connection: Connection, versions: list[int | None], question: str) -> bool:

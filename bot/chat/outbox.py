@@ -106,6 +106,12 @@ async def about(db: Database, subject: UUID) -> list[Entry]:
     return [Entry(**row) for row in await db.all("SELECT * FROM outbox WHERE %s IN (answer_id, subject)", [subject])]
 
 
+async def desks_of(db: Database, answer: UUID) -> list[Address]:
+    """Where the reviewers were shown this answer."""
+    cards = [entry for entry in await about(db, answer) if entry.topic == "review"]
+    return list({entry.address.conversation.key: entry.address for entry in cards}.values())
+
+
 async def by_key(db: Database, key: str) -> Entry | None:
     return await _entry(db, "key = %s", key)
 

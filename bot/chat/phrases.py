@@ -2,7 +2,7 @@
 
 CAUTION = "I am not sure of this answer. Check the sources before you rely on it."
 DRAFT = "Draft: nobody has checked this yet. Do not rely on it until it is approved."
-WITHDRAWN = {"rejected": "This answer was rejected.", "superseded": "This draft is replaced by a new search."}
+WITHDRAWN = {"rejected": "This answer was rejected.", "superseded": "This reply is replaced by a new search."}
 VERDICTS = {
     "approved": "Approved by",
     "revised": "Revised by",
@@ -40,13 +40,17 @@ RETIRED = "The verified answer to this question is retired: {question}"
 NOTHING_VERIFIED = "There are no verified answers that you review."
 VERIFIED_USAGE = "{verified} WORD narrows the list. Also: {verified} edit ID TEXT, keep ID, retire ID."
 NOTICES = {
-    "correction": "Correction: my earlier answer is outdated. This is the answer now.",
+    "correction": "Correction: my earlier answer is outdated.",
     "late": "A new document answers your earlier question.",
 }
 MUTED = (
     "I will not send you corrections or late answers. Old answers are still marked as outdated. {unmute} undoes this."
 )
 UNMUTED = "I will send you corrections and late answers again."
+REJECTED_BY_REVIEWER = "A reviewer found my answer wrong, and I have no other. Ask a colleague, or ask in other words."
+KEEP_QUOTES_ANEW = "This answer is a quote, so Keep makes it quote the new text."
+NEWER_CARD = "This verified answer has lapsed again. A newer card follows."
+OVERTAKEN = "The documents have changed, so the question was answered again."
 ONLY_ASKER = "Only the person who asked can use that button. Send me your own question in a direct message."
 EMPTY_REVISION = "The revision is empty. Write the answer as it should read."
 EVIDENCE_CHANGED = "The documents behind this draft have changed, so I am answering the question again."

@@ -28,12 +28,14 @@ async def overheard(services: Services, question: Question) -> Question | None:
 
 async def answer_question(exchange: Exchange, question: Question) -> None:
     services, person, conversation = exchange.services, question.person, question.conversation
-    if not question.notice:
+    if not (question.notice or question.referred):
         await limits.admit(exchange)
     if question.privately:
         conversation = await exchange.platform.direct(person, conversation)
     viewer, panel = await audiences.viewer_in(services, person, conversation), panel_for(services, conversation.place)
-    ask = partial(services.engine.ask, question.text, viewer, review_mode=panel.mode, tags=panel.tags)
+    ask = partial(
+        services.engine.ask, question.text, viewer, hint=question.hint, review_mode=panel.mode, tags=panel.tags
+    )
     unasked = question.tentative or question.notice == "late"
     # Quoting costs no tokens, and tells whether a late answer is worth writing.
     if question.notice == "late" and (await ask(quote=True)).status not in _CONFIDENT:
@@ -51,11 +53,10 @@ async def answer_question(exchange: Exchange, question: Question) -> None:
     wanting = COMPANY not in viewer.audiences or answer.status in ("not_found", "needs_review")
     limited = wanting and await audiences.reads_more_in_private(services, person, conversation, viewer)
     private = conversation.direct or not await exchange.platform.directory.is_public(conversation)
-    way = (
-        await referrals.route(services, answer, viewer, conversation)
-        if answer.status == "needs_review" and not private
-        else None
-    )
+    public_draft = answer.status == "needs_review" and not private
+    wanted = public_draft or (question.referred and answer.status not in _CONFIDENT)
+    way = await referrals.route(services, answer, viewer, conversation) if wanted else None
+    held = public_draft and bool(panel.channel)
     async with exchange.closing() as connection:
         if question.notice == "late" and not await notices.replace_unanswered(
             connection, services, UUID(question.replaces)
@@ -63,7 +64,7 @@ async def answer_question(exchange: Exchange, question: Question) -> None:
             return None
         await save_answer(connection, answer, viewer, conversation.key, person, private=private)
         if way:
-            await referrals.send(connection, services, answer.id, way, "draft", held=bool(panel.channel))
+            await referrals.send(connection, services, answer.id, way, question.referred or "draft", held=held)
         await exchange.reply(
             connection, answer.id, address, {"limited": limited, "note": over_budget, "notice": question.notice}
         )

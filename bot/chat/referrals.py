@@ -129,6 +129,5 @@ async def chase(services: Services) -> None:
                 await outbox.announce(connection, services, asked.address, Topic("unanswered", row["answer_id"]))
         due = f"UPDATE reviews SET reminded = true WHERE {waiting} AND NOT reminded RETURNING answer_id"
         for row in await fetch_all(connection, due, [hours / 3]):
-            cards = [entry for entry in await outbox.about(services.db, row["answer_id"]) if entry.topic == "review"]
-            for desk in {entry.address.conversation.key: entry.address for entry in cards}.values():
+            for desk in await outbox.desks_of(services.db, row["answer_id"]):
                 await outbox.announce(connection, services, desk, Topic("reminder", row["answer_id"]))

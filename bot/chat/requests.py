@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag_engine.audience import Identity
+from rag_engine.knowledge.answers import Reason
 
 Reach = Literal["here", "me", "company"]
 Action = Literal[
@@ -63,6 +64,10 @@ class Question(BaseRequest):
     """To be answered by direct message."""
     again: bool = False
     """An earlier question, which already stands without its history."""
+    hint: str = ""
+    """Other words to search with."""
+    referred: Reason | None = None
+    """Why its earlier answer was with the reviewers. They get the new one too, unless it is confident."""
     notice: Literal["correction", "late"] | None = None
     """Vouch is asking it again by itself."""
     replaces: str | None = None

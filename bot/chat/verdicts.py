@@ -10,15 +10,14 @@ from bot.chat.requests import Question
 from bot.chat.services import Services
 from rag_engine.answer import Draft
 from rag_engine.audience import COMPANY, Identity, audience_of
-from rag_engine.engine import MAX_QUESTION_CHARACTERS
 from rag_engine.errors import VouchError
 from rag_engine.knowledge import verified
 from rag_engine.knowledge.answers import Record, ReviewState
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.knowledge.reviews import decide, decide_joined
 from rag_engine.masking import mask
-from rag_engine.store.database import Connection, fetch_one
-from rag_engine.text import clean, shorten
+from rag_engine.store.database import Connection, fetch_all, fetch_one
+from rag_engine.text import clean
 
 Choice = Literal["approve", "revise", "search_again", "reject"]
 _STATES: dict[Choice, ReviewState] = {
@@ -34,7 +33,7 @@ class Verdict:
     record: Record
     state: ReviewState
     text: str
-    """The revision, or for a superseded answer the question to ask again."""
+    """The revision, or the hint for searching again."""
     stale: bool
     asked: Address | None
     """Where in chat it was asked."""
@@ -54,8 +53,6 @@ async def weigh(services: Services, record: Record, choice: Choice, text: str = 
             record.answer.citations
         )
     state = "superseded" if stale else _STATES[choice]
-    if state == "superseded":
-        text = shorten(f"{record.answer.standalone} {text}".strip(), MAX_QUESTION_CHARACTERS)
     entry = await outbox.by_answer(services.db, record.answer.id)
     return Verdict(record, state, text, stale, entry.address if entry else None)
 
@@ -72,10 +69,24 @@ async def apply(
     )
     if by_reviewer:
         await _remember(connection, verdict, record, by)
-    await _tell(connection, services, verdict, answer, below=record.verdict_is_apart)
+    await _tell(connection, services, verdict, answer, by_reviewer=by_reviewer, below=record.verdict_is_apart)
     for joined in await decide_joined(connection, answer) if by_reviewer else []:
-        await _tell(connection, services, verdict, joined, below=True)
+        await _tell(connection, services, verdict, joined, by_reviewer=True, below=True)
+    await hand_on(connection, services, answer)
     return True
+
+
+async def hand_on(connection: Connection, services: Services, answer: UUID) -> None:
+    """Its review has ended with no reviewer's verdict, so the first question that joined it takes its place."""
+    waiting = "SELECT answer_id FROM reviews WHERE joined_to = %s AND state = 'open' ORDER BY referred_at FOR UPDATE"
+    if not (first := await fetch_one(connection, waiting, [answer])):
+        return
+    heir = first["answer_id"]
+    await connection.execute(
+        "UPDATE reviews SET joined_to = nullif(%s, answer_id) WHERE joined_to = %s AND state = 'open'", [heir, answer]
+    )
+    for desk in await outbox.desks_of(services.db, answer):
+        await outbox.announce(connection, services, desk, Topic("review", heir))
 
 
 async def publish(
@@ -112,13 +123,18 @@ async def _remember(connection: Connection, verdict: Verdict, record: Record, by
         await publish(connection, record, asked, by, verdict.question or answer.standalone, verdict.audience or here)
 
 
-async def _tell(connection: Connection, services: Services, verdict: Verdict, answer: UUID, *, below: bool) -> None:
+async def _tell(
+    connection: Connection, services: Services, verdict: Verdict, answer: UUID, *, by_reviewer: bool, below: bool
+) -> None:
     await outbox.refresh(connection, services, answer)
     if not (entry := await outbox.by_answer(services.db, answer)):
         return
     address = entry.address
     if verdict.state == "superseded":
-        again = Question(person=address.person, conversation=address.conversation, text=verdict.text, again=True)
+        query = "SELECT standalone, reason FROM answers JOIN reviews ON answer_id = id WHERE id = %s"
+        [row] = await fetch_all(connection, query, [answer])
+        again = Question(person=address.person, conversation=address.conversation, text=row["standalone"], again=True)
+        again.hint, again.referred = verdict.text, row["reason"] if by_reviewer else None
         await inbox.accept_in(connection, services, f"again:{answer}", again)
     elif below:
         await outbox.announce(connection, services, address, Topic("verdict", answer))

@@ -44,13 +44,17 @@ async def change(
     await outbox.refresh(connection, services, verified.id)
 
 
-async def lapse_card(services: Services, viewer: Viewer, subject: UUID) -> Card:
+async def lapse_card(services: Services, viewer: Viewer, subject: UUID, key: str) -> Card:
     if not (verified := await find_verified(services.db, viewer, str(subject))):
         return Card(text=phrases.ANSWER_GONE)
+    if verified.lapsed and not key.endswith(_round(verified)):
+        return Card(text=phrases.NEWER_CARD)
     card = Card(text=verified.text or phrases.TEXT_ERASED, markdown=verified.markdown, sources=verified.citations)
     card.banner = shorten(f"{'Suspended' if verified.lapsed else 'Verified'} answer to: {verified.question}", 900)
     card.notes = [Note(text=line) for line in (await what_changed(services.db, verified))[:15]]
     if verified.lapsed:
+        if verified.state == "changed" and not verified.markdown:
+            card.notes.append(Note(text=phrases.KEEP_QUOTES_ANEW))
         target = str(verified.id)
         card.buttons = [Button(action="keep", label="Keep", target=target, style="primary")] * bool(verified.text) + [
             Button(action="update", label="Update", target=target, asks=_new_text(verified)),
@@ -80,7 +84,7 @@ async def tell_of_lapses(services: Services) -> None:
             if await fetch_one(connection, told, [verified.id]):
                 await outbox.refresh(connection, services, verified.id)
                 for desk in able:
-                    once = f"{desk.conversation.key}:{verified.verified_at}"
+                    once = f"{desk.conversation.key}:{_round(verified)}"
                     await outbox.announce(connection, services, desk, Topic("lapse", verified.id), once=once)
 
 
@@ -127,6 +131,11 @@ async def _clicked(services: Services, click: Click) -> Verified:
     if not verified.lapsed:
         raise VouchError(phrases.ALREADY_DECIDED)
     return verified
+
+
+def _round(verified: Verified) -> str:
+    """Tells one lapse of an answer from the next."""
+    return str(verified.verified_at.timestamp())
 
 
 def _new_text(verified: Verified) -> TextInput:

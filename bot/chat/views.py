@@ -41,8 +41,9 @@ def button_for(action: Action, record: Record) -> Button:
 def answer_card(record: Record, *, limited: bool = False, experts: bool = False) -> Card:
     """The reply to a question. `limited` says that the asker may read more than the place where it is shown."""
     answer = record.answer
-    if record.withheld:
-        return Card(text=phrases.WITH_REVIEWERS if record.review == "open" else phrases.UNANSWERED)
+    if record.withheld and record.review != "rejected":
+        waiting = {"open": phrases.WITH_REVIEWERS, "lapsed": phrases.UNANSWERED}
+        return Card(text=(waiting | phrases.WITHDRAWN)[record.review or ""])
     if record.verdict_is_apart:
         if record.held or record.joined_to or not answer.citations:
             return Card(text=phrases.VERDICT_BELOW)
@@ -89,11 +90,11 @@ def review_card(record: Record, *, joined: int, reminder: bool) -> Card:
     answer = record.answer
     card = verdict_card(record, mention=False)
     card.is_answer = False
-    card.banner = shorten(
-        f"{phrases.REMINDER * reminder}{phrases.REASONS[record.reason or 'draft']} {answer.standalone}", 900
-    )
+    lead = phrases.REMINDER * reminder + phrases.REASONS[record.reason or "draft"] if record.undecided else "Closed:"
+    card.banner = shorten(f"{lead} {answer.standalone}", 900)
     facts = [f"Comment: {shorten(record.comment, 1500)}"] if record.comment else []
-    facts += [phrases.ALSO_ASKED.format(count=joined)] if joined else []
+    facts += [phrases.ALSO_ASKED.format(count=joined)] if joined and record.undecided else []
+    facts += [phrases.OVERTAKEN] if record.outdated else []
     actions: tuple[Action, ...] = ()
     if record.undecided:
         facts += [f"Evidence [{n}]: “{shorten(cited.quote, 700)}”" for n, cited in enumerate(answer.citations[:8], 1)]

@@ -30,9 +30,10 @@ async def ask_and_save(
     conversation: str | None = None,
     earlier: Sequence[Turn] = (),
     as_of: datetime | None = None,
+    hint: str = "",
 ) -> Answer:
     with streaming() as on_text:
-        answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of, on_text=on_text)
+        answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of, hint=hint, on_text=on_text)
     async with services.db.transaction() as connection:
         await save_answer(connection, answer, viewer, conversation)
     return answer
@@ -58,7 +59,12 @@ async def review_here(
     if verdict.state != "superseded" or verdict.asked:
         return verdict, None
     return verdict, await ask_and_save(
-        services, verdict.text, record.viewer, record.conversation, as_of=record.answer.as_of
+        services,
+        record.answer.standalone,
+        record.viewer,
+        record.conversation,
+        as_of=record.answer.as_of,
+        hint=verdict.text,
     )
 
 

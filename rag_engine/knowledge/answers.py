@@ -46,7 +46,7 @@ class Record(BaseModel):
 
     @property
     def withheld(self) -> bool:
-        return self.held and self.undecided
+        return self.held and self.review not in ("approved", "revised")
 
     @property
     def may_be_referred(self) -> bool:
@@ -101,12 +101,12 @@ WHERE conversation = %s AND status NOT IN ('chitchat', 'refused') AND r.state IS
 ORDER BY created_at DESC LIMIT %s
 """
 
-_RELIED_ON = """(
-    EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND held AND state = 'open') OR (
-        EXISTS (SELECT FROM citations JOIN versions v ON v.id = version_id
-            WHERE answer_id = answers.id AND document_id = %(document)s)
-        AND NOT EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND state IN ('rejected', 'superseded'))
-    )
+_CITED = """EXISTS (
+    SELECT FROM citations JOIN versions v ON v.id = version_id WHERE answer_id = answers.id AND document_id = %(document)s
+)"""
+_RELIED_ON = f"""(
+    EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND held AND state = 'open') OR ({_CITED}
+    AND NOT EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND state IN ('rejected', 'superseded')))
 )"""
 
 
@@ -182,6 +182,7 @@ async def erase_answers(connection: Connection, document: UUID) -> None:
         connection,
         "UPDATE answers SET text = %(erased)s, markdown = false, standalone = question, trace = '[]', "
         "status = 'not_found', confidence = 0, evidence = array_remove(evidence, %(document)s), verification = NULL, "
+        f"to_redraw = to_redraw OR {_CITED}, "
         f"outdated = outdated OR {_RELIED_ON}, followed_up = followed_up OR NOT (outdated OR {_RELIED_ON}) "
         "WHERE evidence @> ARRAY[%(document)s] RETURNING id",
         {"erased": ERASED, "document": document},

@@ -13,7 +13,11 @@ VALUES (%(answer)s, %(state)s, %(by)s, now(), %(revision)s, %(by_reviewer)s)
 ON CONFLICT (answer_id) DO UPDATE
 SET (state, decided_by, decided_at, revision, by_reviewer, joined_to)
     = (excluded.state, excluded.decided_by, now(), excluded.revision, excluded.by_reviewer, NULL)
-WHERE reviews.state IN ('open', 'lapsed')
+WHERE reviews.state IN ('open', 'lapsed') OR (
+    -- Agreeing that nothing was found does not stand in the way of writing an answer.
+    (reviews.state, excluded.state) = ('approved', 'revised') AND excluded.by_reviewer
+    AND NOT EXISTS (SELECT FROM citations WHERE answer_id = %(answer)s)
+)
 RETURNING answer_id
 """
 

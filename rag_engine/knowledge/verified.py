@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from rag_engine.answer import Citation, Draft
 from rag_engine.audience import COMPANY, Identity, Viewer
+from rag_engine.errors import VouchError
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 from rag_engine.text import normalise
@@ -88,7 +89,7 @@ async def verify(
             question,
             draft.text,
             draft.markdown,
-            citations,
+            _stored(citations),
             documents,
             audiences,
             by and by.key,
@@ -101,7 +102,15 @@ async def verify(
 
 async def renew(connection: Connection, verified: Verified, by: Identity | None, text: str | None = None) -> bool:
     """Verify it against today's evidence, with new text if given. False means that someone else got there first."""
-    citations, documents = await _anchor(connection, verified.citations)
+    current, documents = await _anchor(connection, verified.citations)
+    if text is None and not verified.markdown and current != verified.citations:
+        if not current:
+            raise VouchError("The text that this answer quotes is gone. Update the answer, or retire it.")
+        # It is nothing but quotes, and must not quote what the document no longer says.
+        quotes = [f"“{cited.quote}” [{number}]" for number, cited in enumerate(current, 1)]
+        text, markdown = "\n\n".join([verified.text.partition("\n")[0], *quotes]), False
+    else:
+        markdown = verified.markdown or text is not None
     # Losing a source must not widen who may read it.
     lost = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[])"
     rows = await fetch_all(connection, lost, [list(set(verified.documents) - set(documents))])
@@ -109,10 +118,17 @@ async def renew(connection: Connection, verified: Verified, by: Identity | None,
     renewed = await fetch_one(
         connection,
         "UPDATE verified SET state = 'active', notified = true, text = coalesce(%(text)s, text), "
-        "markdown = markdown OR %(text)s::text IS NOT NULL, citations = %(citations)s, "
+        "markdown = %(markdown)s, citations = %(citations)s, "
         "documents = %(documents)s::uuid[], audiences = %(audiences)s::text[], verified_by = %(by)s, "
         "verified_at = clock_timestamp() WHERE (id, state, verified_at) = (%(id)s, %(state)s, %(at)s) RETURNING id",
-        {"text": text, "citations": citations, "documents": documents, "audiences": audiences, "by": by and by.key}
+        {
+            "text": text,
+            "markdown": markdown,
+            "citations": _stored(current),
+            "documents": documents,
+            "audiences": audiences,
+            "by": by and by.key,
+        }
         | {"id": verified.id, "state": verified.state, "at": verified.verified_at},
     )
     if renewed and text not in (None, verified.text):
@@ -130,15 +146,18 @@ async def _overrule(connection: Connection, verified: UUID) -> None:
     await connection.execute("UPDATE answers SET outdated = true WHERE verified_id = %s", [verified])
 
 
-async def _anchor(connection: Connection, citations: Sequence[Citation]) -> tuple[Jsonb, list[UUID]]:
+async def _anchor(connection: Connection, citations: Sequence[Citation]) -> tuple[list[Citation], list[UUID]]:
     """The citations as they stand today, and their documents, which are held still until the transaction ends."""
     owners = "SELECT d.id FROM documents d WHERE id IN (SELECT document_id FROM versions WHERE id = ANY (%s::bigint[]))"
     await connection.execute(f"{owners} ORDER BY id FOR SHARE", [[cited.version_id for cited in citations]])
     today = Documents(connection)
     current = [found for cited in citations if (found := await today.successor(cited))]
     rows = await fetch_all(connection, f"{owners} ORDER BY id", [[cited.version_id for cited in current]])
-    stored = [cited.model_dump(mode="json") | {"version_id": cited.version_id} for cited in current]
-    return Jsonb(stored), [row["id"] for row in rows]
+    return current, [row["id"] for row in rows]
+
+
+def _stored(citations: Sequence[Citation]) -> Jsonb:
+    return Jsonb([cited.model_dump(mode="json") | {"version_id": cited.version_id} for cited in citations])
 
 
 async def suspend_changed(connection: Connection, document: UUID) -> None:

@@ -29,8 +29,10 @@ ALTER TABLE answers
     ADD verified_id uuid REFERENCES verified ON DELETE SET NULL,  -- the verified answer that it repeats, or became
     ADD verification jsonb,  -- if it repeats one, who had verified it and when
     ADD outdated boolean NOT NULL DEFAULT false,  -- its evidence has changed, or an expert has overruled it
+    ADD to_redraw boolean NOT NULL DEFAULT false,  -- erased here, but still showing in chat
     ADD followed_up boolean NOT NULL DEFAULT false;  -- a correction or a late answer has been arranged
 CREATE INDEX answers_to_follow_up ON answers (created_at) WHERE outdated AND NOT followed_up;
+CREATE INDEX answers_to_redraw ON answers (created_at) WHERE to_redraw;
 CREATE INDEX answers_verified ON answers (verified_id) WHERE verified_id IS NOT NULL;
 CREATE INDEX answers_created ON answers (created_at);
 

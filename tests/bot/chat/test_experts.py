@@ -157,3 +157,43 @@ async def test_the_workers_wait_for_a_sync_to_settle_and_then_follow_it_by_thems
     monkeypatch.setattr(worker, "CHORES", CHORES)
     await chat.restart(notice_delay=0)
     await slack.until(lambda: phrases.OUTDATED in reply.text and "28 days" in slack.posts(chat.general)[-1].text)
+
+
+@only_slack
+async def test_searching_again_keeps_one_review_for_all_who_wait_and_the_hint_out_of_the_question(chat, desk, handbook):
+    await chat.restart(review_mode="strict")
+    [card], _ = split(await chat.mention(LEAVE), desk)
+    await chat.mention(REWORDED, user=chat.ben)
+    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering="policy"), desk)
+    assert len(await chat.click(second, "Approve", user=chat.admin)) == 2
+    assert await chat.library.column("SELECT question FROM verified") == [LEAVE]
+
+
+@only_slack
+async def test_a_search_that_finds_nothing_again_returns_to_the_reviewer(chat, desk):
+    [nothing] = await chat.dm(CODE)
+    [card], _ = split(await chat.click(nothing, "Ask an expert", entering=""), desk)
+    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering=""), desk)
+    assert CODE in second.text and "Revise" in second.buttons
+
+
+@only_slack
+async def test_when_the_first_asker_decides_the_next_one_takes_over_the_review(chat, handbook):
+    await chat.restart(reviewers=chat.listed(chat.admin), review_mode="strict")
+    [draft] = [reply for reply in await chat.mention(LEAVE) if reply.channel is chat.general]
+    [waiting] = await chat.mention(REWORDED, user=chat.ben)
+    [card] = await chat.click(draft, "Approve")
+    await chat.click(card, "Approve", user=chat.admin)
+    assert REWORDED in card.text and "Approved by" in waiting.text
+
+
+@only_slack
+async def test_a_stale_draft_is_replaced_unseen_and_removal_erases_every_old_quote(chat, slack, desk, handbook):
+    await chat.restart(review_mode="strict")
+    [card], [waiting] = split(await chat.mention(LEAVE), desk)
+    await chat.library.add("leave.md", NEW_HANDBOOK)
+    [second], _ = split(await time_passes(chat), desk)
+    assert card.buttons == [] and "28 days" in second.text and "25 days" not in waiting.text
+    await chat.library.remove("leave.md")
+    await time_passes(chat)
+    assert not any("Employees get" in message.text for message in slack.messages)

@@ -3,6 +3,7 @@ import pytest
 from bot.cli.conversation import review_here
 from rag_engine.audience import Identity, Viewer
 from rag_engine.conflicts.records import choose, load_conflicts, note_conflicts
+from rag_engine.knowledge.verified import list_verified, renew
 from tests.roles import WRITER
 
 POLICY = "# Leave\n\n## Staff\n\nStaff in Berlin get 25 days of leave a year.\n\n## Booking\n\nBook it in the portal."
@@ -92,3 +93,20 @@ async def test_superseding_its_passage_suspends_it_unless_by_a_document_that_its
     async with library.db.transaction() as connection:
         await choose(connection, Viewer.everything(), conflict.id, "new", None)
     assert await library.column("SELECT state FROM verified") == [state]
+
+
+async def test_keeping_a_quoted_answer_quotes_the_new_text(library):
+    await verified(library)
+    await library.add("leave.md", POLICY.replace("25", "26"))
+    [lapsed] = await list_verified(library.db, Viewer.everything())
+    async with library.db.transaction() as connection:
+        assert await renew(connection, lapsed, None)
+    answer = await library.ask(QUESTION)
+    assert answer.status == "verified" and "26 days" in answer.text and "25" not in answer.text
+
+
+async def test_an_approved_not_found_can_still_be_answered(library):
+    answer = await library.answered(QUESTION)
+    await review_here(library.services, answer.id, "approve")
+    await review_here(library.services, answer.id, "revise", REVISION)
+    assert (await library.ask(QUESTION)).text == REVISION
