@@ -108,8 +108,8 @@ class Courier(LoopbackServer):
 class Post:
     text: str
     part: str = "answer"
-    blind_at: float | None = None
-    """When it was posted, on a platform that cannot be asked for it afterwards."""
+    blind_reply_to: str | None = None
+    """The question's id, on a platform that cannot be asked for this post afterwards."""
 
 
 class UnreliableSlack(FakeSlack):
@@ -149,14 +149,10 @@ class UnreliableTeams(FakeTeams):
 
     def __init__(self, random: Random) -> None:
         super().__init__()
-        self.random, self.faults_made, self._made_at = random, Counter[str](), {}
+        self.random, self.faults_made = random, Counter[str]()
 
     def connect(self, url: str) -> None:
         self.endpoint = f"{url}/api/messages"
-
-    def new_id(self) -> str:
-        self._made_at[made := super().new_id()] = time.monotonic()
-        return made
 
     def _guarded(self, route, handler):
         handle = super()._guarded(route, handler)
@@ -185,7 +181,7 @@ class UnreliableTeams(FakeTeams):
         person = User(f"Person {number}")
         asked = await (self.dm(text, user=person) if self.random.random() < 0.5 else self.mention(text))
         return lambda: [
-            Post(m.text, "buttons" if "above" in m.activity.get("summary", "") else "answer", self._made_at[m.id])
+            Post(m.text, "buttons" if "above" in m.activity.get("summary", "") else "answer", asked.id)
             for m in self.messages
             if (m.user, m.place, m.root, m.deleted) == (self.bot, asked.place, asked.root, False)
         ]

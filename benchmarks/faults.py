@@ -6,9 +6,11 @@ python -m benchmarks.faults [--questions 1000] [--seed 0] [--logs FOLDER]
 import argparse
 import asyncio
 import json
+import os
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +47,8 @@ class Run:
         self.courier = Courier(self.servers, self.random)
         self.platforms = {"slack": UnreliableSlack(self.random), "teams": UnreliableTeams(self.random)}
         self.asked: list[tuple[str, str, Any]] = []
-        self.kills: list[float] = []
+        self.cut_off = Counter[str]()
+        """For each question, how many kills came between starting to post its reply and recording that."""
         self.pickups: list[float] = []
 
     async def run(self) -> dict[str, Any]:
@@ -106,8 +109,10 @@ class Run:
             else:
                 victim = self.random.choice(self.servers)
                 await victim.kill()
-                self.kills.append(time.monotonic())
-                tasks.create_task(self.time_the_pickup(self.kills[-1], await self.jobs("status = 'doing'")))
+                killed = time.monotonic()
+                posting = await self.rows("SELECT key FROM vouch.outbox WHERE posting")
+                self.cut_off.update(key.rpartition(":")[2] for (key,) in posting)
+                tasks.create_task(self.time_the_pickup(killed, await self.jobs("status = 'doing'")))
                 await victim.start(self.settings)
 
     async def break_the_platforms(self) -> None:
@@ -120,7 +125,7 @@ class Run:
     async def time_the_pickup(self, killed: float, held: dict[int, int]) -> None:
         """Until every job that was running at the kill has ended or been taken again."""
         while held and time.monotonic() - killed < _PATIENCE:
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.5)
             # Putting a job back adds an attempt. It has a time only if it has run and asked to wait.
             waiting = await self.jobs("status = 'todo' AND coalesce(scheduled_at <= now(), true)")
             running = await self.jobs("status = 'doing'")
@@ -128,28 +133,31 @@ class Run:
         self.pickups.append(time.monotonic() - killed)
 
     async def jobs(self, condition: str) -> dict[int, int]:
-        """The attempts of each such job. Waits for the database."""
+        """The attempts of each such job."""
+        return dict(await self.rows(f"SELECT id, attempts FROM vouch.procrastinate_jobs WHERE {condition}"))
+
+    async def rows(self, query: str) -> list[Any]:
+        """Waits for the database."""
         async with asyncio.timeout(_PATIENCE):
             while True:
                 with suppress(psycopg.OperationalError):
                     async with await psycopg.AsyncConnection.connect(self.database) as connection:
-                        query = f"SELECT id, attempts FROM vouch.procrastinate_jobs WHERE {condition}"
-                        return dict(await (await connection.execute(query)).fetchall())
+                        return await (await connection.execute(query)).fetchall()
                 await asyncio.sleep(0.2)
 
-    def cut_off(self, post: Post) -> bool:
-        """Whether a server was killed just as this was posted, where no other can find out that it was."""
-        return post.blind_at is not None and any(-0.1 < kill - post.blind_at < 0.5 for kill in self.kills)
+    def is_doubled(self, posts: list[Post]) -> bool:
+        """Beyond one copy for each kill that came while it was being posted where nobody can look for it."""
+        return bool(posts) and _copies(posts) > self.cut_off[posts[0].blind_reply_to or ""]
 
     def figures(self) -> dict[str, Any]:
         platforms, repeated = {}, 0
         for name, platform in self.platforms.items():
             answers = [(code, replies()) for asked_on, code, replies in self.asked if asked_on == name]
-            repeated += sum(_repeats(posts) for _, posts in answers)
+            repeated += sum(_copies(posts) > 0 for _, posts in answers)
             platforms[name] = {
                 "questions": len(answers),
                 "lost": sum(not any(code in post.text for post in posts) for code, posts in answers),
-                "doubled": sum(_repeats([p for p in posts if not self.cut_off(p)]) for _, posts in answers),
+                "doubled": sum(self.is_doubled(posts) for _, posts in answers),
                 "faults": dict(platform.faults_made),
             }
         waits = self.courier.waits
@@ -164,12 +172,13 @@ class Run:
             "kills": len(self.pickups),
             "pickups": sorted(round(seconds, 1) for seconds in self.pickups),
             "longest_pickup": round(max(self.pickups), 1),
+            "load_average": round(os.getloadavg()[1], 1),
             "platforms": platforms,
         }
 
 
-def _repeats(posts: list[Post]) -> bool:
-    return len({post.part for post in posts}) < len(posts)
+def _copies(posts: list[Post]) -> int:
+    return len(posts) - len({post.part for post in posts})
 
 
 async def fault_run(plan: Plan, logs: Path | None = None) -> dict[str, Any]:

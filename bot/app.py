@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 
 from bot.chat.services import Services
 from bot.settings import Settings
@@ -14,6 +15,7 @@ from rag_engine.store.database import open_database
 from rag_engine.store.jobs import Jobs
 
 log = logging.getLogger(__name__)
+_LISTENER_CONNECTIONS = 8
 
 
 @asynccontextmanager
@@ -51,12 +53,15 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
         if address:
             server = web.Application()
             Api(services).register(server)
+            # Connections of their own, or with a backlog an acknowledgement would queue behind every worker.
+            own = await stack.enter_async_context(open_database(settings, size=_LISTENER_CONNECTIONS))
+            listening = replace(services, db=own)
             if slack:
-                await stack.enter_async_context(slack_transport.listen(services, slack, server))
+                await stack.enter_async_context(slack_transport.listen(listening, slack, server))
             if teams:
                 from bot.teams.transport import Endpoint  # The SDK takes a second to import.
 
-                server.router.add_post("/api/messages", Endpoint(services, teams).receive)
+                server.router.add_post("/api/messages", Endpoint(listening, teams).receive)
             runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
             await runner.setup()
             stack.push_async_callback(runner.cleanup)

@@ -25,15 +25,19 @@ from bot.teams.activities import Incoming
 from bot.teams.keys import KeysUnavailable, Unauthenticated, Verifier, Vouched
 from bot.teams.listeners import Listeners
 from bot.teams.platform import TeamsPlatform
+from bot.teams.records import Records
+from rag_engine.expiring import Expiring
 from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 _CHANNEL = "msteams"
+_REMEMBER_SECONDS = 10
 
 
 class Endpoint:
     def __init__(self, services: Services, teams: TeamsPlatform) -> None:
-        self._services, self._records = services, teams.records
+        self._services, self._records = services, Records(services.db, teams.records.tenant)
+        self._remembered = Expiring[None](_REMEMBER_SECONDS)
         self._verifier = Verifier(services.settings, teams.connector.session)
         anonymous = BotFrameworkAuthenticationFactory.create(
             credential_factory=PasswordServiceClientCredentialFactory()
@@ -64,7 +68,9 @@ class Endpoint:
         return web.json_response(reply.body, status=reply.status) if reply else web.Response()
 
     async def _store(self, incoming: Incoming, activity: Any) -> Any:
-        await self._records.remember(incoming)
+        # Each message in a busy channel would otherwise wait its turn to rewrite the same row.
+        known = repr((incoming.place, incoming.service_url, incoming.channel_data.team, incoming.kind, incoming.sender))
+        await self._remembered.get(known, lambda: self._records.remember(incoming))
         router = _Router(Listeners(self._services, self._records, incoming))
         return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
 

@@ -81,7 +81,9 @@ def checked_url(url: str) -> str:
 
 
 @asynccontextmanager
-async def open_database(settings: EngineSettings, schema: str = "vouch") -> AsyncIterator[Database]:
+async def open_database(
+    settings: EngineSettings, schema: str = "vouch", size: int = _POOL_SIZE
+) -> AsyncIterator[Database]:
     """Connect and bring the schema up to date."""
 
     async def address() -> str:
@@ -119,7 +121,7 @@ async def open_database(settings: EngineSettings, schema: str = "vouch") -> Asyn
         address,
         kwargs=options,
         min_size=1,
-        max_size=_POOL_SIZE,
+        max_size=size,
         timeout=_WAIT_SECONDS,
         reconnect_timeout=5,
         configure=configure,

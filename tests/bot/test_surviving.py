@@ -36,10 +36,9 @@ async def test_shutdown_finishes_a_question_in_flight(chat, slack, handbook, mon
 
 
 @pytest.mark.parametrize("platform", ["slack-http"])
-async def test_without_the_database_slack_is_told_to_try_again_and_gets_one_answer(chat, slack, handbook, monkeypatch):
-    async with AsyncExitStack() as taken:
-        for _ in range(chat.db.pool.max_size):
-            await taken.enter_async_context(chat.db.pool.connection())
+async def test_while_the_database_hangs_slack_is_told_to_retry_and_gets_one_answer(chat, slack, handbook, monkeypatch):
+    async with chat.db.transaction() as connection:
+        await connection.execute("LOCK inbox")
         with monkeypatch.context() as hurried:
             hurried.setattr(inbox, "ACKNOWLEDGE_SECONDS", 0.2)
             question = await slack.dm(LEAVE)
@@ -56,3 +55,11 @@ async def test_a_worker_that_was_taken_for_dead_does_not_post_again(chat, slack,
     with pytest.raises(RetryLater):
         await delivery._Delivery(chat.services, as_it_read_it).run()
     assert len(slack.posts()) == 1
+
+
+@pytest.mark.parametrize("platform", ["slack-http", "teams"])
+async def test_a_question_is_stored_while_the_workers_hold_every_connection(chat):
+    async with AsyncExitStack() as taken:
+        held = [await taken.enter_async_context(chat.db.pool.connection()) for _ in range(chat.db.pool.max_size)]
+        await getattr(chat, chat.platform).dm(LEAVE)
+        assert len(await (await held[0].execute("SELECT key FROM inbox")).fetchall()) == 1
