@@ -102,7 +102,8 @@ ORDER BY created_at DESC LIMIT %s
 """
 
 _CITED = """EXISTS (
-    SELECT FROM citations JOIN versions v ON v.id = version_id WHERE answer_id = answers.id AND document_id = %(document)s
+    SELECT FROM citations JOIN versions v ON v.id = version_id
+    WHERE answer_id = answers.id AND document_id = %(document)s
 )"""
 _RELIED_ON = f"""(
     EXISTS (SELECT FROM reviews WHERE answer_id = answers.id AND held AND state = 'open') OR ({_CITED}
