@@ -1,8 +1,6 @@
 """The parts of the fault run: server processes, the path that requests take to them, and unreliable platforms."""
 
 import asyncio
-import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from random import Random
 import aiohttp
 from aiohttp import web
 
+from benchmarks.processes import VOUCH, environment
 from tests.bot.driver import free_port
 from tests.fakes.loopback import LoopbackServer
 from tests.fakes.slack import FakeSlack
@@ -22,26 +21,22 @@ from tests.fakes.teams.tenant import User
 
 RETRY_PAUSES = (0, 6, 30)  # Slack retries at once, after a minute and after five. This is ten times as fast.
 FAULT_RATE = 0.1
-_SETTINGS = ("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_")
 
 
 class Server:
-    """One `vouch serve`, as a child process."""
+    """One `vouch serve`, or one `vouch worker`, as a child process."""
 
-    def __init__(self, log: Path) -> None:
+    def __init__(self, log: Path, *, worker: bool = False) -> None:
         self.log, self.port = log, free_port()
+        self.command = ["worker"] if worker else ["serve", "--port", str(self.port)]
         self.process: asyncio.subprocess.Process | None = None
         self.up = False
 
     async def start(self, settings: dict[str, str]) -> None:
-        env = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)} | settings
         starts = self._starts()
         with self.log.open("a") as output:
             self.process = await asyncio.create_subprocess_exec(
-                *(Path(sys.executable).with_name("vouch"), "serve", "--port", str(self.port)),
-                env=env,
-                cwd=self.log.parent,
-                stderr=output,
+                VOUCH, *self.command, env=environment(settings), cwd=self.log.parent, stderr=output
             )
         async with asyncio.timeout(300):
             while self._starts() == starts:
