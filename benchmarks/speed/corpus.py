@@ -1,6 +1,5 @@
 """The handbook's passages and real vectors, and libraries of any size made from them, the same for both systems."""
 
-import itertools
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -56,11 +55,11 @@ class Corpus:
 
     def _repeated(self, passages: int) -> list[tuple[int, Page]]:
         chosen = []
-        for copy in itertools.count():
-            for page in self.pages:
-                chosen.append((copy, page))
-                if (passages := passages - len(page.chunks)) <= 0:
-                    return chosen
+        while passages > 0:
+            copy, number = divmod(len(chosen), len(self.pages))
+            chosen.append((copy, self.pages[number]))
+            passages -= len(self.pages[number].chunks)
+        return chosen
 
 
 def _audiences(sizes: list[int]) -> list[str]:

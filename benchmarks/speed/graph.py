@@ -6,7 +6,7 @@ from statistics import mean, median
 
 from benchmarks.speed.libraries import ingest_afresh, libraries
 from benchmarks.speed.rig import Rig, questions
-from benchmarks.speed.table import Row
+from benchmarks.speed.table import Row, Target
 
 _TURNS = ("true", "false", "false", "true")  # A machine that drifts either way costs both the same.
 _WITHOUT = "VOUCH_GRAPH=false"
@@ -20,7 +20,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
     for turn in _TURNS:
         seconds[turn].append(await ingest_afresh(rig, "scratch", folder, VOUCH_GRAPH=turn))
     measure = f"Ingesting {len(pages)} pages with the graph"
-    yield Row(measure, "s", mean(seconds["true"]), mean(seconds["false"]), against=_WITHOUT)
+    yield Row(measure, "s", mean(seconds["true"]), mean(seconds["false"]), Target(at_most=1.15), _WITHOUT)
 
     (ours, _), asked = await libraries(rig), questions()[: 1 + 5 * rig.sizes.repeats]
     seconds = {turn: [] for turn in _TURNS}
@@ -28,4 +28,4 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
         _warm_up, *rest = await rig.job(ours, "search:search", asked, None, VOUCH_GRAPH=turn)
         seconds[turn] += rest
     medians = (1000 * median(seconds[turn]) for turn in ("true", "false"))
-    yield Row("Search with reranking and the graph, median", "ms", *medians, against=_WITHOUT)
+    yield Row("Search with reranking and the graph, median", "ms", *medians, Target(at_most=1.2), _WITHOUT)
