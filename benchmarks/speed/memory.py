@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterator
+from functools import partial
 
 from benchmarks.chat_rig import BusySlack, serving
 from benchmarks.processes import resident_mb
@@ -32,8 +33,9 @@ async def _work(rig: Rig, database: str, slack: BusySlack, waiting: Iterator[str
     pages, before = rig.sample_pages(rig.sizes.repeats + 1), rig.count(database, "documents")
     for _ in range(copies):
         user = slack.add_user("uploader")
-        for number, page in enumerate(pages):
-            await slack.upload(f"{number}-{page.name}", page.read_bytes(), user=user)
+        await slack.dm("", user=user, files={f"{n}-{page.name}": page.read_bytes() for n, page in enumerate(pages)})
+        [offer] = await slack.until(partial(slack.dms, user))
+        await slack.click(offer, offer.buttons[0], user=user)
     asked = await asyncio.gather(*(slack.ask(next(waiting), slack.add_user("asker")) for _ in range(_ASKERS)))
     if any(one.seconds is None for one in asked):
         raise RuntimeError(f"A question was not answered. {slack.describe()}")
