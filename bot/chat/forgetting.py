@@ -58,7 +58,7 @@ async def forget_person(services: Services, person: Identity) -> dict[str, Any]:
             connection, given, inbox="person ~* %(who)s", answers="asker ~* %(who)s", outbox=f"{_ADDRESSEE} ~* %(who)s"
         )
         verdicts = await count("UPDATE reviews SET decided_by = %(nobody)s WHERE decided_by ~* %(who)s")
-        verdicts += await count("UPDATE superseded SET chosen_by = %(nobody)s WHERE chosen_by ~* %(who)s")
+        verdicts += await count("UPDATE conflicts SET chosen_by = %(nobody)s WHERE chosen_by ~* %(who)s")
         kept = {
             "verified": await count("UPDATE verified SET verified_by = %(nobody)s WHERE verified_by ~* %(who)s"),
             "documents": await count("SELECT FROM documents WHERE owner ~* %(who)s OR audience ~* %(named)s"),
@@ -67,6 +67,7 @@ async def forget_person(services: Services, person: Identity) -> dict[str, Any]:
         for statement in (
             "UPDATE answers SET verification = jsonb_set(verification, '{by}', to_jsonb(%(nobody)s::text)) "
             "WHERE verification ->> 'by' ~* %(who)s",
+            "UPDATE superseded SET chosen_by = %(nobody)s WHERE chosen_by ~* %(who)s",
             "DELETE FROM muted WHERE person ~* %(who)s",
             "DELETE FROM teams_people WHERE concat_ws(':', 'teams', tenant, id) ~* %(who)s",
             "DELETE FROM procrastinate_jobs WHERE lock ~* %(named)s AND status <> 'doing'",

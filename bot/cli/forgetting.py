@@ -16,6 +16,7 @@ Kept, without their name: verified answers, including those that they verified (
 Kept, with their id: documents ({kept[documents]:,}) and sources ({kept[sources]:,}) of theirs. \
 To erase those, use `vouch docs remove` and `vouch sources remove`.
 Messages that were posted stay in Slack or Teams."""
+_UNKNOWN = "Found no conversation, verdict or document of {user}. If you expected some, check the id."
 
 
 @commands.command()
@@ -23,8 +24,10 @@ def forget(user: Annotated[str, typer.Argument(help="A Slack user id, or teams:I
     """Erase a person's conversations. Verified answers and documents stay."""
     with exits_with(WRONG_CALL, as_json):
         person = Identity.from_setting(user)
-    result = {"user": user} | run(lambda services: forget_person(services, person), as_json)
+    counts = run(lambda services: forget_person(services, person), as_json)
     if as_json:
-        print_json(result)
-    else:
-        say(_REPORT.format(**result))
+        print_json({"user": user} | counts)
+        return
+    # A mistyped id must not read as if someone had been erased.
+    found = any(count for name, count in (counts | counts["kept"]).items() if name != "kept")
+    say((_REPORT if found else _UNKNOWN).format(user=user, **counts))

@@ -3,9 +3,12 @@
 from psycopg import sql
 
 from bot.chat.forgetting import forget_person
-from rag_engine.audience import Identity
+from rag_engine.audience import FORGOTTEN, Identity
+from rag_engine.conflicts.records import load_conflicts
 from tests.bot.chat.scenery import LEAVE, only_slack
+from tests.bot.chat.test_conflicts import upload_faq
 from tests.bot.driver import until
+from tests.library import EVERYTHING
 
 
 async def tables_holding(library, word):
@@ -70,7 +73,20 @@ async def test_a_review_outlives_the_reviewer_that_its_card_was_addressed_to(cha
     assert "25 days" in verdict.text and verdict.channel is chat.general
 
 
-def test_the_command_says_what_stays_and_refuses_a_name(vouch):
-    assert "Kept, without their name: verified answers" in vouch("forget", "U0NOBODY").out
+async def test_a_choice_between_documents_stays_without_the_name_of_its_chooser(chat, handbook):
+    await chat.click(await upload_faq(chat), "The old one holds")
+    ana = Identity.from_setting(chat.listed(chat.ana))
+    assert (await forget_person(chat.services, ana))["verdicts"] == 1
+    assert await tables_holding(chat.library, ana.id) == {"documents"}
+    [conflict] = await load_conflicts(chat.db, EVERYTHING)
+    assert (conflict.kept, conflict.chosen_by) == ("old", FORGOTTEN)
+
+
+def test_the_command_says_what_stays_and_questions_a_wrong_id(vouch, tmp_path):
+    (tmp_path / "note.md").write_text("The garage opens at 7.")
+    vouch("ingest", str(tmp_path / "note.md"), "--audience", "user:U0ANA")
+    assert "Kept, with their id: documents (1)" in vouch("forget", "U0ANA").out
+    mistyped = vouch("forget", "U0ANNA")
+    assert mistyped.status == 0 and "check the id" in mistyped.out and "Erased" not in mistyped.out
     refused = vouch("forget", "ana", "--json")
     assert refused.status == 2 and "is not an id" in refused.json["error"]
