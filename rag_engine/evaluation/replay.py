@@ -10,7 +10,7 @@ from rag_engine.answer import Answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.evaluation.metrics import mean
-from rag_engine.grounding.figures import numbers_in, spelled_numbers_in
+from rag_engine.grounding.figures import currencies_in, numbers_in, spelled_numbers_in
 from rag_engine.knowledge.answers import Record, load_record
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.languages import phrase
@@ -23,6 +23,9 @@ _TRUST = {"verified": 2, "answered": 2, "caution": 1}
 _SHARED_TERMS = 0.5
 _MARKUP = re.compile(r"(?m)\[\d+\]|\*|^\W*\d+\.\s")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot)\b|n['’]t\b")
+_YES_OR_NO = re.compile(r"(?i)^\W*(?:yes|no)\s*(?:[,.!:;–—]|$)")
+_CLAUSE_END = re.compile(r"[.,;:!?](?!\d)|\n")
+_UNIT = r"[- ](?:\w+ )??(minute|hour|day|week|month|year)s?\b"
 
 # A later verdict on the same question overrules an earlier one.
 _REVIEWED = """
@@ -44,6 +47,8 @@ class Replayed:
     @property
     def right(self) -> bool | None:
         """None if the verdict cannot tell."""
+        if self._too_terse:
+            return None
         if self._agrees(self.answer):
             return self.record.review != "rejected"
         return None if self.record.review == "rejected" or self.evidence_changed else False
@@ -51,13 +56,19 @@ class Replayed:
     @property
     def regression(self) -> str | None:
         before = self.record.answer
-        was_right = self.record.review != "rejected" and self._agrees(before)
+        was_right = self.record.review != "rejected" and not self._too_terse and self._agrees(before)
         trust = _TRUST.get(self.answer.status, 0) - _TRUST.get(before.status, 0)
         if was_right and not self.right:
             return "changed" if self.answer.citations else "lost"
         if was_right and trust < 0:
             return "demoted"
         return "promoted" if self.right is False and trust > 0 else None
+
+    @property
+    def _too_terse(self) -> bool:
+        """A revision such as "Yes." has no words to compare."""
+        revision = self.record.revision
+        return bool(revision and not terms(_YES_OR_NO.sub("", revision)))
 
     def _agrees(self, answer: Answer) -> bool:
         """Whether it says what the reviewer wrote, or else what they judged."""
@@ -70,17 +81,52 @@ class Replayed:
 
 
 def says_the_same(reply: str, reference: str, question: str) -> bool:
-    """Whether the reply has all of the reference's figures, its negation, and half of the terms that it adds."""
+    """Whether the reply has all of the reference's figures, half of the terms that it adds, and reverses nothing."""
     reply, reference = _claims(reply, question), _claims(reference, question)
     given = set[str]().union(*numbers_in(reply).values(), *spelled_numbers_in(reply, small=True).values())
     figures = numbers_in(reference) | spelled_numbers_in(reference, small=False)
     if not all(readings & given for readings in figures.values()):
         return False
-    if _NEGATION.search(reference) and not _NEGATION.search(reply):
+    if _reverses(reply, reference) or _changes_a_unit(reply, reference):
         return False
+    reference = _YES_OR_NO.sub("", reference)  # A document answers without saying so.
     added = set(terms(reference)) - set(terms(question)) or set(terms(reference))
     wanted = added - set(terms(" ".join(figures)))  # Those may be written in digits or in words.
     return len(wanted.intersection(terms(reply))) >= _SHARED_TERMS * len(wanted)
+
+
+def _reverses(reply: str, reference: str) -> bool:
+    """Each clause is held against the reply's closest, since a quote may go on to deny something else."""
+    if _NEGATION.search(reference) and not _NEGATION.search(reply):
+        return True
+    said = _clauses(reply)
+    for words, negated in _clauses(reference):
+        most = max((len(words & theirs) for theirs, _ in said), default=0)
+        closest = {denied for theirs, denied in said if len(words & theirs) == most}
+        if most > _SHARED_TERMS * len(words) and negated not in closest:
+            return True
+    return False
+
+
+def _clauses(text: str) -> list[tuple[set[str], bool]]:
+    """The terms of each, and whether it is negated."""
+    return [(set(terms(_NEGATION.sub(" ", one))), bool(_NEGATION.search(one))) for one in _CLAUSE_END.split(text)]
+
+
+def _changes_a_unit(reply: str, reference: str) -> bool:
+    if currencies_in(reply) and currencies_in(reference) - currencies_in(reply):
+        return True
+    given = _durations(reply)
+    return any(value in dict(given) for value, _ in _durations(reference) - given)
+
+
+def _durations(text: str) -> set[tuple[str, str]]:
+    return {
+        (value, unit.lower())
+        for figure, values in (numbers_in(text) | spelled_numbers_in(text, small=False)).items()
+        for unit in re.findall(rf"(?i)\b{re.escape(figure)}{_UNIT}", text)
+        for value in values
+    }
 
 
 def _claims(text: str, question: str) -> str:

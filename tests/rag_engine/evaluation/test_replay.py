@@ -42,12 +42,30 @@ async def test_a_replay_finds_what_has_got_worse_and_stores_nothing(library):
     assert await library.column("SELECT count(*) FROM answers") == [4]
 
 
+async def test_a_reversed_rule_is_a_regression_and_a_bare_yes_cannot_be_judged(library):
+    await library.add("dogs.md", "Dogs are allowed in the office.")
+    await reviewed(library, "Are dogs allowed in the office?", "approved")
+    await reviewed(library, "May dogs come to the office?", "revised", "Yes.")
+    before = await replay_all(library.services)
+    assert (before["right"], before["wrong"], before["unknown"]) == (1, 0, 1)
+    await library.add("dogs.md", "Dogs are not allowed in the office.")
+    assert [found["kind"] for found in (await replay_all(library.services))["regressions"]] == ["changed"]
+
+
 @pytest.mark.parametrize(
     ("reply", "reference", "same"),
     [
         ("You get twenty-five days of leave [1].", "Staff get 25 days [2].", True),
         ("Staff get 20 days.", "Staff get 25 days.", False),
         ("Interns get leave.", "Interns do not get leave.", False),
+        ("Interns do not get paid leave.", "Interns get paid leave.", False),
+        ("Interns get leave. Do not carry it over.", "Interns don't get leave. Do not carry it over.", False),
+        ("Interns get paid leave, but contractors do not.", "Interns get paid leave.", True),
+        ("Staff get 25 days, not counting Sundays.", "Staff get 25 days.", True),
+        ("Staff get leave.", "Yes, staff get leave.", True),
+        ("Staff get 25 weeks at full pay.", "Staff get 25 days at full pay.", False),
+        ("Staff get 25 working days a year.", "Staff get 25 days.", True),
+        ("Leave is bought back at $100.", "Leave is bought back at 100 euros.", False),
         ("Ask the front desk.", "Staff get unlimited leave.", False),
     ],
 )
