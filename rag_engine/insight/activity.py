@@ -1,7 +1,7 @@
 """The questions of a period. What may not be shown is left behind in SQL, so no later step can leak it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
@@ -54,6 +54,7 @@ class Asked:
     confidence: float
     review: str | None
     followed_up: bool
+    """It has had another reply since, or the same question has been answered."""
     seconds: float
     input_tokens: int
     output_tokens: int
@@ -65,6 +66,12 @@ class Asked:
     @property
     def outcome(self) -> Outcome:
         return _OUTCOMES.get(self.status, "other")
+
+    @property
+    def answered(self) -> bool:
+        if self.review == "approved":  # Approving "not found" answers nothing.
+            return self.status != "not_found"
+        return self.review == "revised" or (self.outcome == "answered" and self.review != "rejected")
 
     @property
     def unanswered(self) -> bool:
@@ -88,4 +95,15 @@ async def load_activity(db: Database, viewer: Viewer, since: datetime) -> Activi
     rows = await db.all(_ASKED, {"erased": ERASED, "viewer": viewer.sql, "since": since})
     # Some programs store a file's path as its title.
     titles = {row["id"]: _FOLDERS.sub("", row["title"]) for row in await db.all(_TITLES, [viewer.sql])}
-    return Activity([Asked(**row) for row in rows], titles)
+    return Activity(_with_later_answers([Asked(**row) for row in rows]), titles)
+
+
+def _with_later_answers(asked: list[Asked]) -> list[Asked]:
+    """Only a chat thread gets a late answer. Elsewhere, people ask again."""
+    answered, marked = set[str](), []
+    for one in reversed(asked):
+        wording = " ".join(re.findall(r"\w+", (one.question or "").casefold()))
+        marked.append(replace(one, followed_up=True) if wording in answered else one)
+        if wording and one.answered:
+            answered.add(wording)
+    return marked[::-1]

@@ -64,6 +64,15 @@ async def test_unanswered_questions_become_topics(library):
     assert found == [(4, set(parking)), (2, set(payday)), (1, {"Who orders new chairs?"})]
 
 
+async def test_a_question_that_has_been_answered_since_is_no_topic(library):
+    await record(library, "Where can I park?", status="not_found", days_ago=2)
+    await record(library, "When is payday?", status="answered", days_ago=2)
+    await record(library, "where can I park", status="answered")
+    await record(library, "When is payday?", status="not_found")
+    summary, _, _ = await report(library)
+    assert [topic.question for topic in summary.topics] == ["When is payday?"] and summary.unanswered == 1
+
+
 async def test_private_questions_and_documents_are_counted_but_never_shown(library):
     await library.add("/srv/files/leave.md", "# /srv/files/Leave\n\nStaff get 25 days of leave.")
     await library.add("plan.md", "# Zanzibar merger\n\nThe Zanzibar merger closes in May.", "channel:C1")
