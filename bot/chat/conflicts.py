@@ -11,7 +11,7 @@ from bot.chat.services import Services
 from ingestion.pipeline import Receipt
 from rag_engine.audience import Identity, Viewer
 from rag_engine.conflicts.finding import find_conflicts
-from rag_engine.conflicts.records import Conflict, Keep, choose, load_conflicts, save_conflicts, undo
+from rag_engine.conflicts.records import Conflict, Keep, choose, load_conflicts, release_losers, save_conflicts, undo
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import list_documents
 from rag_engine.store.database import Connection
@@ -31,6 +31,7 @@ async def close_with_receipt(
 ) -> None:
     """Send the receipt, and after it a card for each conflict, by direct message unless all here may read it."""
     services, person, conversation = exchange.services, address.person, address.conversation
+    await release_choices(services, receipts)
     viewer = await audiences.private_viewer(services, person, conversation)
     changed = [receipt.changed for receipt in reversed(receipts) if receipt.changed]
     pairs = [pair for document in changed for pair in await find_conflicts(services.db, viewer, document)]
@@ -46,6 +47,14 @@ async def close_with_receipt(
             for conflict in await save_conflicts(connection, [pair]):
                 memo = {"conflict": str(conflict), "place": None if conversation.direct else conversation.place.key}
                 await outbox.send(connection, services, _key(conflict), to, Card(text=""), memo)
+
+
+async def release_choices(services: Services, receipts: Sequence[Receipt]) -> None:
+    """Undo the choices that these documents no longer support, on their cards too."""
+    for receipt in receipts:
+        for conflict in await release_losers(services.db, receipt.changed) if receipt.changed else []:
+            async with services.db.transaction() as connection:
+                await refresh(connection, services, conflict)
 
 
 async def render(services: Services, entry: outbox.Entry) -> Card:

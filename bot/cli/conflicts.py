@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh
+from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh, release_choices
 from bot.chat.services import Services
 from bot.cli.running import Json, print_json, run
 from bot.cli.showing import say
@@ -32,6 +32,7 @@ class Choice(StrEnum):
 
 async def warn_of_conflicts(services: Services, receipts: list[Receipt]) -> None:
     """Last first, so that of two documents that come together the later one is the new one."""
+    await release_choices(services, receipts)
     for receipt in reversed(receipts):
         if receipt.changed and (pairs := await find_conflicts(services.db, Viewer.everything(), receipt.changed)):
             async with services.db.transaction() as connection:
@@ -83,7 +84,8 @@ def undo(conflict: ConflictId, as_json: Json = False) -> None:
 def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
     async def decide(services: Services) -> Conflict:
         viewer = Viewer.everything()
-        found = await records.load_conflicts(services.db, viewer, clean(name)) if len(name) >= _SHORT_ID else []
+        prefix = clean(name).lower()
+        found = await records.load_conflicts(services.db, viewer, prefix) if len(prefix) >= _SHORT_ID else []
         if len(found) != 1:
             raise VouchError(f"{clean(name)!r} names no one conflict. `vouch conflicts list --all` shows their ids.")
         async with services.db.transaction() as connection:

@@ -25,16 +25,17 @@ async def with_both_sides(
     sides = {(side.passage.document_id, side.text): side for pair in pairs for side in pair}
     inquiry.note("conflict", f"{len(sides)} statements disagree")
     citations, lines = [*draft.citations], []
+    lead, *quotes = [draft.text] if draft.markdown else draft.text.split("\n\n")
     for side in sides.values():
         if not any(_cites(citation, side) for citation in citations):
             citations.append(Citation.of(side.passage, side.unit.text))
         number = next(n for n, citation in enumerate(citations, 1) if _cites(citation, side))
         text = _MARKDOWN.sub(r"\\\g<0>", side.text) if draft.markdown else side.text
-        lines.append(f"“{text}” [{number}]")
+        # A quote that holds the statement moves under the label, so that nothing is said twice.
+        quoted = (quote for quote in quotes if quote.startswith("“") and quote.endswith(f"” [{number}]"))
+        lines.append(next((quote for quote in quoted if text in quote), f"“{text}” [{number}]"))
     label = phrase("disagreement", inquiry.question)
-    lead, *quotes = draft.text.split("\n\n")
-    only_the_sides = not draft.markdown and set(quotes) <= set(lines)
-    text = "\n\n".join([lead if only_the_sides else draft.text, label, *lines])
+    text = "\n\n".join([lead, *(quote for quote in quotes if quote not in lines), label, *dict.fromkeys(lines)])
     evidence_ids = draft.evidence | {document for document, _ in sides}
     shown = draft.model_copy(update={"text": text, "citations": citations, "evidence": evidence_ids})
     return shown, min(chance, UNCHECKED)

@@ -1,12 +1,14 @@
 """Stores conflicts, and the choices that people make between their sides."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
 from rag_engine.audience import Identity, Viewer
-from rag_engine.conflicts.finding import Pair, find_conflicts
+from rag_engine.conflicts.finding import Pair, all_statements, find_conflicts
+from rag_engine.conflicts.statements import Statement, statements_in, upholds
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import record_change
 from rag_engine.retrieval.excerpts import readable
@@ -27,6 +29,11 @@ class Side:
     @property
     def statement(self) -> str:
         return readable(self.unit)
+
+    @property
+    def parsed(self) -> list[Statement]:
+        """Empty if the rules that found it have changed since."""
+        return [one for one in statements_in(self.passage) if one.unit.start == self.unit.start]
 
 
 @dataclass(frozen=True)
@@ -92,9 +99,26 @@ async def save_conflicts(connection: Connection, pairs: Sequence[Pair]) -> list[
 
 async def note_conflicts(db: Database, document: UUID) -> None:
     """For a document that nobody uploaded. Only the terminal, which reads everything, lists what this finds."""
+    await release_losers(db, document)
     if pairs := await find_conflicts(db, Viewer.everything(), document):
         async with db.transaction() as connection:
             await save_conflicts(connection, pairs)
+
+
+async def release_losers(db: Database, document: UUID) -> list[UUID]:
+    """Undo the choices that this document won with a statement that it has dropped, or neither side would be found."""
+    viewer, released = Viewer.everything(), list[UUID]()
+    won = await db.all("SELECT DISTINCT conflict_id FROM superseded WHERE by_document_id = %s", [document])
+    current = await all_statements(db, document) if won else []
+    for conflict in [one for row in won for one in await load_conflicts(db, viewer, str(row["conflict_id"]))]:
+        winner, loser = (conflict.new, conflict.old) if conflict.kept == "new" else (conflict.old, conflict.new)
+        sides = zip(winner.parsed, loser.parsed, strict=False)
+        if any(not any(upholds(one, *pair) for one in current) for pair in sides):
+            with suppress(VouchError):  # Someone has just undone it, or removed a document.
+                async with db.transaction() as connection:
+                    await undo(connection, viewer, conflict.id)
+                released.append(conflict.id)
+    return released
 
 
 async def load_conflicts(db: Database, viewer: Viewer, id_prefix: str = "") -> list[Conflict]:

@@ -15,7 +15,8 @@ _LIST_NUMBER = re.compile(r"^[\s*•-]*(?:\(?\d{1,3}[.)]|\d+(?:\.\d+)+\.|\d+(?:\
 # Numbers that say what is meant, and not how much of it: links, years, versions, codes, "Level 3".
 _NAMING = re.compile(
     r"https?://\S+|\[\d+\]|\b\d+(?:\.\d+){2,}\b|\b[A-Za-z]+[-_]?\d+\w*|\b\d+(?:st|nd|rd|th)\b|#\d+|第\d+|제 ?\d+"
-    r"|(?<![$€£\d.,])(?<!(?:USD|EUR|GBP) )(?:19|20)\d\d(?!\d| ?(?:[$€£]|(?i:euro?s?|dollars?|usd|pounds?|hours)\b))"
+    r"|(?<![$€£\d.,])(?<!(?:USD|EUR|GBP) )(?:19|20)\d\d"
+    r"(?!\d| ?(?:[$€£]|(?i:euro?s?|dollars?|usd|pounds?|hours|(?:a|per) (?:month|year|annum))\b))"
     r"|\b(?i:step|level|tier|grade|band|phase|stage|room|floor|building|section|article|chapter|part|page|figure"
     r"|table|version|option|question|item|zone|class|type|day|week|sprint|round|no\.) \d+(?:\.\d+)?\b",
     re.ASCII,
@@ -126,6 +127,11 @@ def agree(one: Statement, other: Statement) -> bool:
     return _unmatched(one, other) == _unmatched(other, one) == 0 and _same_subject(one, other)
 
 
+def upholds(one: Statement, winner: Statement, loser: Statement) -> bool:
+    """Whether it stands in for the winner of a conflict: with its figure in any wording, or with a third figure."""
+    return disagree(one, loser) or (not _unmatched(winner, one) and bool(winner.words & (one.words | one.context)))
+
+
 def contradictions(one: Statement, beside: list[Statement], others: list[Statement]) -> list[Statement]:
     """Those of `others` that contradict it. A text that gives both figures lists cases, and contradicts neither."""
     found = [other for other in others if disagree(one, other) and not any(agree(other, own) for own in beside)]
@@ -149,16 +155,17 @@ def _same_subject(one: Statement, other: Statement) -> bool:
 
 def _take_figures(text: str) -> tuple[tuple[frozenset[str], ...], str]:
     figures = [_readings(figure) for figure in _FIGURE.findall(text)]
-    text = _FIGURE.sub(" ", text)
+    whole, text = text, _FIGURE.sub(" ", text)
     for words, values in spelled_numbers_in(text, small=False).items():
-        figures.append(frozenset(values))
+        if not any(f"{words} ({value})" in whole for value in values):  # "Twenty (20)" is one figure.
+            figures.append(frozenset(values))
         text = text.replace(words, " ", 1)
     return tuple(figures), text
 
 
 def _readings(figure: str) -> frozenset[str]:
     if time := re.fullmatch(r"(?i)(\d{1,2})(?::(\d\d))? ?([ap]m)?", figure):
-        hour = int(time[1]) % 12 + 12 if (time[3] or "").lower() == "pm" else int(time[1])
+        hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
         return frozenset({str(hour) if time[2] in (None, "00") else f"{hour}:{time[2]}"})
     numbers = list(numbers_in(figure).values())
     return frozenset(numbers[0] if len(numbers) == 1 else {figure})

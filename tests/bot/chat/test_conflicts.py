@@ -51,3 +51,13 @@ async def test_a_private_passage_is_shown_to_its_reader_alone(chat):
     assert conflicts.OUTCOMES["old"] in card.text
     [reply] = await chat.mention(CODE, user=chat.ben)
     assert "4711" in reply.text and "9035" not in reply.text
+
+
+async def test_a_choice_ends_when_the_document_that_won_drops_its_figure(chat):
+    await chat.upload("leave.md", HANDBOOK)
+    card = await upload_faq(chat)
+    await chat.click(card, "The new one holds")
+    await chat.upload("faq.md", "# FAQ\n\nAsk the front desk for a parking permit.")
+    assert "has since been edited" in card.text and not card.buttons
+    [reply] = await chat.dm(LEAVE)
+    assert "25 days" in reply.text

@@ -71,6 +71,28 @@ async def test_two_documents_that_find_each_other_make_one_conflict_and_an_edit_
         await keep(library, conflict.id, "new")
 
 
+@pytest.mark.parametrize(
+    ("edited", "returns"),
+    [
+        ("Ask the front desk about holidays. The garage has 20 spaces.", True),
+        ("Employees get 25 days of annual leave.", True),
+        ("Employees get 22 days of annual leave.", False),
+        ("On top of public holidays, you can book 20 days off.", False),
+    ],
+)
+async def test_a_superseded_passage_returns_when_its_successor_withdraws(library, edited, returns):
+    await keep(library, await disagreeing(library), "new")
+    await note_conflicts(library.db, (await library.add("faq.md", f"# FAQ\n\n{edited}")).changed)
+    assert ("Leave" in await titles(library)) is returns
+
+
+async def test_each_side_is_quoted_once(library):
+    await library.add("leave.md", "Staff get 25 days of annual leave. Up to 5 days of leave may be carried over.")
+    await library.add("faq.md", FAQ)
+    text = (await library.ask(EASY)).text
+    assert "disagree" in text and text.count("25 days") == text.count("20 days") == 1
+
+
 async def test_a_new_price_list_floods_nobody(library):
     for name, price in (("old.md", 10), ("new.md", 12)):
         lines = [f"A {thing} costs {price} euros." for thing in ("pen", "mug", "hat", "bag", "cable", "mouse")]
