@@ -1,9 +1,10 @@
 """Turns a sentence-transformers model into one ONNX graph. Run in a process of its own, so torch stays out of Vouch's.
 
-Usage: python -m rag_engine.models.export embedder|reranker NAME FOLDER
+Usage: python -m rag_engine.models.export embedder|reranker NAME FOLDER cpu|gpu
 """
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         return self.model({**features, "attention_mask": torch.ones_like(tensors[0])})[self.output]
 
 
-def export(kind: str, name: str, folder: Path) -> None:
+def export(kind: str, name: str, folder: Path, device: str) -> None:
     load = SentenceTransformer if kind == "embedder" else CrossEncoder
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}).eval()
     short, long = (model.tokenizer(text, return_tensors="pt", truncation=True) for text in (_SHORT, _LONG))
@@ -43,6 +44,7 @@ def export(kind: str, name: str, folder: Path) -> None:
     exact = folder / "exact.onnx"
     with torch.no_grad():
         expected = graph(*(long[key] for key in inputs)).numpy().ravel()
+        _skip_unread_tokens(graph, [long[key] for key in inputs])
         torch.onnx.export(
             graph,
             tuple(short[key] for key in inputs),
@@ -52,10 +54,11 @@ def export(kind: str, name: str, folder: Path) -> None:
             opset_version=17,
             dynamo=False,
         )
-    # The reduced range keeps processors without VNNI from overflowing.
-    quantize_dynamic(exact, folder / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+    if device == "cpu":  # On a GPU, int8 operators would fall back to the processor.
+        # The reduced range keeps processors without VNNI from overflowing.
+        quantize_dynamic(exact, folder / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
     probe = {key: long[key].numpy() for key in inputs}
-    if _agrees(folder / GRAPH, probe, expected):
+    if device == "cpu" and _agrees(folder / GRAPH, probe, expected):
         exact.unlink()
     elif _agrees(exact, probe, expected):
         exact.replace(folder / GRAPH)
@@ -73,6 +76,26 @@ def export(kind: str, name: str, folder: Path) -> None:
     (folder / CARD).write_text(card.model_dump_json())
 
 
+def _skip_unread_tokens(graph: Any, probe: list[Any]) -> None:
+    """Many models read only the first token's result, so their last linear layers need to compute no other."""
+    called: list[Any] = []
+    watching = [
+        layer.register_forward_pre_hook(lambda layer, given: called.append(layer) if given[0].dim() == 3 else None)
+        for layer in graph.modules()
+        if isinstance(layer, torch.nn.Linear)
+    ]
+    expected = graph(*probe)
+    for hook in watching:
+        hook.remove()
+    for layer in reversed(called):
+        hook = layer.register_forward_pre_hook(lambda _, given: (given[0][:, :1],))
+        with suppress(RuntimeError):
+            if torch.allclose(graph(*probe), expected, atol=1e-4):
+                continue
+        hook.remove()
+        return
+
+
 def _agrees(path: Path, probe: dict[str, Any], expected: Any) -> bool:
     actual = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(None, probe)[0].ravel()
     if len(expected) == 1:
@@ -81,4 +104,4 @@ def _agrees(path: Path, probe: dict[str, Any], expected: Any) -> bool:
 
 
 if __name__ == "__main__":
-    export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    export(sys.argv[1], sys.argv[2], Path(sys.argv[3]), sys.argv[4])

@@ -15,6 +15,7 @@ from rag_engine.errors import VouchError
 from rag_engine.text import digest
 
 GRAPH, TOKENIZER, CARD = "model.onnx", "tokenizer.json", "card.json"
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider")
 Kind = Literal["embedder", "reranker"]
 _SETTINGS = {"embedder": "VOUCH_EMBEDDING_MODEL", "reranker": "VOUCH_RERANK_MODEL"}
 
@@ -27,9 +28,16 @@ class Card(BaseModel):
     scripts: list[str]
 
 
+def gpu_providers() -> list[str]:
+    """What the installed build of ONNX Runtime can use besides the processor."""
+    import onnxruntime
+
+    return [provider for provider in _GPU_PROVIDERS if provider in onnxruntime.get_available_providers()]
+
+
 def exported(kind: Kind, name: str) -> Path:
     """The folder with the model's graph, tokenizer and card. The first call downloads and converts the model."""
-    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60]
+    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60] + ("-gpu" if gpu_providers() else "")
     folder = platformdirs.user_cache_path("vouch") / "models" / f"{label}-{digest(kind + name).hex()[:12]}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -43,13 +51,13 @@ def _export(kind: Kind, name: str, folder: Path) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    partial = Path(f"{folder}.partial")
+    partial, device = Path(f"{folder}.partial"), "gpu" if gpu_providers() else "cpu"
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     console = Console(stderr=True)
     console.print(Text(f"Downloading and preparing the {kind} {name}. This happens once."))
     with console.status("Working"):
-        command = [sys.executable, "-P", "-m", "rag_engine.models.export", kind, name, str(partial)]
+        command = [sys.executable, "-P", "-m", "rag_engine.models.export", kind, name, str(partial), device]
         run = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if run.returncode:
         shutil.rmtree(partial)

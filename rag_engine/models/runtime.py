@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card
+from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, gpu_providers
 
 Vector = NDArray[np.float32]
 Input = str | tuple[str, str]
@@ -63,5 +63,10 @@ class Runtime:
                 options = onnxruntime.SessionOptions()
                 options.intra_op_num_threads = 1
                 options.log_severity_level = 3
-                self._session = onnxruntime.InferenceSession(self._graph, options, providers=["CPUExecutionProvider"])
+                self._session = onnxruntime.InferenceSession(
+                    self._graph,
+                    options,
+                    providers=[*gpu_providers(), "CPUExecutionProvider"],
+                    disabled_optimizers=["SkipLayerNormFusion"],  # Fused, it takes four times as long.
+                )
             return self._session
