@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from rag_engine.graph.addresses import Link
+
 
 @dataclass(frozen=True)
 class RawDocument:
@@ -39,3 +41,4 @@ class Content:
     metadata: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     """What was not read, with the cause and the cure."""
+    links: tuple[Link, ...] = ()

@@ -57,7 +57,7 @@ _FIGURE = re.compile(
 
 def signals(results: Results, excerpts: list[Excerpt]) -> tuple[str, dict[str, float]]:
     """Which regression applies, and its inputs. None depends on the scale of an embedder's similarities."""
-    best, hits = excerpts[0], results.hits
+    best, hits = excerpts[0], results.direct
     top = best.hit
     document = top.passage.document_id
     if best.logit is None:

@@ -7,12 +7,14 @@ from datetime import datetime
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
+from rag_engine.graph.communities import Communities
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
+from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.search import Hit, Searcher
 from rag_engine.settings import EngineSettings, ReviewMode
@@ -43,7 +45,9 @@ class Engine:
     async def searcher(self) -> CachedSearcher:
         index = await serving_index(self.db, self.settings.embedding_model)
         reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
-        return CachedSearcher(Searcher(self.db, index, reranker, self.settings.rerank_candidates), self._cache)
+        passages = Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+        communities = Communities(self.db, index, self._cache.clusters)
+        return CachedSearcher(Layers(passages, communities, self.settings.graph), self._cache)
 
     async def claude(self) -> Claude | None:
         async with self._connecting:

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from rag_engine.masking import DEFAULT_KINDS, Kind
 
 ReviewMode = Literal["auto", "strict", "off"]
+Layer = Literal["local", "global", "hybrid"]
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-small-english-r2"
 
 
@@ -38,6 +39,9 @@ class EngineSettings(BaseSettings):
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_candidates: int = Field(16, ge=0, le=200)
     top_k: int = Field(6, ge=1, le=50)
+    graph: bool = True
+    layer: Layer | Literal["auto"] = "auto"
+    global_tokens: int = Field(40_000, ge=5000)
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")

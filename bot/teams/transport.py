@@ -68,9 +68,11 @@ class Endpoint:
         return web.json_response(reply.body, status=reply.status) if reply else web.Response()
 
     async def _store(self, incoming: Incoming, activity: Any) -> Any:
-        # Each message in a busy channel would otherwise wait its turn to rewrite the same row.
-        known = repr((incoming.place, incoming.service_url, incoming.channel_data.team, incoming.kind, incoming.sender))
-        await self._remembered.get(known, lambda: self._records.remember(incoming))
+        if incoming.kind == "personal":  # `vouch forget` may have erased its row a moment ago.
+            await self._records.remember(incoming)
+        else:  # Each message in a busy channel would otherwise wait its turn to rewrite the same row.
+            known = (incoming.place, incoming.service_url, incoming.channel_data.team, incoming.kind, incoming.sender)
+            await self._remembered.get(repr(known), lambda: self._records.remember(incoming))
         router = _Router(Listeners(self._services, self._records, incoming))
         return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
+from rag_engine.graph.addresses import Link, link_key
 from rag_engine.text import clean, normalise
 
+_MAX_LINKS, _LINK_CHARACTERS = 1000, 120
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060"))
 
 
@@ -30,6 +32,7 @@ class SectionBuilder:
         self._headings: list[tuple[int, str]] = []
         self._drafts: list[_Draft] = []
         self._in_list = False
+        self._links: dict[Link, None] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -65,6 +68,11 @@ class SectionBuilder:
         text = "\n".join(line.rstrip() for line in clean(text).split("\n")).strip("\n")
         self._add([text] if text else [])
 
+    def link(self, words: str, target: str) -> None:
+        """Notes where some words lead. The words themselves are written like any others."""
+        if len(self._links) < _MAX_LINKS and len(words := one_line(words)) > 2 and (key := link_key(target)):
+            self._links[Link(words[:_LINK_CHARACTERS], key)] = None
+
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         """The first row holds the column headers."""
         cells = [[one_line(cell).replace("|", r"\|") for cell in row] for row in rows]
@@ -88,7 +96,7 @@ class SectionBuilder:
             sections.append(Section(headings if text or headings else draft.headings, text, draft.page))
         pairs = ((one_line(key), one_line(value)) for key, value in (metadata or {}).items())
         kept = {key: value for key, value in pairs if key and value}
-        return Content(title, tuple(sections), kept, tuple(map(clean, warnings)))
+        return Content(title, tuple(sections), kept, tuple(map(clean, warnings)), tuple(self._links))
 
     def _top_heading(self) -> str:
         levels = [level for level, _ in self._headings]

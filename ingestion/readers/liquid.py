@@ -17,6 +17,7 @@ _PIECE = re.compile(
 )
 _RAW_MARK = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
 _OPEN_TARGET = re.compile(r"(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=[\"']?)[^\s()<>\"']*\Z")
+_PATH = re.compile(r"""["']([\w./#-]+)["']""")
 _STRING = re.compile(r"(?:(\w+)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
 _SHOWN_ARGUMENTS = {"alt", "caption", "content", "description", "heading", "label", "message", "text", "title"}
 _LOGIC = {"assign", "capture", "case", "cycle", "elif", "elsif", "for", "if", "set", "unless", "when"}
@@ -33,7 +34,8 @@ def strip_tags(source: str) -> str:
         if piece["raw"] or piece["code"]:
             parts.append(_RAW_MARK.sub("", piece[0]))
         elif _OPEN_TARGET.search("".join(part[-300:] for part in parts[-5:])):
-            parts.append("#")  # Any target will do, as long as the link still parses.
+            path = _PATH.search(piece[0])
+            parts.append(path[1] if path else ".")  # The link must still parse, and the graph wants its last part.
         elif piece["variable"]:
             # `Dear {{name}}` in a letter is there to be read; `{{ site.baseurl }}` is not.
             parts.append("" if re.match(r"\{\{-?\s*(?:site|page)\.", piece[0]) else piece[0])

@@ -42,6 +42,10 @@ def parse(html: str, raw: RawDocument) -> Element:
 
 def write(root: Element, builder: SectionBuilder, skipped: frozenset[Element] = frozenset()) -> None:
     _Writer(builder, skipped).write(root)
+    for event in _events(root, skipped):
+        # Unclosed links nest, and reading the text of each would take quadratic time.
+        if not isinstance(event, str) and event[0] and (link := event[1]).tag == "a" and link.find(".//a") is None:
+            builder.link(text_of(link, skipped), link.get("href", ""))
 
 
 def text_of(element: Element, skipped: frozenset[Element] = frozenset(), gap: str = " ") -> str:

@@ -72,6 +72,15 @@ WHERE e.embedder_id = {index} ORDER BY e.embedding::{type} <#> %(vector)s::{type
 
 PASSAGE_COLUMNS = "p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text"
 
+
+def is_visible(version: str) -> str:
+    """A condition on one version's id, for a query that meets few."""
+    return f"""EXISTS (
+        SELECT FROM readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v
+        JOIN documents d ON d.id = v.document_id AND d.tags @> %(tags)s WHERE v.id = {version} OFFSET 0
+    )"""
+
+
 NOT_SUPERSEDED = """NOT EXISTS (
     SELECT FROM readable_superseded(%(audiences)s::text[], %(as_of)s::timestamptz) s
     WHERE (s.document_id, s.hash) = (v.document_id, p.hash)

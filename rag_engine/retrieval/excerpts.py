@@ -1,5 +1,6 @@
 """Finds the sentences that best answer a question, in the passages that search found."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 
@@ -56,7 +57,11 @@ def readable(unit: Unit) -> str:
 
 
 async def find_excerpts(reranker: Reranker, results: Results) -> list[Excerpt]:
-    return [await _excerpt(reranker, results, hit) for hit in results.hits[:_PASSAGES]]
+    """Of the best passages. One that the best passage leads to comes second."""
+    best = results.direct[:1]
+    led_to = [hit for hit in results.linked[:1] if best and hit.via == best[0].passage]
+    others = [hit for hit in results.direct[1:_PASSAGES] if hit.passage not in [each.passage for each in led_to]]
+    return await asyncio.gather(*(_excerpt(reranker, results, hit) for hit in [*best, *led_to, *others][:_PASSAGES]))
 
 
 async def _excerpt(reranker: Reranker, results: Results, hit: Hit) -> Excerpt:

@@ -1,14 +1,15 @@
 """Hybrid search: BM25 and vectors, fused, then reranked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from rag_engine.models.encoders import Reranker
+from rag_engine.models.runtime import Vector
 from rag_engine.retrieval.candidates import Candidate, Scope, find_candidates
-from rag_engine.retrieval.index import VectorIndex
+from rag_engine.retrieval.index import VectorIndex, vector_literal
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.terms import coverage
@@ -31,11 +32,36 @@ class Hit:
     similarity: float
     logit: float | None = None
     """The cross-encoder's verdict, if it was asked."""
+    via: Passage | None = None
+    """The passage from which the graph led here."""
 
     def public(self) -> dict[str, Any]:
         """What `vouch search --json` and the HTTP API give."""
         fields = {"source", "title", "text", "url", "headings", "page"}
         return self.passage.model_dump(mode="json", include=fields) | {"score": round(self.score, 4)}
+
+
+@dataclass(frozen=True)
+class Community:
+    label: str
+    documents: int
+    passages: list[Passage]
+    """One from each of its most typical documents, the most typical first."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The question, as the first stage has prepared it."""
+
+    scope: Scope
+    index: int
+    vector: Vector | None
+    weights: dict[str, float]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        vector = None if self.vector is None else vector_literal(self.vector)
+        return self.scope.parameters | {"index": self.index, "vector": vector}
 
 
 @dataclass(frozen=True)
@@ -45,6 +71,12 @@ class Results:
     """Every candidate, best first."""
     weights: dict[str, float]
     """How much each of the query's terms counts."""
+    direct: list[Hit] = field(default_factory=list)
+    """As passage search alone ranks them, which is what confidence was fitted on."""
+    linked: list[Hit] = field(default_factory=list)
+    communities: list[Community] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    """The layers that the search had to do without."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +86,18 @@ class Searcher:
     reranker: Reranker
     rerank_candidates: int
 
-    async def search(self, query: Query, scope: Scope, top_k: int) -> Results:
+    async def first_stage(self, query: Query, scope: Scope, top_k: int) -> tuple[list[Hit], Probe]:
         embedder = self.index.embedder
         vector = await embedder.embed_question(query.text)
         candidates = await find_candidates(self.db, self.index, scope, query.boosts, vector, max(_POOL, top_k))
         hits = _fuse(candidates.found, _DENSE_WEIGHT if embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT)
         if focus := query.focus(candidates.weights):
             hits = _favouring(hits, focus)
-        if self.rerank_candidates and self.reranker.reads(query.text):
-            hits = await self._rerank(query, hits)
-        return Results(query, hits, candidates.weights)
+        return hits, Probe(scope, self.index.id, vector, candidates.weights)
 
-    async def _rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
+    async def rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
+        if not (self.rerank_candidates and self.reranker.reads(query.text)):
+            return hits
         head, tail = hits[: self.rerank_candidates], hits[self.rerank_candidates :]
         logits = await self.reranker.score(query.text, [hit.passage.labelled_text for hit in head])
         shares = [max(0, 1 - (max(logits) - logit) / _LOGIT_SPAN) for logit in logits]

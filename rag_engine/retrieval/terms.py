@@ -8,9 +8,9 @@ import regex
 import Stemmer
 
 # Written without spaces, or with particles attached, so words cannot be told without a dictionary.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
-_TOKEN = regex.compile(rf"(?V1)([{_UNSPACED}]+)|{_LETTER}+(?:[-_./]{_LETTER}+)*")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
+_TOKEN = regex.compile(rf"(?V1)([{UNSPACED}]+)|{_LETTER}+(?:[-_./]{_LETTER}+)*")
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}\b)")
 _CLITIC = regex.compile(r"(?i)(?<=\p{L})['’](?:s|re|ve|ll|d|m|t)\b")
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{M}+")
@@ -18,7 +18,7 @@ _SEPARATOR = regex.compile(r"[-_./]")
 _CODE = regex.compile(r"[\d_]")
 _HAN = regex.compile(r"\p{Han}")
 _MAX_LENGTH = 64
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a about am an and are as at be been being but by can could did do does for from had has have he her him his how
     i if in into is it its me my of on or our please she should so than that the their them then there these they this
     those to us was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
@@ -50,7 +50,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     parts = _SEPARATOR.split(folded)
     # "IT" and "US" are names, though "it" and "us" are not.
     if not (word.isupper() and len(word) > 1):
-        parts = [part for part in parts if part not in _STOP_WORDS]
+        parts = [part for part in parts if part not in STOP_WORDS]
     stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(parts)  # A stemmer may not be shared between threads.
     if _SEPARATOR.search(folded) and _CODE.search(folded):
         stems.append(folded)

@@ -12,7 +12,7 @@ from tests.bot.chat.scenery import LEAVE
 
 
 async def test_shutdown_finishes_a_question_in_flight(chat, slack, handbook, monkeypatch):
-    searching, go_on, search, searches = asyncio.Event(), asyncio.Event(), Searcher.search, []
+    searching, go_on, search, searches = asyncio.Event(), asyncio.Event(), Searcher.first_stage, []
 
     async def held(self, query, *rest):
         if query.text == LEAVE:
@@ -24,7 +24,7 @@ async def test_shutdown_finishes_a_question_in_flight(chat, slack, handbook, mon
     async def workers_are_stopping():
         return len(await chat.db.all("SELECT id FROM procrastinate_workers")) == 1
 
-    monkeypatch.setattr(Searcher, "search", held)
+    monkeypatch.setattr(Searcher, "first_stage", held)
     question = await slack.mention(LEAVE)
     await searching.wait()
     restarting = asyncio.create_task(chat.restart())

@@ -26,7 +26,7 @@ async def test_an_easy_question_waits_for_one_call_and_takes_three(claude, offic
 
 
 async def test_the_search_runs_while_the_planner_thinks(claude, office, monkeypatch):
-    both, search = asyncio.Barrier(2), Searcher.search
+    both, search = asyncio.Barrier(2), Searcher.first_stage
 
     async def searching(*arguments):
         await asyncio.wait_for(both.wait(), 20)
@@ -36,7 +36,7 @@ async def test_the_search_runs_while_the_planner_thinks(claude, office, monkeypa
         await both.wait()
         return plan()
 
-    monkeypatch.setattr(Searcher, "search", searching)
+    monkeypatch.setattr(Searcher, "first_stage", searching)
     claude.on(PLANNER, planning)
     answer = await office.ask(EASY)
     assert steps(answer, "plan") == ["documents, simple"] and len(steps(answer, "search")) == 1

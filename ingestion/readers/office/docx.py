@@ -154,8 +154,9 @@ class _Writer:
                 pieces = list(self.runs(each))
                 yield from pieces
                 link = self.package.target(self.part, each) if name == "hyperlink" else ""
+                self.builder.link(words := "".join(text for _, text in pieces), link)
                 address = unquote(link[7:].partition("?")[0]) if link.lower().startswith("mailto:") else ""
-                if address.lower() not in "".join(text for _, text in pieces).lower():
+                if address.lower() not in words.lower():
                     yield False, f" ({address})"
 
     def run(self, run: Element) -> tuple[bool, str]:

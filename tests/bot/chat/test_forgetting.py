@@ -90,3 +90,10 @@ def test_the_command_says_what_stays_and_questions_a_wrong_id(vouch, tmp_path):
     assert mistyped.status == 0 and "check the id" in mistyped.out and "Erased" not in mistyped.out
     refused = vouch("forget", "ana", "--json")
     assert refused.status == 2 and "is not an id" in refused.json["error"]
+
+
+async def test_someone_who_was_just_forgotten_still_gets_an_answer(chat, handbook):
+    await chat.dm(LEAVE)
+    await forget_person(chat.services, Identity.from_setting(chat.listed(chat.ana)))
+    [reply] = await chat.dm(LEAVE)
+    assert "days" in reply.text

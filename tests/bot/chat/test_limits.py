@@ -118,7 +118,7 @@ async def test_the_log_names_a_failure_without_the_question(chat, monkeypatch, c
     async def fail(self, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "search", fail)
+    monkeypatch.setattr(Searcher, "first_stage", fail)
     monkeypatch.setattr(logging.root, "handlers", [])
     logs.log_to_stderr(level)
     await chat.mention(LEAVE)

@@ -94,7 +94,7 @@ async def test_a_failing_search_ends_in_a_short_visible_message(chat, handbook, 
     async def broken(*arguments, **options):
         raise RuntimeError("/srv/vouch/index is corrupt")
 
-    monkeypatch.setattr(Searcher, "search", broken)
+    monkeypatch.setattr(Searcher, "first_stage", broken)
     [reply] = await chat.mention(LEAVE)
     assert reply.text == phrases.FAILED and not reply.only_for
     assert not chat.is_working()

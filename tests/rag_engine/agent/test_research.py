@@ -45,7 +45,7 @@ async def test_sub_questions_are_answered_side_by_side_and_no_citation_is_lost(c
 
 
 async def test_independent_sub_questions_are_searched_at_once_by_priority(claude, office, monkeypatch):
-    both, search, searched = asyncio.Barrier(2), Searcher.search, []
+    both, search, searched = asyncio.Barrier(2), Searcher.first_stage, []
 
     async def searching(self, query, *rest):
         searched.append(query.text)
@@ -53,7 +53,7 @@ async def test_independent_sub_questions_are_searched_at_once_by_priority(claude
             await asyncio.wait_for(both.wait(), 20)
         return await search(self, query, *rest)
 
-    monkeypatch.setattr(Searcher, "search", searching)
+    monkeypatch.setattr(Searcher, "first_stage", searching)
     later = {"question": "Who approves that?", "priority": 9, "needs_earlier": True}
     claude.on(PLANNER, plan(sub_questions=[later, EASY, THEIRS]))
     claude.on(RESEARCHER, DONE)

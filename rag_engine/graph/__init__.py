@@ -1,0 +1,1 @@
+"""Entities, their mentions and facts over time, and the communities that they form."""
