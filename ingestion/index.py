@@ -5,12 +5,14 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from typing import Any, Literal
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
+from ingestion.effective import SAME_VERSION, Slot, day_parameters, make_room, stated_date
 from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
@@ -41,6 +43,8 @@ class Placement:
     """Changes the audience of a document that exists. Unset, it keeps the one it has."""
     default_audience: str = COMPANY
     tags: Mapping[str, str] = field(default_factory=dict)
+    effective: date | None = None
+    """The day from which it is in force, whatever its front matter says."""
 
 
 @dataclass(frozen=True)
@@ -49,20 +53,19 @@ class Stored:
     passages: int
     audience: str
     document: UUID
+    warning: str | None = None
 
 
 _LATEST = """
-SELECT d.id, d.audience, d.tags, v.id AS version_id, v.hash, v.passage_count
-FROM documents d JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL
-WHERE d.origin = %s AND md5(d.source) = md5(%s)
+SELECT d.id, d.audience, d.tags, (SELECT max(id) FROM versions WHERE document_id = d.id) AS version_id
+FROM documents d WHERE d.origin = %s AND md5(d.source) = md5(%s)
 """
 
 _NEW_VERSION = """
-WITH moment AS (SELECT clock_timestamp() AS now),
-ended AS (UPDATE versions SET ended_at = (SELECT now FROM moment) WHERE id = %(old)s RETURNING id)
-INSERT INTO versions (document_id, hash, title, passage_count, term_count, effective_at)
-SELECT %(document)s, %(hash)s, %(title)s, %(passages)s, %(terms)s, now FROM moment, (SELECT count(*) FROM ended) e
-RETURNING id
+INSERT INTO versions (document_id, hash, title, passage_count, term_count, effective_at, ended_at, stated_date, awaited)
+VALUES (
+    %(document)s, %(hash)s, %(title)s, %(passages)s, %(terms)s, %(effective_at)s, %(ended_at)s, %(day)s, %(awaited)s
+) RETURNING id
 """
 
 
@@ -76,12 +79,14 @@ async def store(
     on_embedded: OnEmbedded | None = None,
 ) -> Stored:
     fingerprint = digest(json.dumps([content.title, [asdict(s) for s in content.sections], content.metadata]))
+    day = placement.effective or stated_date(content)
     chunks: list[Chunk] = []
     vectors: dict[bytes, Vector] = {}
     # Embedding is slow, so it happens outside the transaction. If the document changes meanwhile, go round again.
     while True:
         latest = await db.one(_LATEST, [placement.origin, source])
-        if changed := (not latest or latest["hash"] != fingerprint):
+        same = latest and await db.one(SAME_VERSION, day_parameters(latest["id"], day) | {"hash": fingerprint})
+        if not same:
             chunks = chunks or await asyncio.to_thread(split, content, index.embedder.load)
             if not chunks:
                 raise VouchError(f"{content.title} is empty. Add a document that has text in it.")
@@ -97,16 +102,15 @@ async def store(
             if await fetch_one(connection, _LATEST + " FOR NO KEY UPDATE OF d", [placement.origin, source]) != latest:
                 continue
             document, audience, relabelled = await _place(connection, latest, source, url, placement)
-            old = latest["version_id"] if latest else None
-            if latest and not changed:
+            if same:
                 if relabelled:
-                    await record_change(connection, document, "relabelled", old, old)
-                return Stored("updated" if relabelled else "unchanged", latest["passage_count"], audience, document)
-            new = await _write_version(connection, document, old, fingerprint, content, chunks)
+                    await record_change(connection, document, "relabelled", same["id"], same["id"])
+                return Stored("updated" if relabelled else "unchanged", same["passage_count"], audience, document)
+            new, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
             await write_vectors(connection, index, document, vectors)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
-            await record_change(connection, document, outcome, old, new)
-            return Stored(outcome, len(chunks), audience, document)
+            await record_change(connection, document, outcome, slot.displaced, new)
+            return Stored(outcome, len(chunks), audience, document, slot.warning)
 
 
 async def _embed_new(
@@ -152,14 +156,14 @@ async def _place(
 
 
 async def _write_version(
-    connection: Connection, document: UUID, old: int | None, fingerprint: bytes, content: Content, chunks: list[Chunk]
-) -> int:
+    connection: Connection, document: UUID, day: date | None, fingerprint: bytes, content: Content, chunks: list[Chunk]
+) -> tuple[int, Slot]:
     counts = await asyncio.to_thread(lambda: [Counter(terms(chunk.embedded)) for chunk in chunks])
     sizes = {"passages": len(chunks), "terms": sum(count.total() for count in counts)}
     title = shorten(content.title, NAME_CHARACTERS)
-    [row] = await fetch_all(
-        connection, _NEW_VERSION, {"old": old, "document": document, "hash": fingerprint, "title": title, **sizes}
-    )
+    slot = await make_room(connection, document, day)
+    given = {"document": document, "hash": fingerprint, "title": title, "day": day}
+    [row] = await fetch_all(connection, _NEW_VERSION, given | sizes | asdict(slot))
     version: int = row["id"]
     await connection.execute(
         "INSERT INTO contents VALUES (%s, %s, %s)",
@@ -178,7 +182,7 @@ async def _write_version(
             prefix = f"{row['id']}\t{version}\t{count.total()}"
             await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in count.items()))
             await asyncio.sleep(0)  # A copy that is keeping up never yields to other work.
-    return version
+    return version, slot
 
 
 async def write_vectors(

@@ -116,7 +116,7 @@ class Ingester:
             source=raw.source,
             status=stored.outcome,
             passages=stored.passages,
-            warnings=[*content.warnings, *([describe_masked(masked)] if masked else [])],
+            warnings=[*content.warnings, *filter(None, [describe_masked(masked) if masked else None, stored.warning])],
             masked=masked,
             title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,

@@ -18,6 +18,7 @@ from rag_engine.retrieval.search import Hit, Searcher
 from rag_engine.settings import EngineSettings, ReviewMode
 from rag_engine.store.database import Database
 from rag_engine.text import clean, shorten
+from rag_engine.timeline.versions import begin_due_versions
 
 MAX_QUESTION_CHARACTERS = 12_000
 MAX_TOP_K = 1000
@@ -41,6 +42,7 @@ class Engine:
         await self.claude()
 
     async def searcher(self) -> CachedSearcher:
+        await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.embedding_model)
         reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
         return CachedSearcher(Searcher(self.db, index, reranker, self.settings.rerank_candidates), self._cache)
@@ -51,9 +53,11 @@ class Engine:
                 self._claude = await asyncio.to_thread(Claude, self.settings, key.get_secret_value())
         return self._claude
 
-    async def search(self, query: str, viewer: Viewer, top_k: int | None = None) -> list[Hit]:
+    async def search(
+        self, query: str, viewer: Viewer, top_k: int | None = None, *, as_of: datetime | None = None
+    ) -> list[Hit]:
         top_k = top_k or self.settings.top_k
-        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer), top_k)
+        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer, as_of), top_k)
         return results.hits[:top_k]
 
     async def ask(

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from rag_engine.answer import Answer, Draft, Status, Step, Turn, Usage
 from rag_engine.confidence import evidence_confidence
+from rag_engine.languages import phrase
 from rag_engine.llm.claude import ModelError
 from rag_engine.llm.writer import OnText
 from rag_engine.retrieval.cache import CachedSearcher
@@ -19,6 +20,7 @@ from rag_engine.retrieval.query import Query, in_context
 from rag_engine.settings import EngineSettings
 from rag_engine.store.database import Database
 from rag_engine.text import shorten
+from rag_engine.timeline.days import day_of
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -53,6 +55,10 @@ class Inquiry:
 
     def __post_init__(self) -> None:
         self.query = in_context(self.question, self.history[-1].standalone if self.history else None)
+        self.standalone = ""
+        """The question with its date, once the date has left the query."""
+        self.lead = phrase("as_of", self.question).format(day=day_of(self.scope.as_of)) if self.scope.as_of else ""
+        """Tells the reader which day's documents the answer is from."""
         self._started = self._noted = time.monotonic()
 
     async def gather(self, query: Query, tags: Mapping[str, str] | None = None) -> Evidence:
@@ -60,6 +66,8 @@ class Inquiry:
         scope = replace(self.scope, tags={**(tags or {}), **self.scope.tags})
         results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k)
         passages = [hit.passage for hit in results.hits[: self.settings.top_k]]
+        if scope.as_of:  # A model that is asked about last June must see that the passages are from then.
+            passages = [p.model_copy(update={"title": f"{p.title} (as of {day_of(scope.as_of)})"}) for p in passages]
         evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))
         self.note("search", f"“{shorten(query.text, 100)}”, evidence {evidence.confidence:.2f}")
         return evidence
@@ -88,10 +96,12 @@ class Inquiry:
     def conclude(self, draft: Draft, status: Status, confidence: float) -> Answer:
         self.note("decide", status)
         self.usage.seconds = round(time.monotonic() - self._started, 3)
+        if self.lead and (draft.citations or (self.scope.as_of and status == "not_found")):
+            draft = draft.model_copy(update={"text": self.lead + ("\n\n" if draft.markdown else " ") + draft.text})
         return Answer(
             **dict(draft) | {"evidence": draft.evidence | self.shown},
             question=self.question,
-            standalone=self.query.text,
+            standalone=self.standalone or self.query.text,
             as_of=self.scope.as_of,
             status=status,
             confidence=min(round(confidence, 3), 0.99),

@@ -8,7 +8,17 @@ from typing import Literal
 import regex
 
 Phrase = Literal[
-    "quoting", "unavailable", "not_found", "unsupported", "disagreement", "web", "refused", "hello", "welcome"
+    "quoting",
+    "unavailable",
+    "not_found",
+    "unsupported",
+    "disagreement",
+    "web",
+    "refused",
+    "hello",
+    "welcome",
+    "as_of",
+    "only_today",
 ]
 _BY_SCRIPT = {"ko": r"\p{Hangul}", "ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}"}
 

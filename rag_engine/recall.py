@@ -1,6 +1,7 @@
 """What reviewers have already said about a question: a verified answer, or a rejected draft."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from rag_engine.answer import Answer, Draft, Verification
 from rag_engine.inquiry import Inquiry
@@ -8,6 +9,8 @@ from rag_engine.knowledge.verified import reusable
 from rag_engine.languages import phrase
 from rag_engine.matching import best_match
 from rag_engine.text import normalise
+from rag_engine.timeline.days import day_of, today
+from rag_engine.timeline.moments import moment_in
 
 
 async def verified_answer(inquiry: Inquiry) -> Answer | None:
@@ -15,9 +18,13 @@ async def verified_answer(inquiry: Inquiry) -> Answer | None:
     if not inquiry.reuse or inquiry.scope.as_of or inquiry.query.context:
         return None
     known = await reusable(inquiry.db, inquiry.scope.viewer, inquiry.scope.tags, inquiry.settings.verified_days)
+    # "Last June" is another month each year, and neither is today.
+    asked = _day_in(inquiry.query.text, today())
+    known = [verified for verified in known if _day_in(verified.question, day_of(verified.verified_at)) == asked]
     if (index := await _same(inquiry, [verified.question for verified in known])) is None:
         return None
     found = known[index]
+    inquiry.lead = ""
     inquiry.note("recall", f"verified as “{found.question}”")
     draft = Draft(
         text=found.text, markdown=found.markdown, citations=found.citations, evidence=frozenset(found.documents)
@@ -40,6 +47,10 @@ async def unless_rejected(inquiry: Inquiry, answer: Answer) -> Answer:
         return answer
     inquiry.note("recall", "this draft was rejected before")
     return inquiry.conclude(Draft(text=phrase("not_found", inquiry.question)), "not_found", 0)
+
+
+def _day_in(question: str, asked_on: date) -> date | None:
+    return moment.day if (moment := moment_in(question, asked_on)) else None
 
 
 async def _same(inquiry: Inquiry, questions: Sequence[str]) -> int | None:

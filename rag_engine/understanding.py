@@ -12,6 +12,8 @@ from rag_engine.llm.planner import Plan, make_plan
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.sections import readable_tags
 from rag_engine.text import shorten
+from rag_engine.timeline.dating import at_its_date
+from rag_engine.timeline.days import read_day
 
 
 async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None, Evidence]:
@@ -22,14 +24,18 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None
         plan = await planning
     finally:
         planning.cancel()
-    if not plan or plan.route in ("chitchat", "harmful"):
+    if not plan:
+        return plan, await at_its_date(inquiry, evidence)
+    if plan.route in ("chitchat", "harmful"):
         return plan, evidence
     if plan.standalone != inquiry.question:
         inquiry.query = Query(plan.standalone)
     tags = {wanted.key: wanted.value for wanted in plan.filters}
     if tags and (filtered := await inquiry.gather(inquiry.query, tags)).confidence >= USABLE:
-        return plan, filtered
-    return plan, evidence if evidence.query == inquiry.query else await inquiry.gather(inquiry.query)
+        evidence = filtered
+    elif evidence.query != inquiry.query:
+        evidence = await inquiry.gather(inquiry.query)
+    return plan, evidence if plan.route == "web" else await at_its_date(inquiry, evidence, read_day(plan.as_of))
 
 
 def own_words(name: Phrase, question: str, plan: Plan | None) -> Draft:

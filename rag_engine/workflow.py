@@ -24,6 +24,8 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
 from rag_engine.recall import verified_answer
 from rag_engine.retrieval.query import Query
+from rag_engine.timeline.changes import answer_about_changes
+from rag_engine.timeline.dating import at_its_date
 from rag_engine.understanding import own_words, plan_and_search
 
 log = logging.getLogger(__name__)
@@ -88,10 +90,10 @@ class AnswerWorkflow(Workflow):
         inquiry = self.inquiry
         if reply := small_talk(inquiry.question):
             return self.finish(Draft(text=reply), "chitchat", 1)
-        if known := await verified_answer(inquiry):
+        if known := await answer_about_changes(inquiry, self._claude) or await verified_answer(inquiry):
             return StopEvent(known)
         if not self._claude:
-            return Quote(evidence=await inquiry.gather(inquiry.query), lead="quoting")
+            return Quote(evidence=await at_its_date(inquiry, await inquiry.gather(inquiry.query)), lead="quoting")
         self.plan, evidence = await plan_and_search(inquiry, self.claude())
         if not (plan := self.plan):
             return Grade(evidence=evidence, tried=[])

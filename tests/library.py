@@ -14,11 +14,11 @@ class Library:
     def __init__(self, services):
         self.services, self.db = services, services.db
 
-    async def add(self, name, content, audience=None, **tags):
+    async def add(self, name, content, audience=None, effective=None, **tags):
         async def load():
             return RawDocument(name, name, content.encode() if isinstance(content, str) else content)
 
-        placement = Placement(audience=audience and parse_audience(audience), tags=tags)
+        placement = Placement(audience=audience and parse_audience(audience), tags=tags, effective=effective)
         return await self.services.ingester.ingest(Input(name, load), placement)
 
     async def search(self, query, viewer=EVERYTHING, top_k=None):
@@ -41,3 +41,9 @@ class Library:
 
     async def column(self, query, *parameters):
         return [next(iter(row.values())) for row in await self.db.all(query, parameters or None)]
+
+    async def a_day_passes(self):
+        await self.db.execute(
+            "UPDATE versions SET effective_at = effective_at - interval '1 day', "
+            "ended_at = ended_at - interval '1 day', stated_date = stated_date - 1"
+        )

@@ -30,6 +30,7 @@ def plan(**overrides):
         "filters": [],
         "sub_questions": parts,
         "reply": "",
+        "as_of": "",
     } | overrides
 
 

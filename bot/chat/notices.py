@@ -17,6 +17,7 @@ from rag_engine.answer import Citation
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.store.database import Connection, fetch_all, fetch_one
+from rag_engine.timeline.versions import begin_due_versions
 
 _LONGEST_WAIT = 600  # Seconds. A sync that never pauses must not put off corrections for ever.
 _RECENT = "a.created_at > now() - %(days)s * interval '1 day'"
@@ -40,7 +41,7 @@ GROUP BY a.id
 _OUTDATED = f"""
 UPDATE answers a SET followed_up = true
 WHERE id IN (SELECT id FROM answers WHERE outdated AND NOT followed_up LIMIT 100 FOR UPDATE SKIP LOCKED)
-RETURNING id, standalone, {_RECENT} AS recent
+RETURNING id, standalone, {_RECENT} AS recent, as_of
 """
 
 _ERASED = """
@@ -51,6 +52,7 @@ WHERE id IN (SELECT id FROM answers WHERE to_redraw LIMIT 10 FOR UPDATE SKIP LOC
 _UNANSWERED = f"""
 SELECT a.id, a.standalone FROM answers a LEFT JOIN reviews r ON r.answer_id = a.id
 WHERE status = 'not_found' AND asker IS NOT NULL AND NOT followed_up AND NOT outdated AND {_RECENT}
+    AND a.as_of IS NULL
     AND coalesce(r.state, 'open') IN ('open', 'lapsed')
 """
 
@@ -58,6 +60,7 @@ WHERE status = 'not_found' AND asker IS NOT NULL AND NOT followed_up AND NOT out
 async def follow_changes(services: Services) -> None:
     settings = services.settings
     given: dict[str, Any] = {"days": settings.correction_days}
+    await begin_due_versions(services.db)
     async with services.db.transaction() as connection:
         if (await fetch_all(connection, _UNSETTLED, [settings.notice_delay, _LONGEST_WAIT]))[0]["busy"]:
             return
@@ -75,7 +78,8 @@ async def follow_changes(services: Services) -> None:
         # All are closed before any is handed on, so that no stale draft inherits a review.
         await _withdraw(connection, services, [row["id"] for row in outdated])
         for row in outdated:
-            await _ask_again(connection, services, row, "correction")
+            if not row["as_of"]:
+                await _ask_again(connection, services, row, "correction")
         for row in await fetch_all(connection, _ERASED):
             await outbox.refresh(connection, services, row["id"])
 

@@ -19,7 +19,7 @@ from rag_engine.matching import best_match
 from rag_engine.store.database import Connection, fetch_all, fetch_one
 
 _LEADERS = """
-SELECT a.id, a.standalone FROM reviews r JOIN readable_answers(%s::text[]) a ON a.id = r.answer_id
+SELECT a.id, a.standalone, a.as_of FROM reviews r JOIN readable_answers(%s::text[]) a ON a.id = r.answer_id
 WHERE state = 'open' AND joined_to IS NULL AND NOT private AND a.id <> %s AND EXISTS (
     SELECT FROM outbox WHERE subject = a.id AND topic = 'review' AND address #>> '{conversation,place,id}' = ANY (%s)
 ) ORDER BY referred_at
@@ -45,6 +45,7 @@ async def route(services: Services, answer: Answer, viewer: Viewer, asked_in: Co
     if not able:
         return None
     leaders = await services.db.all(_LEADERS, [viewer.sql, answer.id, [desk.conversation.place.id for desk in able]])
+    leaders = [leader for leader in leaders if leader["as_of"] == answer.as_of]
     models = (await services.engine.searcher()).searcher
     same = await best_match(
         models.index.embedder, models.reranker, answer.standalone, [r["standalone"] for r in leaders]

@@ -18,6 +18,8 @@ from rag_engine.knowledge.reviews import decide, decide_joined
 from rag_engine.masking import mask
 from rag_engine.store.database import Connection, fetch_all, fetch_one
 from rag_engine.text import clean
+from rag_engine.timeline.change_questions import asks_for_changes
+from rag_engine.timeline.days import today
 
 Choice = Literal["approve", "revise", "search_again", "reject"]
 _STATES: dict[Choice, ReviewState] = {
@@ -48,10 +50,11 @@ async def weigh(services: Services, record: Record, choice: Choice, text: str = 
     text = mask(clean(text).strip(), services.settings.mask)
     if choice == "revise" and not text:
         raise VouchError(phrases.EMPTY_REVISION)
+    answer = record.answer
+    compares = answer.as_of and asks_for_changes(answer.question, today())  # It cites an old version on purpose.
     async with services.db.transaction() as connection:
-        stale = choice == "approve" and await Documents(connection, record.answer.as_of).changed(
-            record.answer.citations
-        )
+        documents = Documents(connection, answer.as_of)
+        stale = choice == "approve" and not compares and await documents.changed(answer.citations)
     state = "superseded" if stale else _STATES[choice]
     entry = await outbox.by_answer(services.db, record.answer.id)
     return Verdict(record, state, text, stale, entry.address if entry else None)

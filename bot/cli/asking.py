@@ -1,6 +1,6 @@
 """`vouch ask`, `search` and `chat`."""
 
-from datetime import datetime, time
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -12,24 +12,25 @@ from bot.cli.running import WRONG_CALL, Json, configured, exits_with, print_json
 from bot.cli.showing import say, show_answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
-from rag_engine.errors import VouchError
+from rag_engine.timeline.days import checked_day, end_of
 
 commands = typer.Typer()
+AsOf = Annotated[
+    str | None, typer.Option(metavar="YYYY-MM-DD", help="Use the versions in force at the end of that day.")
+]
 
 
 @commands.command()
 def ask(
     question: str,
-    as_of: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Use the versions in force at the end of that day.")
-    ] = None,
+    as_of: AsOf = None,
     why: Annotated[bool, typer.Option("--why", help="Also show the steps, time, model calls and tokens.")] = False,
     as_json: Json = False,
 ) -> None:
     """Answer one question, with citations."""
     with exits_with(WRONG_CALL, as_json):
         checked_question(question)
-        moment = as_of and _end_of(as_of)
+        moment = _end_of(as_of)
     answer = run(lambda services: ask_and_save(services, question, Viewer.everything(), as_of=moment), as_json)
     if as_json:
         print_json(answer.public())
@@ -41,23 +42,22 @@ def ask(
         say(f"\nTo decide: vouch review approve|revise|reject {answer.id}", "dim")
 
 
-def _end_of(day: datetime) -> datetime:
-    try:
-        return datetime.combine(day, time.max).astimezone()
-    except (ValueError, OverflowError, OSError):
-        raise VouchError(f"--as-of {day.date()} is out of range. Leave it out to use today's versions.") from None
+def _end_of(day: str | None) -> datetime | None:
+    return None if day is None else end_of(checked_day(day, "--as-of"))
 
 
 @commands.command()
 def search(
     query: str,
     top_k: Annotated[int | None, typer.Option(min=1, max=MAX_TOP_K, help="How many passages to list.")] = None,
+    as_of: AsOf = None,
     as_json: Json = False,
 ) -> None:
     """List the passages that best match a query."""
     with exits_with(WRONG_CALL, as_json):
         checked_question(query)
-    hits = run(lambda services: services.engine.search(query, Viewer.everything(), top_k), as_json)
+        moment = _end_of(as_of)
+    hits = run(lambda services: services.engine.search(query, Viewer.everything(), top_k, as_of=moment), as_json)
     if as_json:
         print_json([hit.public() for hit in hits])
         return
@@ -65,7 +65,9 @@ def search(
         say(f"{hit.score:.2f}  {hit.passage.label}", "bold cyan")
         say(hit.passage.source + (f", page {hit.passage.page}" if hit.passage.page else ""), "dim")
         say(f"{hit.passage.text}\n")
-    if not hits:
+    if not hits and moment:
+        say(f"No document was in force on {moment.date()}. `vouch docs list` shows their dates.")
+    elif not hits:
         say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
 
 

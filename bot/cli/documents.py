@@ -29,12 +29,15 @@ from rag_engine.knowledge.documents import (
 )
 from rag_engine.retrieval.index import serving_index
 from rag_engine.text import clean, shorten
+from rag_engine.timeline.days import checked_day, today
+from rag_engine.timeline.versions import Version, versions_of
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)
 commands.add_typer(reindex.commands)
 commands.add_typer(docs, name="docs")
 Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
+_DATES = 6
 _AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
 
 
@@ -45,11 +48,19 @@ def ingest(
         str | None, typer.Option(help="company, channel:ID or user:ID. A new document defaults to company.")
     ] = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
+    effective: Annotated[
+        str | None,
+        typer.Option(metavar="YYYY-MM-DD", help="In force from that day. Default: the front matter's date, or now."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Add documents, or bring them up to date."""
     with exits_with(WRONG_CALL, as_json):
-        placement = Placement(audience=None if audience is None else parse_audience(audience), tags=parse_tags(tag))
+        placement = Placement(
+            audience=None if audience is None else parse_audience(audience),
+            tags=parse_tags(tag),
+            effective=None if effective is None else checked_day(effective, "--effective"),
+        )
     receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
     if as_json:
         print_json([receipt.public() for receipt in receipts])
@@ -107,13 +118,19 @@ def _passages(count: int) -> str:
 @docs.command("list")
 def list_(as_json: Json = False) -> None:
     """List every document."""
-    documents = run(lambda services: list_documents(services.db, Viewer.everything()), as_json)
+
+    async def load(services: Services) -> list[tuple[Document, list[Version]]]:
+        found = await list_documents(services.db, Viewer.everything())
+        versions = await versions_of(services.db, Viewer.everything(), [document.id for document in found])
+        return [(document, versions[document.id]) for document in found if document.id in versions]
+
+    documents = run(load, as_json)
     if as_json:
-        print_json([_public(document) for document in documents])
+        print_json([_public(document, versions) for document, versions in documents])
         return
-    for document in documents:
+    for document, versions in documents:
         say(f"{document.title} ({_passages(document.passages)}, {format_audience(document.audience)})", "bold")
-        say(f"    {document.source}", "dim")
+        say(f"    {document.source}\n    {_dates(versions)}", "dim")
     if not documents:
         say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
 
@@ -125,14 +142,20 @@ def show(
 ) -> None:
     """Print a document's text as it is indexed."""
 
-    async def load(services: Services) -> tuple[Document, str]:
+    async def load(services: Services) -> tuple[Document, list[Version], str]:
         document = await _named(services, source, by_file_name=True)
-        return document, await document_text(services.db, Viewer.everything(), document.id)
+        versions = await versions_of(services.db, Viewer.everything(), [document.id])
+        return (
+            document,
+            versions.get(document.id, []),
+            await document_text(services.db, Viewer.everything(), document.id),
+        )
 
-    document, text = run(load, as_json)
+    document, versions, text = run(load, as_json)
     if as_json:
-        print_json(_public(document) | {"text": text})
+        print_json(_public(document, versions) | {"text": text})
     else:
+        typer.echo(_dates(versions), err=True)  # So that the text alone can be piped.
         say(text)
 
 
@@ -168,6 +191,15 @@ async def _named(services: Services, name: str, *, by_file_name: bool = False) -
     return found[0]
 
 
-def _public(document: Document) -> dict[str, object]:
+def _dates(versions: list[Version]) -> str:
+    latest = [f"{v.day}{' (in force)' * v.in_force}{' (to come)' * (v.day > today())}" for v in versions[-_DATES:]]
+    earlier = [f"{len(versions) - _DATES} earlier"] * (len(versions) > _DATES)
+    return f"Versions: {', '.join([*earlier, *latest])}"
+
+
+def _public(document: Document, versions: list[Version]) -> dict[str, object]:
     fields = document.model_dump(mode="json", exclude={"origin", "owner"})
-    return fields | {"audience": format_audience(document.audience)}
+    dates = [
+        {"effective": str(v.day), **v.model_dump(mode="json", include={"recorded_at", "in_force"})} for v in versions
+    ]
+    return fields | {"audience": format_audience(document.audience), "versions": dates}

@@ -21,7 +21,9 @@ _PASSAGES = f"FROM {_VERSIONS} v JOIN documents d ON d.id = v.document_id JOIN p
 _OWN = f"""
 SELECT {PASSAGE_COLUMNS}, p.hash NOT IN (
     SELECT hash FROM passages
-    WHERE version_id = (SELECT max(id) FROM versions WHERE document_id = %(document)s AND ended_at IS NOT NULL)
+    WHERE version_id = (
+        SELECT max(o.id) FROM versions o WHERE o.document_id = %(document)s AND o.id < v.id AND o.ended_at <= now()
+    )
 ) AS fresh
 {_PASSAGES} WHERE d.id = %(document)s ORDER BY p.position
 """

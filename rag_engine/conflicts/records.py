@@ -54,13 +54,13 @@ ON CONFLICT (pair) DO NOTHING RETURNING id
 # The latest version that has the passage, so that a choice can be seen and undone after an edit too.
 _SIDE = """LATERAL (
     SELECT p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, d.owner,
-        v.ended_at IS NULL AND NOT EXISTS (
+        tstzrange(v.effective_at, v.ended_at) @> statement_timestamp() AND NOT EXISTS (
             SELECT FROM readable_superseded(%(audiences)s::text[], NULL) s
             WHERE (s.document_id, s.hash) = (d.id, p.hash)
         ) AS standing
     FROM readable_documents(%(audiences)s::text[]) d
     JOIN versions v ON v.document_id = d.id JOIN passages p ON p.version_id = v.id
-    WHERE d.id = c.{0}_document AND p.hash = c.{0}_hash ORDER BY v.id DESC LIMIT 1
+    WHERE d.id = c.{0}_document AND p.hash = c.{0}_hash ORDER BY standing DESC, v.id DESC LIMIT 1
 )"""
 
 _LOAD = f"""
@@ -161,9 +161,7 @@ async def _locked(connection: Connection, viewer: Viewer, conflict: UUID) -> Con
 
 
 async def _record_change(connection: Connection, document: UUID) -> None:
-    [row] = await fetch_all(
-        connection, "SELECT id FROM versions WHERE document_id = %s AND ended_at IS NULL", [document]
-    )
+    [row] = await fetch_all(connection, "SELECT id FROM current_versions WHERE document_id = %s", [document])
     await record_change(connection, document, "relabelled", row["id"], row["id"])
 
 

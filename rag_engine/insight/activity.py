@@ -39,8 +39,7 @@ WHERE a.created_at >= %(since)s AND a.status <> 'chitchat'
 ORDER BY a.created_at
 """
 _TITLES = """
-SELECT d.id, v.title FROM readable_documents(%s::text[]) d JOIN versions v ON v.document_id = d.id
-WHERE v.ended_at IS NULL
+SELECT d.id, v.title FROM readable_documents(%s::text[]) d JOIN current_versions v ON v.document_id = d.id
 """
 _FOLDERS = re.compile(r"^(?:~?/|[A-Za-z]:[\\/]|\\\\|file:).*[\\/]")
 

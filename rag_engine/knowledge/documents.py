@@ -30,13 +30,13 @@ class Document(BaseModel):
 
 _LIST = """
 SELECT d.*, v.title, v.passage_count AS passages, v.recorded_at AS updated_at
-FROM readable_documents(%s::text[]) d JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL
+FROM readable_documents(%s::text[]) d JOIN current_versions v ON v.document_id = d.id
 ORDER BY lower(v.title), d.source
 """
 
 _SECTIONS = """
 SELECT d.source, v.title, c.sections FROM readable_documents(%s::text[]) d
-JOIN versions v ON v.document_id = d.id AND v.ended_at IS NULL JOIN contents c ON c.version_id = v.id
+JOIN current_versions v ON v.document_id = d.id JOIN contents c ON c.version_id = v.id
 WHERE d.id = %s
 """
 

@@ -35,7 +35,7 @@ AND tstzrange(v.effective_at, v.ended_at) @> coalesce(%(as_of)s::timestamptz, cl
 """
 
 
-def _words(text: str) -> str:
+def bare_words(text: str) -> str:
     return " ".join(_TOKEN.findall(_LIST_NUMBER.sub("", normalise(text))))
 
 
@@ -52,14 +52,14 @@ class _Version:
         found: dict[str, list[str]] = {}
         for section in self.sections:
             blocks = (self.title, *section["headings"], section["text"])
-            sentences = found.setdefault(_words("".join(section["headings"][-1:])), [])
-            sentences += [_words(unit.text) for block in blocks for unit in units(block)]
+            sentences = found.setdefault(bare_words("".join(section["headings"][-1:])), [])
+            sentences += [bare_words(unit.text) for block in blocks for unit in units(block)]
         return {heading: f" | {' | '.join(filter(None, sentences))} | " for heading, sentences in found.items()}
 
     def has(self, sentence: str, heading: str) -> int:
         """2 if as a whole sentence, 1 if within one, else 0. Under another heading it may be about someone else."""
         text = self._under.get(heading) or "".join(self._under.values())
-        if any(f" {sentence} " in f" {_words(passage)} " for passage in self.superseded):
+        if any(f" {sentence} " in f" {bare_words(passage)} " for passage in self.superseded):
             return 0
         return 2 if f"| {sentence} |" in text else int(f" {sentence} " in text.replace("| ", ""))
 
@@ -94,8 +94,8 @@ class Documents:
             return True
         if not (pair := await self._then_and_now(citation.version_id)):
             return False
-        (then, now), heading = pair, _words("".join(citation.headings[-1:]))
-        sentences = [words for unit in units(citation.quote) if (words := _words(unit.text))]
+        (then, now), heading = pair, bare_words("".join(citation.headings[-1:]))
+        sentences = [words for unit in units(citation.quote) if (words := bare_words(unit.text))]
         return await asyncio.to_thread(
             lambda: all(now.has(s, heading) >= max(then.has(s, heading), 1) for s in sentences)
         )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from rag_engine.answer import Turn, Usage
 from rag_engine.llm.claude import Claude
 from rag_engine.text import shorten
+from rag_engine.timeline.days import today
 
 _MAX_SUB_QUESTIONS = 5
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)  # An enum's case can drift.
@@ -34,13 +35,15 @@ class Plan(BaseModel):
     filters: list[Filter]
     sub_questions: list[SubQuestion]
     reply: str
+    as_of: str = ""
 
 
 async def make_plan(
     claude: Claude, usage: Usage, question: str, history: Sequence[Turn], tags: dict[str, list[str]]
 ) -> Plan:
     earlier = [{"question": shorten(turn.question, 500), "answer": shorten(turn.answer, 600)} for turn in history]
-    plan = await claude.judge(usage, "planner", {"conversation": earlier, "tags": tags, "message": question}, Plan)
+    given = {"today": str(today()), "conversation": earlier, "tags": tags, "message": question}
+    plan = await claude.judge(usage, "planner", given, Plan)
     parts = sorted((part for part in plan.sub_questions if part.question.strip()), key=lambda part: part.priority)
     plan.sub_questions = parts[:_MAX_SUB_QUESTIONS]
     plan.filters = [wanted for wanted in plan.filters if wanted.value in tags.get(wanted.key, [])]

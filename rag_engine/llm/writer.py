@@ -35,6 +35,8 @@ class Brief:
     """Answers to sub-questions, if this is a synthesis."""
     problems: Sequence[str] = ()
     """Why the first attempt was refused."""
+    compares: bool = False
+    """The passages are what differs between two versions."""
 
 
 async def write(
@@ -43,6 +45,7 @@ async def write(
     """The answer, or None if Claude finds none in the passages."""
     plain = claude.settings.citation_mode == "plain"
     roles = {"synthesiser": brief.findings is not None, "stricter": brief.problems, "plain_citations": plain}
+    roles["comparer"] = brief.compares
     findings = ["".join(claim.text for claim in finding) for finding in brief.findings or []]
     notes = {name: list(value) for name, value in (("findings", findings), ("problems", brief.problems)) if value}
     content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
