@@ -13,6 +13,8 @@ from rag_engine.timeline.days import day_of, end_of, today
 from rag_engine.timeline.moments import moment_in, periods_in, without_periods
 from rag_engine.timeline.versions import versions_of
 
+_CLEARLY_BETTER = 0.15
+
 
 async def at_its_date(inquiry: Inquiry, present: Evidence, planned: date | None = None) -> Evidence:
     """The evidence to answer from. `present` is what the question found as it was asked."""
@@ -52,7 +54,10 @@ async def _holds_the_answer(inquiry: Inquiry, then: Evidence, present: Evidence,
     telling = f"{new.label if elsewhere else ''} {present.excerpts[0].best.text}"
     if old.version_id != new.version_id and present.confidence >= USABLE and _names_the_date(telling, present.query):
         return False
-    return then.confidence >= present.confidence or (then.confidence >= USABLE and not elsewhere)
+    seen_then = any(passage.id == new.id for passage in then.passages)
+    if seen_then or (then.confidence >= USABLE and not elsewhere):
+        return True
+    return present.confidence < then.confidence + _CLEARLY_BETTER
 
 
 def _names_the_date(text: str, query: Query) -> bool:

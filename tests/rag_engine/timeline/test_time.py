@@ -10,6 +10,7 @@ from rag_engine.knowledge.documents import list_documents
 from rag_engine.knowledge.verified import verify
 from rag_engine.timeline.days import end_of, today
 from rag_engine.timeline.differences import differences, lines_of
+from tests.fakes.claude.replies import cite, say
 from tests.library import EVERYTHING
 from tests.roles import PLANNER, WRITER, plan
 
@@ -150,8 +151,11 @@ async def test_release_notes_answer_for_themselves(library):
 
 async def test_the_writer_gets_only_what_differs_under_both_dates(claude, library):
     await two_versions(library)
+    assert "Before: " in (await library.ask(CHANGED)).text  # Unscripted, the stand-in cites one side only.
+    claude.on(WRITER, say(cite("It was 40 cents", "40 cents"), cite(", and is 45 from 1 July 2025.", "45 cents")))
     answer = await library.ask(CHANGED)
-    [request] = claude.asked(WRITER)
+    assert answer.text == "It was 40 cents [1], and is 45 from 1 July 2025. [2]"
+    request = claude.asked(WRITER)[-1]
     sent = str(request.body)
     assert "earlier version of 2024-01-01" in sent and "later version of 2025-07-01" in sent
     assert "second class" not in sent
