@@ -18,8 +18,8 @@ features:
       description: Saves it as a document for this channel
   slash_commands:
     - command: /vouch
-      description: Ask a question, or add, list and remove documents
-      usage_hint: "ask QUESTION | ingest [URL] | docs | remove TITLE | sources | help"
+      description: Ask a question, take a quiz, or add, list and remove documents
+      usage_hint: "ask QUESTION | ingest [URL] | docs | remove TITLE | sources | quiz TOPIC | help"
       should_escape: false
 oauth_config:
   scopes:

@@ -25,7 +25,7 @@ def parse_command(text: str, sender: BaseRequest) -> Command | Upload | Question
             return Upload(items=[*links], reach="company" if company else None, **dict(sender))
         case "docs" | "remove":
             return Command(name="docs" if name == "docs" else "remove", argument=argument, **dict(sender))
-        case "sources" | "verified":
+        case "sources" | "verified" | "quiz":
             return Command.model_validate({"name": name, "argument": argument, **dict(sender)})
         case "mute" | "unmute" | "reviews" if not argument:
             return Command.model_validate({"name": name, **dict(sender)})

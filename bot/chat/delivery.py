@@ -8,7 +8,7 @@ from uuid import UUID
 import psycopg
 from psycopg.types.json import Jsonb
 
-from bot.chat import conflicts, pacing, phrases
+from bot.chat import conflicts, pacing, phrases, quiz_cards
 from bot.chat.cards import Card
 from bot.chat.composing import compose
 from bot.chat.outbox import Entry
@@ -90,6 +90,8 @@ class _Delivery:
     async def card(self, late_by: float | None) -> Card:
         if "conflict" in (self.message.memo or {}):
             return await conflicts.render(self.services, self.message)
+        if "quiz" in (self.message.memo or {}):
+            return await quiz_cards.render(self.services, self.message)
         return self.message.card or await compose(
             self.services, self.message, first=not self.message.delivered, late_by=late_by
         )

@@ -67,6 +67,7 @@ async def forget_person(services: Services, person: Identity) -> dict[str, Any]:
         for statement in (
             "UPDATE answers SET verification = jsonb_set(verification, '{by}', to_jsonb(%(nobody)s::text)) "
             "WHERE verification ->> 'by' ~* %(who)s",
+            "DELETE FROM quiz_questions WHERE learner ~* %(who)s",
             "DELETE FROM muted WHERE person ~* %(who)s",
             "DELETE FROM teams_people WHERE concat_ws(':', 'teams', tenant, id) ~* %(who)s",
             "DELETE FROM procrastinate_jobs WHERE lock ~* %(named)s AND status <> 'doing'",
@@ -88,6 +89,7 @@ async def forget_older_than(db: Database, days: int) -> None:
         )
         created = old.format("created_at")
         await _erase(connection, given, inbox=old.format("received_at"), answers=created, outbox=created)
+        await connection.execute(f"DELETE FROM quiz_questions WHERE {created}", given)
 
 
 class Retention:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from psycopg.types.json import Jsonb
 
 from bot.chat import outbox
-from bot.chat.requests import Click, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
+from bot.chat.requests import Click, Command, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
 from ingestion.sync import schedule
 from rag_engine.masking import Kind, mask
@@ -64,6 +64,8 @@ def _line(key: str, request: Request) -> tuple[str, str]:
             return NOTICES, ""  # One at a time over all processes, which also lets each join the review of the last.
         case Question():
             return QUESTIONS, request.person.key if request.privately else request.conversation.key
+        case Command(name="quiz") | Click(action="quiz_answer"):  # They may wait for a model.
+            return QUESTIONS, request.person.key
         case Upload():
             return UPLOADS, request.person.key
         case SaveThread():

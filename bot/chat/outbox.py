@@ -102,6 +102,13 @@ async def refresh(connection: Connection, services: Services, subject: UUID) -> 
         await _enqueue(connection, services, row["key"], Address(**row["address"]))
 
 
+async def redraw(connection: Connection, services: Services, key: str) -> None:
+    """Bring a message that is drawn from its memo up to date."""
+    bump = "UPDATE outbox SET revision = revision + 1 WHERE key = %s RETURNING address"
+    if row := await fetch_one(connection, bump, [key]):
+        await _enqueue(connection, services, key, Address(**row["address"]))
+
+
 async def about(db: Database, subject: UUID) -> list[Entry]:
     return [Entry(**row) for row in await db.all("SELECT * FROM outbox WHERE %s IN (answer_id, subject)", [subject])]
 

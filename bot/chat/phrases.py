@@ -63,6 +63,7 @@ LATE = "Sorry for the delay. This answers a question from {age} ago."
 FAILED = "Sorry, something went wrong and I could not finish that. Try again, and tell an admin if it keeps failing."
 
 ANSWERING_PRIVATELY = "I am looking, and will answer in a direct message."
+QUIZZING = "I am preparing your quiz, and will send it in a direct message."
 ADDING = "I am adding that, and will send the receipt in a direct message."
 REPLYING_PRIVATELY = "I will reply in a direct message."
 NO_PRIVATE_ROUTE = "My reply is private, and I could not send it to you. Open a direct chat with me and try there."

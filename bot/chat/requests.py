@@ -28,6 +28,9 @@ Action = Literal[
     "keep_old",
     "keep_both",
     "undo_keep",
+    "quiz_answer",
+    "quiz_skip",
+    "quiz_stop",
 ]
 
 
@@ -76,7 +79,7 @@ class Question(BaseRequest):
 
 class Command(BaseRequest):
     kind: Literal["command"] = "command"
-    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute", "reviews", "home"]
+    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute", "reviews", "home", "quiz"]
     argument: str = ""
 
 
@@ -134,7 +137,7 @@ class Click(BaseRequest):
     target: str
     """An answer's id, or the key of the message that made an offer."""
     text: str = ""
-    """A revision, or a hint for searching again."""
+    """A revision, a hint for searching again, or a reply to a quiz question."""
 
 
 class Reaction(BaseRequest):

@@ -19,6 +19,7 @@ from bot.chat import (
     outbox,
     phrases,
     questions,
+    quizzes,
     referrals,
     reviews,
     sources,
@@ -101,7 +102,10 @@ async def _handle(exchange: Exchange) -> None:
 async def _dispatch(exchange: Exchange) -> None:
     match request := exchange.request:
         case Question():
-            await questions.answer_question(exchange, request)
+            if not await quizzes.take_as_reply(exchange, request):
+                await questions.answer_question(exchange, request)
+        case Command(name="quiz"):
+            await quizzes.start(exchange, request)
         case Command():
             await commands.run_command(exchange, request)
         case Upload():
@@ -130,5 +134,7 @@ async def _dispatch(exchange: Exchange) -> None:
             await notices.set_muted(exchange, muted=True)
         case Click(action="keep_new" | "keep_old" | "keep_both" | "undo_keep"):
             await conflicts.decide(exchange, request)
+        case Click(action="quiz_answer" | "quiz_skip" | "quiz_stop"):
+            await quizzes.on_click(exchange, request)
         case Click():
             await uploads.answer_offer(exchange, request)

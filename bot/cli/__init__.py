@@ -15,6 +15,7 @@ from bot.cli import (
     documents,
     evaluation,
     forgetting,
+    quiz,
     reporting,
     reviews,
     serving,
@@ -32,6 +33,7 @@ app = typer.Typer(
 for group in (
     demo,
     asking,
+    quiz,
     documents,
     conflicts,
     sources,

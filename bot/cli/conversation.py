@@ -80,7 +80,7 @@ class TerminalConversation:
                 import readline  # noqa: F401  (gives `input` editing and history)
         say("Ask a question. 'why' explains the last answer. Ctrl-D or 'exit' ends the chat.", "dim")
         with suppress(EOFError):
-            while (line := _read("\n> ")).lower() not in ("exit", "quit"):
+            while (line := read_line("\n> ")).lower() not in ("exit", "quit"):
                 try:
                     await self.take(line)
                 except VouchError as error:
@@ -89,7 +89,9 @@ class TerminalConversation:
     async def take(self, line: str) -> None:
         if self.draft and (choice := (_CHOICES | _WORDS).get(line.lower())):
             prompt = {"revise": "Revised answer: ", "search_again": "Hint (optional): "}.get(choice)
-            verdict, answer = await review_here(self.services, self.draft.id, choice, _read(prompt) if prompt else "")
+            verdict, answer = await review_here(
+                self.services, self.draft.id, choice, read_line(prompt) if prompt else ""
+            )
             self.draft = None
             if not answer:
                 return say(f"{verdict.state.capitalize()}.", "green")
@@ -113,7 +115,7 @@ class TerminalConversation:
             say(f"\n{_MENU}", "bold")
 
 
-def _read(prompt: str) -> str:
+def read_line(prompt: str) -> str:
     """Nothing else runs while the person types, so this may block. asyncio's handler would swallow Ctrl-C here."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

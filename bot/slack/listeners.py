@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.chat import inbox, phrases, questions, reviews, verifications
+from bot.chat import inbox, phrases, questions, quizzes, reviews, verifications
 from bot.chat.commands import parse_command
 from bot.chat.followups import is_question
 from bot.chat.requests import (
@@ -111,7 +111,9 @@ class Listeners:
         if isinstance(request, Question):
             request.privately = True
         await inbox.accept(self.services, f"slack:{body['trigger_id']}", request)
-        await ack({Question: phrases.ANSWERING_PRIVATELY, Upload: phrases.ADDING}.get(type(request), ""))
+        quiz = isinstance(request, Command) and request.name == "quiz" and not sender.conversation.direct
+        pointers = {Question: phrases.ANSWERING_PRIVATELY, Upload: phrases.ADDING}
+        await ack(phrases.QUIZZING if quiz else pointers.get(type(request), ""))
 
     async def on_click(self, ack: AsyncAck, body: Payload, action: Payload) -> None:
         channel = (body.get("channel") or {}).get("id") or body["container"]["channel_id"]
@@ -148,10 +150,11 @@ class Listeners:
 
     async def _form_for(self, click: Click) -> Payload | None:
         """The form that a button opens. Whoever may not use it gets none, and the worker tells them why."""
-        if click.action not in ("revise", "search_again", "ask_expert", "share", "update"):
+        if click.action not in ("revise", "search_again", "ask_expert", "share", "update", "quiz_answer"):
             return None
         try:
-            wanted = await (verifications if click.action == "update" else reviews).text_wanted(self.services, click)
+            feature = {"update": verifications, "quiz_answer": quizzes}.get(click.action, reviews)
+            wanted = await feature.text_wanted(self.services, click)
         except VouchError:
             return None
         return modals.text_form(click, wanted) if wanted else None

@@ -34,6 +34,7 @@ class SlackPlatform:
 - `/vouch ingest` opens a form for files or pasted text. You can also send me a file.
 - `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
 - `/vouch sources add URL` keeps a website in sync. `/vouch sources` lists them; `sync` and `remove` take a URL or id.
+- `/vouch quiz TOPIC` checks your understanding, in private. With no topic it goes over what you missed.
 - `/vouch reviews` lists the reviews that wait for you. So does my Home tab.
 - To save a thread as a document, choose **Save thread** in a message's ⋮ menu.
 - `/vouch mute` stops corrections and late answers; `/vouch unmute` undoes that. Reviewers also have `/vouch verified`.

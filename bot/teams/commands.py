@@ -8,6 +8,7 @@ _COMMAND = re.compile(
     | ingest (?: \s+ (?: company | --audience | \S*[/.]\S*[^\s?？] ) )*
     | sources (?: \s+list | \s+(?:add|sync|remove) (?:\s.*[^?？])? )?
     | verified (?: \s+[^\s?？]+ | \s+(?:edit|keep|retire)\s+[0-9a-f-]{8,36}\b.* )?
+    | quiz (?: \s+[^?？]+ )?
     | remove (?: \s+["“'].+["”'] | \s+https?://\S+ )?
     """
 )

@@ -14,6 +14,7 @@ _COMMANDS = {
     "help": "How to use this app",
     "docs": "List the documents that you can read",
     "ingest": "Add a page or file: ingest URL",
+    "quiz": "Check your understanding, in private: quiz TOPIC",
     "sources": "List synced websites, or add one: sources add URL",
     "remove": 'Remove one of your documents: remove "TITLE"',
 }

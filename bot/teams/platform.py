@@ -52,6 +52,7 @@ class TeamsPlatform:
 - Mention me in a channel or group chat, or write to me in a personal chat. Follow up in a channel's thread.
 - `ask QUESTION` answers in our personal chat.
 - `ingest URL` adds a page or file for this conversation. Admins can end with `company` to share it with everyone.
+- `quiz TOPIC` checks your understanding, in private. With no topic it goes over what you missed.
 - `reviews` lists the reviews that wait for you.
 - To add a file, send it to me in our personal chat.
 - `docs` lists the documents that you can read, and `remove "TITLE"` removes one of yours.

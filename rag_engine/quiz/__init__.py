@@ -1,0 +1,1 @@
+"""Check your understanding: a few questions from the documents, marked with citations."""

@@ -1,0 +1,177 @@
+"""Sets a quiz and marks it: by the small model if there is one, and otherwise by rule.
+
+Questions are always made afresh from the text in force, so a weak spot cannot bring back what a document used to say.
+"""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from uuid import uuid4
+
+from rag_engine.answer import Usage
+from rag_engine.engine import Engine
+from rag_engine.errors import VouchError
+from rag_engine.grounding.facts import unfounded
+from rag_engine.llm import examiner
+from rag_engine.llm.claude import Claude, ModelError
+from rag_engine.masking import mask
+from rag_engine.quiz.blanks import blanks
+from rag_engine.quiz.marking import gives_away, is_right
+from rag_engine.quiz.material import Statement, passages_about, statements_in, subject_of
+from rag_engine.quiz.records import Progress, QuizQuestion
+from rag_engine.retrieval.terms import terms
+from rag_engine.text import clean, shorten
+
+log = logging.getLogger(__name__)
+NO_DOCUMENTS = "I found no documents about {topic} that you can read. Try other words, or add a document."
+NO_FACTS = "The documents about {topic} have no figures or names that I could ask for. Try a wider topic."
+NO_WEAK_SPOTS = "You have no weak spots to go over. Name a topic, as in: quiz annual leave"
+MARKED_BY_RULE = "Claude was not available, so I compared your reply with the answer by its words and figures."
+_MOST, _FEWEST = 3, 2
+_LONGEST_TOPIC, _LONGEST_REPLY, _LONGEST_WRITTEN = 200, 1000, 500
+_PASSAGES_SHOWN = 6
+
+
+class NothingToAsk(VouchError):
+    """No fault: like an answer that is not found."""
+
+
+class _Pick(NamedTuple):
+    statement: Statement
+    text: str
+    answer: str
+
+
+@dataclass
+class Quizmaster:
+    engine: Engine
+    progress: Progress
+    claude: Claude | None
+    usage: Usage = field(default_factory=Usage)
+
+    async def set_quiz(self, topic: str) -> list[QuizQuestion]:
+        """With no topic, it goes over the weak spots. The caller saves the questions."""
+        topic, progress = mask(checked_topic(topic), self.engine.settings.mask), self.progress
+        if not topic:
+            passages = await progress.passages_around_mistakes()
+        elif not (passages := await passages_about(self.engine, topic, progress.viewer)):
+            raise NothingToAsk(NO_DOCUMENTS.format(topic=f"“{topic}”"))
+        statements = await asyncio.to_thread(statements_in, passages, await progress.attempts())
+        if not topic and not any(statement.missed for statement in statements):
+            raise NothingToAsk(NO_WEAK_SPOTS)
+        ranked = _by_need(statements, subject_of(topic))
+        written = await self._written(topic, statements, ranked)
+        picks = await asyncio.to_thread(_choose, written, ranked, subject_of(topic))
+        if not picks:
+            raise NothingToAsk(NO_FACTS.format(topic=f"“{topic}”" if topic else "your weak spots"))
+        quiz = uuid4()
+        return [
+            QuizQuestion(
+                quiz=quiz,
+                number=number,
+                total=len(picks),
+                passage=statement.passage,
+                quote=statement.quote,
+                statement=statement.text,
+                text=text,
+                answer=answer,
+                again=statement.missed,
+            )
+            for number, (statement, text, answer) in enumerate(picks, 1)
+        ]
+
+    async def mark(self, question: QuizQuestion, reply: str) -> QuizQuestion:
+        """An empty reply says "I don't know". The caller records the mark."""
+        reply = mask(clean(reply).strip(), self.engine.settings.mask)
+        # Cutting a long one could cut off the other guesses.
+        readable, comment = 0 < len(reply) <= _LONGEST_REPLY, ""
+        right = readable and is_right(reply, question.answer, question.text, question.statement)
+        if readable and self.claude:
+            evidence = question.passage.labelled_text
+            try:
+                mark = await examiner.mark_reply(
+                    self.claude, self.usage, question.text, question.answer, evidence, reply
+                )
+            except ModelError as error:
+                log.warning("A quiz reply is marked without Claude: %s", error)
+                comment = MARKED_BY_RULE
+            else:
+                right, said = mark.correct, shorten(mark.comment.strip(), _LONGEST_WRITTEN)
+                comment = "" if unfounded(said, f"{evidence}\n{reply}") else said
+        return question.model_copy(update={"state": "right" if right else "wrong", "comment": comment})
+
+    async def _written(self, topic: str, statements: Sequence[Statement], ranked: Sequence[Statement]) -> list[_Pick]:
+        """The model's questions, less those that their statement does not answer or that answer themselves."""
+        if not (self.claude and statements):
+            return []
+        passages = list(dict.fromkeys(statement.passage for statement in ranked))[:_PASSAGES_SHOWN]
+        shown = dict(enumerate((statement for statement in statements if statement.passage in passages), 1))
+        given = [
+            {
+                "title": passage.label,
+                "statements": [{"number": n, "text": s.text} for n, s in shown.items() if s.passage == passage],
+            }
+            for passage in passages
+        ]
+        missed = [n for n, statement in shown.items() if statement in ranked[:_MOST] and statement.missed]
+        known = [n for n, statement in shown.items() if statement.last and not statement.missed]
+        try:
+            questions = await examiner.write_questions(self.claude, self.usage, topic, given, missed, known)
+        except ModelError as error:
+            log.warning("A quiz is set without Claude: %s", error)
+            return []
+        picks = [
+            _Pick(shown[q.statement], q.question.strip(), q.answer.strip()) for q in questions if q.statement in shown
+        ]
+        return [
+            pick
+            for pick in picks
+            if all(0 < len(text) <= _LONGEST_WRITTEN for text in (pick.text, pick.answer))
+            and not gives_away(pick.text, pick.answer)
+            and not unfounded(pick.answer, pick.statement.text)
+            and set(terms(pick.answer)) & set(terms(pick.statement.text))
+        ]
+
+
+def checked_topic(topic: str) -> str:
+    topic = " ".join(clean(topic).split()).strip("\"'“”")
+    if len(topic) > _LONGEST_TOPIC:
+        raise VouchError(f"The topic is longer than {_LONGEST_TOPIC} characters. Name it in a few words.")
+    return topic
+
+
+def _by_need(statements: Sequence[Statement], subject: set[str]) -> list[Statement]:
+    """Weak spots, then what is new, then what was right longest ago. Within each, what names the topic is first."""
+
+    def need(statement: Statement) -> tuple[int, float, int]:
+        named = len(subject.intersection(terms(f"{statement.passage.label}\n{statement.text}")))
+        last = statement.last
+        return (1, 0, -named) if not last else (0 if last.missed else 2, last.asked_at.timestamp(), -named)
+
+    return sorted(statements, key=need)
+
+
+def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[str]) -> list[_Pick]:
+    """Blanks stand in for the weak spots that the model passed over, and for the rest if it wrote too few."""
+    own = {pick.statement: pick for pick in reversed(written)}
+    weak = [own.get(statement) or _blanked(statement, subject) for statement in ranked if statement.missed]
+    picks = {pick.statement: pick for pick in (*filter(None, weak), *reversed(own.values()))}
+    if len(own) < _FEWEST:
+        for statement in ranked:
+            if len(picks) >= _MOST:
+                break
+            pick = None if statement in picks else _blanked(statement, subject)
+            # An earlier question's mark would give it away.
+            if pick and (len(picks) < _FEWEST or not any(gives_away(s.text, pick.answer) for s in picks)):
+                picks[statement] = pick
+    return list(picks.values())[:_MOST]
+
+
+def _blanked(statement: Statement, subject: set[str]) -> _Pick | None:
+    """The fact that was missed, or else another than last time. The topic itself is never the answer."""
+    options = [b for b in blanks(statement.text, statement.passage.label) if not subject.issuperset(terms(b.answer))]
+    if last := statement.last:
+        options.sort(key=lambda blank: (blank.answer == last.answer) != last.missed)
+    return _Pick(statement, options[0].text, options[0].answer) if options else None
