@@ -18,6 +18,7 @@ from rag_engine.store.database import Connection
 _TYPING_TIME = timedelta(minutes=15)
 _STOP = re.compile(r"(?i)(?:stop|quit|exit|cancel)(?: (?:the )?quiz)?\W*")
 _ASKS = 4  # Words. With fewer, a question mark only shows doubt: "25 days?"
+_GUESSING = re.compile(r"(?i)^(?:(?:is|was) it|maybe|perhaps)\b|\bI (?:think|guess|believe)\W*$")
 _NO_BUDGET = "Today's budget for Claude is spent, so this quiz goes on without it."
 # Not if the message was written before the question, or if the talk has since moved on to something else.
 _FOLLOWS = """
@@ -61,7 +62,7 @@ async def take_as_reply(exchange: Exchange, message: Question) -> bool:
     """Marks a direct message that answers the quiz question just before it. A question of its own is left alone."""
     db, text = exchange.services.db, message.text
     typed = message.conversation.direct and message.message and not (message.again or message.privately)
-    if not typed or (is_question(text) and len(text.split()) >= _ASKS):
+    if not typed or (is_question(text) and len(text.split()) >= _ASKS and not _GUESSING.search(text)):
         return False
     if not (waiting := await awaiting_reply(db, message.person.key, _TYPING_TIME)):
         return False

@@ -10,7 +10,8 @@ from bot.cli.showing import say
 from rag_engine.audience import Identity
 
 commands = typer.Typer()
-_REPORT = """Erased the conversations and quizzes of {user}. Answers: {answers:,}. Ratings: {feedback:,}. Messages: {messages:,}.
+_REPORT = """Erased the conversations and quizzes of {user}.
+Answers: {answers:,}. Ratings: {feedback:,}. Messages: {messages:,}.
 Verdicts that no longer name them: {verdicts:,}.
 Kept, without their name: verified answers, including those that they verified ({kept[verified]:,}).
 Kept, with their id: documents ({kept[documents]:,}) and sources ({kept[sources]:,}) of theirs. \

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from rag_engine.grounding.figures import dates_in, numbers_in, spelled_numbers_in
+from rag_engine.grounding.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
 from rag_engine.quiz.marking import gives_away
 from rag_engine.quiz.readings import CLOCK
 from rag_engine.retrieval.terms import terms
@@ -61,7 +61,7 @@ def _key_facts(text: str) -> Iterator[tuple[int, int]]:
             if terms(first.lower()) or not rest or rest.startswith("of "):
                 continue  # Its capital says nothing.
             start += len(first) + 1  # "The Finance Director"
-        currency = len(name[0]) == 3 and re.search(r"\d", text[max(0, start - 2) : end + 2])
+        currency = len(name[0]) == 3 and (currencies_in(name[0]) or re.search(r"\d", text[max(0, start - 2) : end + 2]))
         if not currency and not text.startswith(":", end) and not text.isupper():
             yield start, end
 

@@ -30,10 +30,7 @@ def is_right(reply: str, answer: str, question: str, statement: str) -> bool:
     if wanted := _figures_wanted(answer):
         given = figures_of(_without_echoes(reply, question, wanted)) or figures_of(_ONE.sub("1 ", reply.casefold()))
         return _among(wanted, given) and _among(given, wanted) and _same_units(reply, statement, wanted)
-    known = _stems(f"{question} {statement}") | _FILLERS
-    others = [word for word in _WORD.findall(reply.casefold()) if terms(word) and not _has(known, _stems(word))]
-    choices = "or" in _WORD.findall(reply.casefold()) and "or" not in _WORD.findall(statement.casefold())
-    return gives_away(reply, answer) and not others and not choices
+    return gives_away(reply, answer) and not _has_other_guesses(reply, answer, question, statement)
 
 
 def gives_away(text: str, answer: str) -> bool:
@@ -41,6 +38,16 @@ def gives_away(text: str, answer: str) -> bool:
     if wanted := _figures_wanted(answer):
         return _among(wanted, figures_of(text))
     return _has(_stems(text), set(terms(answer)) & _stems(answer) or _stems(answer))
+
+
+def _has_other_guesses(reply: str, answer: str, question: str, statement: str) -> bool:
+    words, stated = _WORD.findall(reply.casefold()), _WORD.findall(statement)
+    expected, known = _stems(answer) | _FILLERS, _stems(f"{question} {statement}")
+    further = [_stems(word) for word in words if terms(word) and not _has(expected, _stems(word))]
+    names = _stems(" ".join(word for word in stated[1:] if word[0].isupper()))
+    # The statement's other names belong in a reply that repeats it, and not in a bare list.
+    listed = bool(further) and all(stems <= names for stems in further) and re.search("[,;/&]| and ", reply)
+    return bool(listed) or ("or" in words and "or" not in stated) or not all(_has(known, stems) for stems in further)
 
 
 def _figures_wanted(answer: str) -> list[Figure]:

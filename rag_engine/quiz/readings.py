@@ -19,7 +19,9 @@ _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 def figures_of(text: str) -> list[Figure]:
     text = in_digits(text)
     found: list[Figure] = []
-    for written, days in dates_in(text := text.title()).items():  # Months are known by their capital.
+    for written, days in dates_in(
+        text := text.title().replace(" Of ", " of ")
+    ).items():  # Months are known by their capital.
         found.append(frozenset(days))
         text = text.replace(written, " ; ")
     found += [_time(match) for match in CLOCK.finditer(text)]

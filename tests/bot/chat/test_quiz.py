@@ -41,7 +41,7 @@ async def test_a_quiz_started_in_a_channel_is_marked_in_private_and_comes_back_t
     assert "missed before" not in (await start(chat, user=chat.ben)).text
     again = await start(chat)
     assert "missed before" in again.text and "Contractors get" in again.text
-    assert "Right" in (await chat.dm("10 days?"))[0].text
+    assert "Right" in (await chat.dm("Is it 10 days?"))[0].text
     assert "stopped" in (await chat.dm("stop"))[0].text
     assert "no weak spots" in (await start(chat, "")).text
 
@@ -70,7 +70,7 @@ async def test_a_quiz_asks_only_what_the_learner_may_read_today(chat, handbook):
     await chat.library.add("parking.md", PARKING, f"user:{chat.listed(chat.ana)}")
     assert "no documents about “zebras”" in (await start(chat, "zebras")).text
     assert "no documents" in (await start(chat, "parking", user=chat.ben)).text
-    assert "no documents" in (await start(chat, user=chat.guest)).text
+    assert "no documents" in (await start(chat, user=chat.guest, channel=chat.channel("visitors", chat.guest))).text
     await chat.click(await start(chat, "parking"), "I don't know")
     again = await start(chat, "")
     assert "parking garage" in again.text
