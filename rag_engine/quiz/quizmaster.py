@@ -20,6 +20,7 @@ from rag_engine.masking import mask
 from rag_engine.quiz.blanks import blanks
 from rag_engine.quiz.marking import gives_away, is_right
 from rag_engine.quiz.material import Statement, passages_about, statements_in, subject_of
+from rag_engine.quiz.readings import figures_of
 from rag_engine.quiz.records import Progress, QuizQuestion
 from rag_engine.retrieval.terms import terms
 from rag_engine.text import clean, shorten
@@ -61,7 +62,7 @@ class Quizmaster:
         statements = await asyncio.to_thread(statements_in, passages, await progress.attempts())
         if not topic and not any(statement.missed for statement in statements):
             raise NothingToAsk(NO_WEAK_SPOTS)
-        ranked = _by_need(statements, subject_of(topic))
+        ranked = await asyncio.to_thread(_by_need, statements, subject_of(topic))
         written = await self._written(topic, statements, ranked)
         picks = await asyncio.to_thread(_choose, written, ranked, subject_of(topic))
         if not picks:
@@ -145,10 +146,11 @@ def checked_topic(topic: str) -> str:
 def _by_need(statements: Sequence[Statement], subject: set[str]) -> list[Statement]:
     """Weak spots, then what is new, then what was right longest ago. Within each, what names the topic is first."""
 
-    def need(statement: Statement) -> tuple[int, float, int]:
+    def need(statement: Statement) -> tuple[int, float, int, bool]:
         named = len(subject.intersection(terms(f"{statement.passage.label}\n{statement.text}")))
         last = statement.last
-        return (1, 0, -named) if not last else (0 if last.missed else 2, last.asked_at.timestamp(), -named)
+        turn = (0 if last.missed else 2, last.asked_at.timestamp()) if last else (1, 0)
+        return *turn, -named, not figures_of(statement.text)  # A figure is more often worth knowing than a name.
 
     return sorted(statements, key=need)
 
