@@ -149,8 +149,8 @@ def _by_need(statements: Sequence[Statement], subject: set[str]) -> list[Stateme
     def need(statement: Statement) -> tuple[int, float, int, bool]:
         named = len(subject.intersection(terms(f"{statement.passage.label}\n{statement.text}")))
         last = statement.last
-        turn = (0 if last.missed else 2, last.asked_at.timestamp()) if last else (1, 0)
-        return *turn, -named, not figures_of(statement.text)  # A figure is more often worth knowing than a name.
+        turn, asked = (0 if last.missed else 2, last.asked_at.timestamp()) if last else (1, 0.0)
+        return turn, asked, -named, not figures_of(statement.text)  # A figure is more often worth knowing than a name.
 
     return sorted(statements, key=need)
 
@@ -160,15 +160,14 @@ def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[
     own = {pick.statement: pick for pick in reversed(written)}
     weak = [own.get(statement) or _blanked(statement, subject) for statement in ranked if statement.missed]
     picks = {pick.statement: pick for pick in (*filter(None, weak), *reversed(own.values()))}
-    if len(own) < _FEWEST:
-        for statement in ranked:
-            if len(picks) >= _MOST:
-                break
-            pick = None if statement in picks else _blanked(statement, subject)
-            # An earlier question's mark would give it away.
-            if pick and (len(picks) < _FEWEST or not any(gives_away(s.text, pick.answer) for s in picks)):
+    spare = []
+    for statement in ranked if len(own) < _FEWEST else ():
+        if len(picks) < _MOST and statement not in picks and (pick := _blanked(statement, subject)):
+            if any(gives_away(earlier.text, pick.answer) for earlier in picks):  # Its mark shows its statement.
+                spare.append(pick)
+            else:
                 picks[statement] = pick
-    return list(picks.values())[:_MOST]
+    return [*picks.values(), *spare][:_MOST]
 
 
 def _blanked(statement: Statement, subject: set[str]) -> _Pick | None:

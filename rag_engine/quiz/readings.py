@@ -17,11 +17,10 @@ _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 
 
 def figures_of(text: str) -> list[Figure]:
-    text = in_digits(text)
+    # Months are known by their capital.
+    text = re.sub(r"\b(?!of\b|the\b)[a-z]", lambda letter: letter[0].upper(), in_digits(text))
     found: list[Figure] = []
-    for written, days in dates_in(
-        text := text.title().replace(" Of ", " of ")
-    ).items():  # Months are known by their capital.
+    for written, days in dates_in(text).items():
         found.append(frozenset(days))
         text = text.replace(written, " ; ")
     found += [_time(match) for match in CLOCK.finditer(text)]
