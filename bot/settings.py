@@ -49,6 +49,8 @@ class Settings(IngestionSettings):
     retention_days: int | None = Field(None, ge=1, le=36_500)
     input_price: float = Field(2, ge=0, le=1e6)
     output_price: float = Field(10, ge=0, le=1e6)
+    planner_input_price: float = Field(0.1, ge=0, le=1e6)
+    planner_output_price: float = Field(0.5, ge=0, le=1e6)
 
     readers: Annotated[dict[str, ReaderSettings], NoDecode] = Field(default_factory=dict)
     site_page_limit: int = Field(500, ge=1, le=1_000_000)

@@ -16,6 +16,7 @@ from ingestion.effective import SAME_VERSION, Slot, day_parameters, make_room, s
 from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
+from rag_engine.graph.building import add_version
 from rag_engine.knowledge.documents import record_change
 from rag_engine.models.runtime import Vector
 from rag_engine.retrieval.index import VectorIndex, vector_literal
@@ -77,6 +78,8 @@ async def store(
     content: Content,
     placement: Placement,
     on_embedded: OnEmbedded | None = None,
+    *,
+    graph: bool = True,
 ) -> Stored:
     fingerprint = digest(json.dumps([content.title, [asdict(s) for s in content.sections], content.metadata]))
     day = placement.effective or stated_date(content)
@@ -108,6 +111,7 @@ async def store(
                 return Stored("updated" if relabelled else "unchanged", same["passage_count"], audience, document)
             new, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
             await write_vectors(connection, index, document, vectors)
+            await add_version(connection, new, content.links, names=graph)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
             await record_change(connection, document, outcome, slot.displaced, new)
             return Stored(outcome, len(chunks), audience, document, slot.warning)

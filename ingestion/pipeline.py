@@ -100,7 +100,9 @@ class Ingester:
         try:
             raw = await one.load()
             content = await parse(raw, self.settings)
-            stored = await store(self.db, index, raw.source, raw.url, content, placement, on_embedded)
+            stored = await store(
+                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.graph
+            )
         except IndexMoved:
             return await self.ingest(one, placement, on_embedded)
         except VouchError as error:

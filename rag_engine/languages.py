@@ -14,6 +14,7 @@ Phrase = Literal[
     "unsupported",
     "disagreement",
     "web",
+    "topics",
     "refused",
     "hello",
     "welcome",

@@ -14,11 +14,11 @@ _CLOSE_SENTENCE = 3.0
 
 
 def quote(excerpts: list[Excerpt], lead: str) -> Draft:
-    """The best excerpt, and the runners-up that come close to it."""
+    """The best excerpt, and the runners-up that come close to it or that it leads to."""
     best = excerpts[0]
     text, citations, documents = lead, list[Citation](), set()
     for excerpt in excerpts:
-        close = (
+        close = excerpt.hit.via or (
             excerpt.hit.score >= _CLOSE_SCORE * best.hit.score
             and max(excerpt.scores) >= max(best.scores) - _CLOSE_SENTENCE
         )

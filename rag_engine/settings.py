@@ -41,7 +41,7 @@ class EngineSettings(BaseSettings):
     top_k: int = Field(6, ge=1, le=50)
     graph: bool = True
     layer: Layer | Literal["auto"] = "auto"
-    global_tokens: int = Field(40_000, ge=5000)
+    global_tokens: int = Field(60_000, ge=10_000)
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")

@@ -30,10 +30,13 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None
         return plan, evidence
     if plan.standalone != inquiry.question:
         inquiry.query = Query(plan.standalone)
+    searched = inquiry.layer
+    if inquiry.settings.layer == "auto":
+        inquiry.layer = plan.layer
     tags = {wanted.key: wanted.value for wanted in plan.filters}
     if tags and (filtered := await inquiry.gather(inquiry.query, tags)).confidence >= USABLE:
         evidence = filtered
-    elif evidence.query != inquiry.query:
+    elif (evidence.query, searched) != (inquiry.query, inquiry.layer):
         evidence = await inquiry.gather(inquiry.query)
     return plan, evidence if plan.route == "web" else await at_its_date(inquiry, evidence, read_day(plan.as_of))
 
@@ -52,5 +55,5 @@ async def _plan(inquiry: Inquiry, claude: Claude) -> Plan | None:
     tags = await readable_tags(inquiry.db, inquiry.scope.viewer)
     plan = await inquiry.attempt("plan", make_plan(claude, inquiry.usage, inquiry.question, inquiry.history, tags))
     if plan:
-        inquiry.note("plan", f"{plan.route}, {plan.complexity}")
+        inquiry.note("plan", f"{plan.route}, {plan.complexity}, {plan.layer}")
     return plan

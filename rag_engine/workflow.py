@@ -12,6 +12,7 @@ from rag_engine.agent.synthesis import keeping_findings, with_web
 from rag_engine.agent.tools import Memory
 from rag_engine.answer import Draft, Status
 from rag_engine.conflicts.answers import with_both_sides
+from rag_engine.graph.overview import list_topics, survey
 from rag_engine.grounding.check import find_flaws, naming_flaws
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.inquiry import Evidence, Inquiry
@@ -46,6 +47,10 @@ class Rewrite(Found):
 
 class Research(Found):
     plan: Plan
+
+
+class Survey(Found):
+    pass
 
 
 class SearchWeb(Found):
@@ -86,7 +91,7 @@ class AnswerWorkflow(Workflow):
         return self._claude
 
     @step
-    async def understand(self, _: StartEvent) -> Grade | Research | SearchWeb | Quote | StopEvent:
+    async def understand(self, _: StartEvent) -> Grade | Research | Survey | SearchWeb | Quote | StopEvent:
         inquiry = self.inquiry
         if reply := small_talk(inquiry.question):
             return self.finish(Draft(text=reply), "chitchat", 1)
@@ -96,7 +101,7 @@ class AnswerWorkflow(Workflow):
             return Quote(evidence=await at_its_date(inquiry, await inquiry.gather(inquiry.query)), lead="quoting")
         self.plan, evidence = await plan_and_search(inquiry, self.claude())
         if not (plan := self.plan):
-            return Grade(evidence=evidence, tried=[])
+            return Survey(evidence=evidence) if evidence.communities else Grade(evidence=evidence, tried=[])
         if plan.route == "harmful":
             return self.finish(own_words("refused", inquiry.question, plan), "refused", 0)
         if inquiry.query.text != inquiry.question and (known := await verified_answer(inquiry)):
@@ -106,6 +111,8 @@ class AnswerWorkflow(Workflow):
             return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)
         if plan.route == "web" and self.settings.web_search and not clear_cut:
             return SearchWeb(evidence=evidence)
+        if evidence.communities:
+            return Survey(evidence=evidence)
         return (
             Research(evidence=evidence, plan=plan)
             if plan.complexity == "complex"
@@ -142,6 +149,13 @@ class AnswerWorkflow(Workflow):
     async def research(self, task: Research) -> Write:
         inquiry = self.inquiry
         memory = await research(inquiry, self.claude(), task.plan, task.evidence)
+        brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
+        return Write(evidence=task.evidence, brief=brief, memory=memory)
+
+    @step
+    async def survey(self, task: Survey) -> Write:
+        inquiry = self.inquiry
+        memory = await survey(inquiry, self.claude(), task.evidence)
         brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
         return Write(evidence=task.evidence, brief=brief, memory=memory)
 
@@ -193,6 +207,9 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def quote(self, found: Quote) -> GiveUp | StopEvent:
+        if communities := found.evidence.communities:
+            draft = list_topics(communities, phrase("topics", self.inquiry.question))
+            return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
         draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))

@@ -9,8 +9,10 @@ CHECKER = "You are the checker of Vouch"
 RESEARCHER = "You are the researcher of Vouch"
 WEB = "You are the web researcher of Vouch"
 WRITER = "You are the writer of Vouch"
+EXTRACTOR = "You are the extractor of Vouch"
 # Writers with a further instruction. WRITER matches these too.
 SYNTHESISER = "This question has several parts"
+SURVEYOR = "This question is about the library as a whole"
 STRICTER = "An earlier answer to this question was refused"
 
 
@@ -31,6 +33,7 @@ def plan(**overrides):
         "sub_questions": parts,
         "reply": "",
         "as_of": "",
+        "layer": "local",
     } | overrides
 
 

@@ -15,6 +15,8 @@ from bot.cli import (
     documents,
     evaluation,
     forgetting,
+    graph,
+    quiz,
     reporting,
     reviews,
     serving,
@@ -32,6 +34,7 @@ app = typer.Typer(
 for group in (
     demo,
     asking,
+    quiz,
     documents,
     conflicts,
     sources,
@@ -39,6 +42,7 @@ for group in (
     evaluation,
     reporting,
     forgetting,
+    graph,
     serving,
     database,
 ):

@@ -12,18 +12,21 @@ from bot.cli.running import WRONG_CALL, Json, configured, exits_with, print_json
 from bot.cli.showing import say, show_answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
+from rag_engine.settings import Layer
 from rag_engine.timeline.days import checked_day, end_of
 
 commands = typer.Typer()
 AsOf = Annotated[
     str | None, typer.Option(metavar="YYYY-MM-DD", help="Use the versions in force at the end of that day.")
 ]
+Forced = Annotated[Layer | None, typer.Option(help="Search passages and the graph, the whole library, or both.")]
 
 
 @commands.command()
 def ask(
     question: str,
     as_of: AsOf = None,
+    layer: Forced = None,
     why: Annotated[bool, typer.Option("--why", help="Also show the steps, time, model calls and tokens.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -31,7 +34,9 @@ def ask(
     with exits_with(WRONG_CALL, as_json):
         checked_question(question)
         moment = _end_of(as_of)
-    answer = run(lambda services: ask_and_save(services, question, Viewer.everything(), as_of=moment), as_json)
+    answer = run(
+        lambda services: ask_and_save(services, question, Viewer.everything(), as_of=moment, layer=layer), as_json
+    )
     if as_json:
         print_json(answer.public())
         return
@@ -51,13 +56,16 @@ def search(
     query: str,
     top_k: Annotated[int | None, typer.Option(min=1, max=MAX_TOP_K, help="How many passages to list.")] = None,
     as_of: AsOf = None,
+    layer: Forced = None,
     as_json: Json = False,
 ) -> None:
     """List the passages that best match a query."""
     with exits_with(WRONG_CALL, as_json):
         checked_question(query)
         moment = _end_of(as_of)
-    hits = run(lambda services: services.engine.search(query, Viewer.everything(), top_k, as_of=moment), as_json)
+    hits = run(
+        lambda services: services.engine.search(query, Viewer.everything(), top_k, as_of=moment, layer=layer), as_json
+    )
     if as_json:
         print_json([hit.public() for hit in hits])
         return

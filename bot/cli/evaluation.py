@@ -102,13 +102,15 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
 
     async def analyse() -> None:
         # New tables have no statistics, and autovacuum would come only after the run.
-        await services.db.execute("ANALYZE documents, versions, passages, postings, vectors")
+        await services.db.execute(
+            "ANALYZE documents, versions, passages, postings, vectors, entities, mentions, aliases"
+        )
 
     async def add(numbered: tuple[int, Document]) -> None:
         number, document = numbered
         title, text = clean(document.title or ""), clean(document.text)
         content = Content(title, (Section((), text if text.strip() else title),))
-        await store(services.db, index, document.id, None, content, Placement())
+        await store(services.db, index, document.id, None, content, Placement(), graph=services.settings.graph)
         if number % _ANALYSE_EVERY == 0:
             await analyse()
 

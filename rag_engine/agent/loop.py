@@ -25,7 +25,9 @@ async def research(inquiry: Inquiry, claude: Claude, plan: Plan, first: Evidence
     try:
         async with asyncio.timeout(inquiry.settings.agent_seconds):
             independent = [Query(part.question) for part in plan.sub_questions if not part.needs_earlier]
-            for evidence in await asyncio.gather(*(inquiry.gather(query, first.tags) for query in independent)):
+            for evidence in await asyncio.gather(
+                *(inquiry.gather(query, first.tags, bench.layer) for query in independent)
+            ):
                 found += [passage for passage in bench.remember_search(evidence) if passage not in found]
             task = {
                 "question": questions[0],

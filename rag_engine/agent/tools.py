@@ -4,14 +4,15 @@ import asyncio
 import logging
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from rag_engine.answer import Draft
-from rag_engine.confidence import DELIVER
+from rag_engine.confidence import DELIVER, UNCHECKED
+from rag_engine.graph.profiles import profile_of
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.grounding.facts import unfounded
 from rag_engine.inquiry import Evidence, Inquiry
@@ -23,10 +24,12 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.sections import read_section
+from rag_engine.settings import Layer
 from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 _RETRIES = 2
+_FACTS = 20
 _SEARCH_PASSAGES, _READ_PASSAGES, _SYNTHESIS_PASSAGES = 4, 12, 16
 
 
@@ -68,6 +71,11 @@ class Bench:
     claude: Claude
     memory: Memory
 
+    @property
+    def layer(self) -> Layer:
+        """For one part of a question. The planner's choice was about the whole."""
+        return "local" if (forced := self.inquiry.settings.layer) == "auto" else forced
+
     def remember(self, passages: Sequence[Passage], confidence: float) -> list[dict[str, Any]]:
         self.memory.lookups.append((self.inquiry.showing(passages), confidence))
         return [{"id": passage.id, "title": passage.label, "text": passage.text} for passage in passages]
@@ -84,14 +92,51 @@ class Tool(BaseModel):
 
 
 class SearchDocuments(Tool):
-    """Search the company's documents."""
+    """Search the company's documents, and the passages that the best ones lead to by a name or link."""
 
     query: str = Field(min_length=1)
     filters: list[Filter] = Field([], description="Only documents with all of these tags.")
 
     async def run(self, bench: Bench) -> Any:
         tags = {wanted.key: wanted.value for wanted in self.filters} or bench.memory.tags
-        return bench.remember_search(await bench.inquiry.gather(Query(self.query), tags))
+        return bench.remember_search(await bench.inquiry.gather(Query(self.query), tags, bench.layer))
+
+
+class LookUpEntity(Tool):
+    """Look up a person, team, system or document in the knowledge graph: its other names, and what holds since when."""
+
+    name: str = Field(min_length=1)
+
+    async def run(self, bench: Bench) -> Any:
+        scope = bench.inquiry.scope
+        if not (
+            profile := await profile_of(
+                bench.inquiry.db, replace(scope, tags={**bench.memory.tags, **scope.tags}), self.name
+            )
+        ):
+            return "No document has that name. Search instead."
+        facts = (profile.facts or profile.statements)[-_FACTS:]
+        bench.inquiry.shown.update(source.document for fact in facts for source in fact.sources)
+        bench.inquiry.shown.update(passage.document_id for passage in profile.passages)
+        return {
+            "aliases": profile.aliases,
+            "related": profile.related,
+            "facts": [fact.model_dump(mode="json", include={"text", "valid_from", "valid_until"}) for fact in facts],
+            "passages": bench.remember(profile.passages[:_SEARCH_PASSAGES], UNCHECKED),
+        }
+
+
+class SurveyDocuments(Tool):
+    """See the main groups among the documents on a subject, with a typical passage of each."""
+
+    subject: str = Field("", description='Such as "incident reports". Empty means all documents.')
+
+    async def run(self, bench: Bench) -> Any:
+        evidence = await bench.inquiry.gather(Query(self.subject or "documents"), bench.memory.tags, "global")
+        return [
+            {"documents": each.documents, "passages": bench.remember(each.passages[:1], evidence.confidence)}
+            for each in evidence.communities
+        ] or "No documents are about that."
 
 
 class ReadDocument(Tool):
@@ -132,7 +177,7 @@ class AnswerSubQuestion(Tool):
     question: str = Field(min_length=1)
 
     async def run(self, bench: Bench) -> Any:
-        evidence = await bench.inquiry.gather(Query(self.question), bench.memory.tags)
+        evidence = await bench.inquiry.gather(Query(self.question), bench.memory.tags, bench.layer)
         brief = Brief(self.question, bench.inquiry.showing(evidence.passages))
         model = bench.claude.settings.planner_model
         claims = await write(bench.claude, bench.inquiry.usage, brief, model=model) if evidence.passages else None
@@ -175,6 +220,8 @@ class Synthesise(Tool):
 def toolbox(*, web: bool) -> dict[str, type[Tool]]:
     tools: dict[str, type[Tool]] = {
         "search_documents": SearchDocuments,
+        "look_up_entity": LookUpEntity,
+        "survey_documents": SurveyDocuments,
         "read_document": ReadDocument,
         "answer_sub_question": AnswerSubQuestion,
         "check_claim": CheckClaim,

@@ -119,7 +119,7 @@ async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequen
 
 
 async def spread(db: Database, probe: Probe, around: Neighbourhood, hits: Sequence[Hit]) -> list[Hit]:
-    """The best passages next to the seeds: closely tied to a good seed, and with what that seed lacks of the question."""
+    """The passages that are closely tied to a good seed, and have the words of the question that it lacks."""
     best = [hit.passage for hit in hits[:SEEDS]]
     seeds: list[tuple[Passage | None, float]] = [(None, _QUESTION_WEIGHT)]
     seeds += [(passage, _DECAY**rank) for rank, passage in enumerate(best)]

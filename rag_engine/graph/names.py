@@ -38,11 +38,11 @@ _KNOWN_AS = regex.compile(
 
 def key_of(name: str) -> str:
     """The form in which names are compared: case, accents, articles, punctuation and plurals make no difference."""
-    return " ".join(_words(name))[:_MAX_NAME]
+    return key_of_text(name)[:_MAX_NAME]
 
 
-def _words(text: str) -> list[str]:
-    return [word for word in map(_fold, _WORD.findall(text)) if word not in _ARTICLES]
+def key_of_text(text: str) -> str:
+    return " ".join(word for word in map(_fold, _WORD.findall(text)) if word not in _ARTICLES)
 
 
 @lru_cache(maxsize=50_000)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from rag_engine.retrieval.candidates import VISIBLE, Scope
 from rag_engine.retrieval.terms import terms
+from rag_engine.settings import Layer
 from rag_engine.store.database import Database
 
 MAX_DOCUMENTS = 5000
@@ -17,7 +18,8 @@ _MANY = (
 _OVERVIEW = re.compile(
     rf"""(?ix)
     \b{_THEMES}\b .{{0,80}} \b(?:{_MANY}|run(?:s|ning)?\ through(?:out)?|across\ (?:all|our|the\ company))\b
-    | \b(?:recurring|(?:most\ )?common) \ (?:\w+\ )? (?:{_THEMES}|causes|problems|issues|lessons) \b .{{0,40}} \b{_MANY}\b
+    | \b(?:recurring|(?:most\ )?common) \ (?:\w+\ )? (?:{_THEMES}|causes|problems|issues|lessons) \b
+        .{{0,40}} \b{_MANY}\b
     | ^\W* (?:what\ are\ |list\ )? the\ (?:main|key|major|big)\ {_THEMES} \W*$
     | \b(?:overview\ of|summari[sz]e) \ (?:all\ (?:of\ )?)? (?:our|the|your|these) \ (?:\w+\ )? {_MANY} \W*$
     | \bwhat\ (?:is|are|do|does) \ (?:all\ )? (?:our|the|your|these) \ {_MANY} \ (?:about|cover) \W*$
@@ -46,8 +48,9 @@ LEFT JOIN found ON found.version_id = v.id ORDER BY v.id DESC
 """
 
 
-def asks_for_overview(question: str) -> bool:
-    return bool(_OVERVIEW.search(question))
+def layer_for(question: str, forced: Layer | Literal["auto"]) -> Layer:
+    """The choice where there is no planner, or it has yet to reply."""
+    return forced if forced != "auto" else "global" if _OVERVIEW.search(question) else "local"
 
 
 async def versions_about(db: Database, scope: Scope, question: str) -> list[int]:

@@ -21,6 +21,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 Watcher = Callable[["Message"], None]
 """Shown the reply so far, as it grows."""
 MAX_TOKENS = 8000  # Thinking spends these too.
+BYTES_A_TOKEN = 3  # Errs on the high side for English.
 _RETRIES = 2
 _LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
 _WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
@@ -40,6 +41,10 @@ def prompt(*roles: str) -> str:
 def as_data(value: Any) -> str:
     """People's and documents' text goes into a prompt as JSON strings, which it cannot break out of."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def estimated_tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_A_TOKEN + 1
 
 
 def text_of(message: "Message") -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from rag_engine.answer import Turn, Usage
 from rag_engine.llm.claude import Claude
+from rag_engine.settings import Layer
 from rag_engine.text import shorten
 from rag_engine.timeline.days import today
 
@@ -36,6 +37,7 @@ class Plan(BaseModel):
     sub_questions: list[SubQuestion]
     reply: str
     as_of: str = ""
+    layer: Annotated[Layer, AnyCase] = "local"
 
 
 async def make_plan(

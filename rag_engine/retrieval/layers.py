@@ -46,7 +46,8 @@ class Layers:
         typical = [Hit(passage, 1 / n, 0, 0) for n, passage in enumerate(filter(None, chain(*ranks)), 1)]
         if not (hits := _merged(local.hits, local.linked, typical)) and failures:
             raise next(iter(failures.values()))
-        return replace(local, hits=hits, direct=local.hits or hits, communities=communities, failed=list(failures))
+        direct = local.hits or ([] if layer == "global" and communities else hits)
+        return replace(local, hits=hits, direct=direct, communities=communities, failed=list(failures))
 
     async def _local(self, query: Query, scope: Scope, top_k: int, failures: dict[str, Exception]) -> Results:
         searcher, db = self.passages, self.passages.db

@@ -58,3 +58,11 @@ CREATE TABLE facts (
 CREATE INDEX facts_passage ON facts (document_id, hash);
 CREATE INDEX facts_subject ON facts (subject_key);
 CREATE INDEX facts_object ON facts (object_key);
+
+-- The extraction that the workers are running, if any.
+CREATE TABLE extraction_run (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    last_passage bigint NOT NULL,
+    skipped_to bigint NOT NULL DEFAULT 0,  -- the last passage that Claude kept failing on
+    failures integer NOT NULL DEFAULT 0
+);
