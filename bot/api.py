@@ -1,34 +1,44 @@
-"""The HTTP API and the health checks."""
+"""The HTTP API."""
 
-import asyncio
 import hmac
 import json
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import psycopg
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.chat.services import Services
+from bot.openapi import Operation, describe
+from bot.results import AskResult, SearchResult
 from rag_engine.audience import Viewer
-from rag_engine.engine import MAX_TOP_K, checked_question
+from rag_engine.engine import MAX_QUESTION_CHARACTERS, MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import save_answer
 from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
+# `checked_question` enforces these limits, with messages that name the cure.
+Question = Annotated[str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_QUESTION_CHARACTERS})]
 
 
 class SearchBody(BaseModel):
-    query: str
-    top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, strict=True)
+    query: Question
+    top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, strict=True, description="By default, VOUCH_TOP_K.")
 
 
 class AskBody(BaseModel):
-    question: str
+    question: Question
+
+
+OPERATIONS = (
+    Operation("search", "List the passages that best match a query, best first", SearchBody, list[SearchResult]),
+    Operation("ask", "Answer one question, with citations", AskBody, AskResult),
+)
+"""Each is handled by the method of `Api` that has its name."""
 
 
 class Api:
@@ -36,20 +46,14 @@ class Api:
         self.services = services
 
     def register(self, server: web.Application) -> None:
-        server.router.add_get("/healthz", self.alive)
-        server.router.add_get("/readyz", self.ready)
-        server.router.add_post("/v1/search", self._guarded(SearchBody, self.search))
-        server.router.add_post("/v1/ask", self._guarded(AskBody, self.ask))
+        server.router.add_get("/openapi.json", self.description)
+        for operation in OPERATIONS:
+            server.router.add_post(
+                f"/v1/{operation.name}", self._guarded(operation.body, getattr(self, operation.name))
+            )
 
-    async def alive(self, _: web.Request) -> web.Response:
-        return web.json_response({"status": "ok"})
-
-    async def ready(self, _: web.Request) -> web.Response:
-        try:
-            await asyncio.wait_for(self.services.db.execute("SELECT 1"), 2)
-        except (psycopg.Error, TimeoutError, VouchError):
-            return _error(503, "The database cannot be reached.")
-        return web.json_response({"status": "ok"})
+    async def description(self, _: web.Request) -> web.Response:
+        return web.json_response(describe(OPERATIONS))
 
     async def search(self, body: SearchBody) -> Any:
         return [hit.public() for hit in await self.services.engine.search(body.query, Viewer.company(), body.top_k)]
@@ -82,12 +86,14 @@ class Api:
             except VouchError as error:
                 return _error(400, str(error))
             try:
-                return web.json_response(await handle(body))
+                reply = web.json_response(await handle(body))
             except (VouchError, psycopg.OperationalError) as error:
                 return _error(503, str(error) if isinstance(error, VouchError) else "The database cannot be reached.")
             except Exception:
                 log.exception("%s failed", request.path)
                 return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
+            log.info("Served an API call", extra={"facts": {"route": request.path}})
+            return reply
 
         return route
 

@@ -20,23 +20,33 @@ _LISTENER_CONNECTIONS = 8
 
 @asynccontextmanager
 async def open_services(settings: Settings, schema: str = "vouch") -> AsyncIterator[Services]:
+    if url := settings.traces_url:
+        from bot.monitoring.tracing import trace_to  # Only those who collect spans wait for OpenTelemetry.
+
+        trace_to(url)
     async with open_database(settings, schema) as db, aclosing(Engine(settings, db)) as engine:
         yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
 
 
 @asynccontextmanager
-async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncIterator[Services]:
-    """The workers, and given an address the server too. Leaving stops taking requests, then lets jobs finish."""
+async def running(
+    settings: Settings, address: tuple[str, int] | None, *, take_requests: bool = True
+) -> AsyncIterator[Services]:
+    """The workers, and given an address the server too. Leaving stops taking requests, then lets jobs finish.
+
+    Without `take_requests`, the server has only the metrics and the health checks.
+    """
     # Imported here, so that the other commands do not wait for them.
     from aiohttp import web
 
     from bot.api import Api
     from bot.chat.worker import work
+    from bot.monitoring.routes import Monitoring
     from bot.slack import transport as slack_transport
     from bot.teams.development import is_loopback
     from bot.teams.platform import connect as connect_teams
 
-    if settings.teams_development and address and not is_loopback(address[0]):
+    if settings.teams_development and take_requests and address and not is_loopback(address[0]):
         raise VouchError("VOUCH_TEAMS_DEVELOPMENT turns authentication off, so it needs --host 127.0.0.1.")
     async with AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(settings))
@@ -52,13 +62,15 @@ async def running(settings: Settings, address: tuple[str, int] | None) -> AsyncI
         workers = await stack.enter_async_context(AsyncExitStack())
         if address:
             server = web.Application()
-            Api(services).register(server)
             # Connections of their own, or with a backlog an acknowledgement would queue behind every worker.
             own = await stack.enter_async_context(open_database(settings, size=_LISTENER_CONNECTIONS))
             listening = replace(services, db=own)
-            if slack:
+            Monitoring(own).register(server)
+            if take_requests:
+                Api(services).register(server)
+            if slack and take_requests:
                 await stack.enter_async_context(slack_transport.listen(listening, slack, server))
-            if teams:
+            if teams and take_requests:
                 from bot.teams.transport import Endpoint  # The SDK takes a second to import.
 
                 server.router.add_post("/api/messages", Endpoint(listening, teams).receive)

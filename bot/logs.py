@@ -1,23 +1,56 @@
-"""The server's log, which holds no secrets, questions or document text."""
+"""The server's log, which holds no secrets, questions or document text.
 
+A line's figures go in `extra={"facts": {...}}`, so that JSON has them as fields.
+"""
+
+import json
 import logging
 import traceback
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, Literal
 
-_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+from rag_engine.request_id import request_id
+
+LogFormat = Literal["text", "json"]
 
 
-class _WithoutMessages(logging.Formatter):
-    """An exception's message often quotes the value at fault, so only its type and its stack are written."""
+class _Text(logging.Formatter):
+    def __init__(self, *, exception_messages: bool) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        self._exception_messages = exception_messages
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return super().formatMessage(record) + "".join(f" {name}={value}" for name, value in _facts(record).items())
 
     def formatException(self, ei: Any) -> str:
+        """An exception's message often quotes the value at fault, so only its type and its stack are written."""
+        if self._exception_messages or not ei[0]:
+            return super().formatException(ei)
         return f"{''.join(traceback.format_tb(ei[2]))}{ei[0].__name__} (VOUCH_LOG_LEVEL=debug shows its message)"
 
 
-def log_to_stderr(level: str) -> None:
+class _Json(_Text):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        exception = {"exception": self.formatException(record.exc_info)} if record.exc_info else {}
+        return json.dumps(line | _facts(record) | exception, default=str)
+
+
+def _facts(record: logging.LogRecord) -> dict[str, Any]:
+    current = request_id.get()
+    return {**getattr(record, "facts", {}), **({"request_id": current} if current else {})}
+
+
+def log_to_stderr(level: str, form: LogFormat = "text") -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter((logging.Formatter if level == "debug" else _WithoutMessages)(_FORMAT))
+    handler.setFormatter((_Json if form == "json" else _Text)(exception_messages=level == "debug"))
     # Libraries stay at warnings, because below that they log requests, and with them people's text.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.captureWarnings(form == "json")
     for package in ("bot", "ingestion", "rag_engine"):
         logging.getLogger(package).setLevel(level.upper())

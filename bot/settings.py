@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from bot.logs import LogFormat
 from ingestion.settings import CommaSeparated, IngestionSettings
 from ingestion.sync.reader import ReaderSettings
 from rag_engine.audience import Identity
@@ -29,6 +30,9 @@ class ChannelSettings(BaseModel, extra="forbid", frozen=True):
 class Settings(IngestionSettings):
     api_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: LogFormat = "text"
+    otlp_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
+    otlp_traces_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
     admins: CommaSeparated = frozenset()
     reviewers: CommaSeparated = frozenset()
@@ -117,7 +121,18 @@ class Settings(IngestionSettings):
                 raise ValueError(f"Teams also needs {' and '.join(missing)}. See the Azure Bot's Configuration page.")
         return self
 
-    @field_validator("log_level", mode="before")
+    @property
+    def traces_url(self) -> str | None:
+        return self.otlp_traces_endpoint or (self.otlp_endpoint and f"{self.otlp_endpoint.rstrip('/')}/v1/traces")
+
+    @field_validator("otlp_endpoint", "otlp_traces_endpoint")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^\s/]\S*", url):
+            raise ValueError("Vouch sends spans by OTLP over HTTP. Give a URL such as http://localhost:4318.")
+        return url
+
+    @field_validator("log_level", "log_format", mode="before")
     @classmethod
     def _any_case(cls, level: str) -> str:
         return level.lower()

@@ -10,6 +10,7 @@ from rag_engine.errors import VouchError
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
+from rag_engine.observing import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
@@ -56,6 +57,7 @@ class Engine:
         results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer), top_k)
         return results.hits[:top_k]
 
+    @observed
     async def ask(
         self,
         question: str,
@@ -83,7 +85,7 @@ class Engine:
         asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
         settings = self.settings.model_copy(update={"review_mode": review_mode or self.settings.review_mode})
         inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
-        run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
+        run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:

@@ -36,7 +36,7 @@ providers._get_local_constants = lambda: providers._local_constants
 def _no_settings_of_the_developer(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_")):
+            if name.startswith(("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_", "OTEL_")):
                 patch.delenv(name)
         patch.chdir(tmp_path_factory.mktemp("cwd"))  # Away from any .env file.
         yield

@@ -1,6 +1,7 @@
 """Stores a request, with its job, before the platform is told that it arrived."""
 
 import asyncio
+import logging
 from collections.abc import Collection, Coroutine
 from typing import Any, TypeVar
 
@@ -11,9 +12,11 @@ from bot.chat.requests import Click, Conversation, Question, Reaction, Request, 
 from bot.chat.services import Services
 from ingestion.sync import schedule
 from rag_engine.masking import Kind, mask
+from rag_engine.request_id import as_request
 from rag_engine.store.database import Connection, Database, fetch_one
 from rag_engine.text import clean_all
 
+log = logging.getLogger(__name__)
 QUESTIONS, UPLOADS, ACTIONS, NOTICES = "questions", "uploads", "actions", "notices"
 ACKNOWLEDGE_SECONDS = 2.5
 T = TypeVar("T")
@@ -48,9 +51,11 @@ async def accept_in(connection: Connection, services: Services, key: str, reques
     )
     if stored:
         queue, lock = _line(key, request)
-        await services.jobs.enqueue(connection, queue, key, lock)
-        if isinstance(request, Question) and request.message:
-            await outbox.show_working(connection, services, key, request)
+        with as_request():  # What comes by Socket Mode, or from Vouch itself, has no id yet.
+            await services.jobs.enqueue(connection, queue, key, lock)
+            if isinstance(request, Question) and request.message:
+                await outbox.show_working(connection, services, key, request)
+            log.info("Queued a request", extra={"facts": {"kind": type(request).__name__, "queue": queue}})
 
 
 async def askers_in(db: Database, conversation: Conversation) -> set[str]:

@@ -24,21 +24,24 @@ def serve(
 
 
 @commands.command()
-def worker() -> None:
+def worker(
+    host: Annotated[str, typer.Option(help="The address to listen on, with --port.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Serve metrics and health checks here.")] = None,
+) -> None:
     """Run workers alone, beside a `vouch serve` on the same database."""
-    _run_until_stopped(None)
+    _run_until_stopped(None if port is None else (host, port), take_requests=False)
 
 
-def _run_until_stopped(address: tuple[str, int] | None) -> None:
+def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
     settings = configured()
     warn_of_misspelt_settings()
-    log_to_stderr(settings.log_level)
+    log_to_stderr(settings.log_level, settings.log_format)
 
     async def main() -> None:
         if task := asyncio.current_task():
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         with suppress(asyncio.CancelledError):
-            async with running(settings, address):
+            async with running(settings, address, take_requests=take_requests):
                 await asyncio.Future()
 
     with exits_with(FAILED):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rag_engine.answer import Usage
+from rag_engine.observing import observers
 from rag_engine.settings import EngineSettings
 from rag_engine.text import clean_all
 
@@ -107,7 +108,7 @@ class Claude:
             except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
                 cause = f"a broken reply ({type(error).__name__})"  # The SDK lets these through.
             else:
-                _count(usage, message)
+                _count(usage, request["model"], message)
                 if message.stop_reason:
                     return message
                 cause = "the stream ended early"
@@ -143,8 +144,15 @@ def _wait_after(error: "APIError", backoff: float | None) -> float | None:
     return asked if 0 <= asked <= _LONGEST_WAIT else None
 
 
-def _count(usage: Usage, message: "Message") -> None:
+def _count(usage: Usage, model: str, message: "Message") -> None:
     if spent := message.usage:
-        cached = (spent.cache_creation_input_tokens or 0) + (spent.cache_read_input_tokens or 0)
-        usage.input_tokens += (spent.input_tokens or 0) + cached
-        usage.output_tokens += spent.output_tokens or 0
+        tokens = {
+            "input": spent.input_tokens or 0,
+            "cache_write": spent.cache_creation_input_tokens or 0,
+            "cache_read": spent.cache_read_input_tokens or 0,
+            "output": spent.output_tokens or 0,
+        }
+        usage.input_tokens += tokens["input"] + tokens["cache_write"] + tokens["cache_read"]
+        usage.output_tokens += tokens["output"]
+        for observer in tuple(observers):
+            observer.spent(model, tokens)

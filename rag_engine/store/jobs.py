@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import psycopg
 
+from rag_engine.request_id import request_id, usable_id
 from rag_engine.store.database import Connection, Database, fetch_one
 
 if TYPE_CHECKING:
@@ -27,6 +30,28 @@ class RetryLater(Exception):
     def __init__(self, reason: str, seconds: float | None = None) -> None:
         super().__init__(reason)
         self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class Backlog:
+    queue: str
+    waiting: int
+    running: int
+    failed: int
+    oldest_seconds: float
+    """Since the oldest waiting job was first queued, so a retry does not make it young again."""
+
+
+async def backlogs(db: Database, queues: list[str]) -> list[Backlog]:
+    rows = await db.all(
+        "SELECT queue, count(*) FILTER (WHERE status = 'todo') AS waiting, "
+        "count(*) FILTER (WHERE status = 'doing') AS running, count(*) FILTER (WHERE status = 'failed') AS failed, "
+        "greatest(extract(epoch FROM now() - min(e.at) FILTER (WHERE status = 'todo')), 0)::float8 AS oldest_seconds "
+        "FROM unnest(%s::text[]) queue LEFT JOIN procrastinate_jobs j ON j.queue_name = queue "
+        "LEFT JOIN procrastinate_events e ON e.job_id = j.id AND e.type = 'deferred' GROUP BY queue",
+        [queues],
+    )
+    return [Backlog(**row) for row in rows]
 
 
 class Jobs:
@@ -50,7 +75,7 @@ class Jobs:
 
         job = self._app.configure_task(queue, queue=queue, lock=f"{queue}:{lock}", connection=connection)
         try:
-            await job.defer_async(key=key)
+            await job.defer_async(key=key, request=usable_id(request_id.get()))
         except ConnectorException as error:  # Callers know a lost database, which will pass, by the driver's error.
             raise error.__cause__ or error from None
 
@@ -71,7 +96,7 @@ class Jobs:
             for chore in (self._sweep, *chores):
                 tasks.create_task(_keep_running(chore, _SWEEP))
             for queue, (handler, concurrency) in queues.items():
-                self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_taking_key(handler))
+                self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_as_task(queue, handler))
                 tasks.create_task(_keep_running(partial(self._run_worker, queue, concurrency), 1))
 
     async def _run_worker(self, queue: str, concurrency: int) -> None:
@@ -131,11 +156,15 @@ class Jobs:
             self._unrecorded.remove(job)
 
 
-def _taking_key(handler: Handler) -> Handler:
+def _as_task(queue: str, handler: Handler) -> Handler:
     """procrastinate passes arguments by name, and a handler may call its own anything."""
 
-    async def run(key: str) -> None:
+    async def run(key: str, request: str | None = None) -> None:
+        # Each job has its own task. The id stays set, for what is logged about a failure after this returns.
+        request_id.set(usable_id(request))
+        started = time.monotonic()
         await handler(key)
+        log.info("Finished a job", extra={"facts": {"queue": queue, "seconds": round(time.monotonic() - started, 3)}})
 
     return run
 

@@ -8,6 +8,7 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from bot.api import Api
 from bot.app import open_services
+from bot.monitoring.routes import Monitoring
 from bot.settings import load_settings
 from rag_engine.engine import Engine
 from rag_engine.knowledge.answers import load_record
@@ -24,6 +25,7 @@ async def serve(database_url):
         async def start(api_token="s3cret"):
             services = await stack.enter_async_context(open_services(load_settings(api_token=api_token)))
             Api(services).register(server := web.Application())
+            Monitoring(services.db).register(server)
             return await stack.enter_async_context(TestClient(TestServer(server))), services
 
         yield start

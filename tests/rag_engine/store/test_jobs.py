@@ -36,7 +36,7 @@ async def test_a_rollback_takes_its_job_along(services):
         await services.jobs.enqueue(connection, "queue", "a1", "a")
         raise psycopg.Rollback
     await enqueue(services, "a2")
-    assert await services.db.all("SELECT args FROM procrastinate_jobs") == [{"args": {"key": "a2"}}]
+    assert await services.db.all("SELECT args ->> 'key' AS key FROM procrastinate_jobs") == [{"key": "a2"}]
 
 
 async def test_a_conversation_keeps_its_order_through_a_retry_and_holds_up_no_other(services):

@@ -1,0 +1,1 @@
+"""Metrics, spans, health checks and request ids: what an operator sees of a running Vouch."""
