@@ -68,11 +68,16 @@ class _Host:
 
 _host: _Host | None = None
 _changing = threading.Lock()
-_inherited: list[_Host | None] = []
+_owner: int | None = None
+"""The process that made the first call. A fork of it lacks the threads of the loop and the models, and would hang."""
 
 
 def _submit(call: Callable[[_Host], Coroutine[Any, Any, T]]) -> Future[T]:
-    global _host
+    global _host, _owner
+    if (_owner := _owner or os.getpid()) != os.getpid():
+        raise VouchError(
+            "This process was forked after Vouch had started. Use the start method `spawn`, or fork first."
+        )
     with _changing:
         _host = _host or _Host()
         return _host.submit(call(_host))
@@ -104,19 +109,11 @@ def blocking(call: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 def close() -> None:
     """Cancel calls that are running, and release the connections. The next call reads the settings again."""
     global _host
+    if _owner != os.getpid():
+        return
     with _changing:
         if host := _host:
             try:
                 host.close()
             finally:
                 _host = None
-
-
-def _after_fork() -> None:
-    """A child has no copy of the thread. It keeps the parent's connections unused, as closing would end them."""
-    global _host, _changing
-    _inherited.append(_host)
-    _host, _changing = None, threading.Lock()
-
-
-os.register_at_fork(after_in_child=_after_fork)

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import multiprocessing
 import runpy
 import subprocess
 import sys
@@ -105,6 +106,13 @@ def test_closing_ends_a_call_that_another_thread_waits_for(monkeypatch):
         assert started.wait(60)
         bot.close()
         assert isinstance(call.exception(60), CancelledError)
+
+
+def test_a_forked_process_is_told_what_to_do_and_does_not_hang():
+    bot.search("a")
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(bot.VouchError, match="spawn"):
+        pool.apply_async(bot.search, ["a"]).get(60)
+    assert bot.search("a") == []
 
 
 def test_a_lost_database_is_a_vouch_error(monkeypatch):
