@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable, Mapping
+from datetime import date
 
 from bot.background import blocking, in_background
 from bot.chat.services import Services
@@ -16,20 +17,30 @@ from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import save_answer
 from rag_engine.text import clean
+from rag_engine.timeline.days import checked_day
 
 Target = str | os.PathLike[str]
 _AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
 
 
 async def aingest(
-    targets: Target | Iterable[Target], *, audience: str | None = None, tags: Mapping[str, str] | None = None
+    targets: Target | Iterable[Target],
+    *,
+    audience: str | None = None,
+    tags: Mapping[str, str] | None = None,
+    effective: date | str | None = None,
 ) -> list[IngestResult]:
     """Add files, folders and URLs, or bring them up to date. An input that fails has a result too, with the reason.
 
     `audience` is `company`, `channel:ID` or `user:ID`. Unset, a new document is the company's and others keep theirs.
+    `effective` is the day from which the version is in force. Unset, it is the front matter's date, or now.
     """
     names = [os.fspath(target) for target in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
-    placement = Placement(audience=None if audience is None else parse_audience(audience), tags=_checked(tags or {}))
+    placement = Placement(
+        audience=None if audience is None else parse_audience(audience),
+        tags=_checked(tags or {}),
+        effective=None if effective is None else checked_day(str(effective), "effective"),
+    )
 
     async def add(services: Services) -> list[Receipt]:
         room = asyncio.Semaphore(_AT_ONCE)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import psycopg
@@ -67,12 +68,20 @@ def test_a_document_that_disagrees_with_another_gets_a_warning(leave, tmp_path):
     assert "disagrees" in bot.ingest(newer)[0].warnings[0]
 
 
+def test_a_version_that_is_not_yet_in_force_does_not_answer(leave):
+    bot.ingest(leave, effective="2020-01-01")
+    leave.write_text(HANDBOOK.replace("25 days", "30 days"))
+    assert bot.ingest(leave, effective=date(2099, 1, 1))[0].status == "updated"
+    assert "25 days" in bot.ask(LEAVE).text
+
+
 def test_a_wrong_call_names_the_cure_and_a_mended_setting_is_read(monkeypatch):
     for call, cure in [
         (lambda: bot.ask(" "), "Write what you want to know"),
         (lambda: bot.search("a", top_k=0), "from 1 to 1000"),
         (lambda: bot.ingest("a.md", audience="everyone"), "company, channel:ID or user:ID"),
         (lambda: bot.ingest("a.md", tags={"year": 2024}), "both as text"),
+        (lambda: bot.ingest("a.md", effective="soon"), "effective"),
     ]:
         with pytest.raises(bot.VouchError, match=cure):
             call()
