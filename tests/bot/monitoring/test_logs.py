@@ -54,7 +54,7 @@ async def test_a_failure_is_one_line_with_the_id_and_without_the_question(chat, 
     async def fail(self, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "search", fail)
+    monkeypatch.setattr(Searcher, "first_stage", fail)
     written = start_log("json")
     await chat.mention(LEAVE)
     [queued] = [line for line in lines(written) if line["message"] == "Queued a request"]

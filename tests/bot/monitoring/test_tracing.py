@@ -61,7 +61,7 @@ async def test_a_failed_step_gives_the_errors_type_and_not_its_message(library, 
     async def fail(self, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "search", fail)
+    monkeypatch.setattr(Searcher, "first_stage", fail)
     trace_to(f"{collector.url}/v1/traces")
     with pytest.raises(ValueError, match="annual leave"):
         await library.ask(LEAVE)
