@@ -12,6 +12,7 @@ from rag_engine.graph.subjects import layer_for
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
+from rag_engine.observing import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
@@ -73,6 +74,7 @@ class Engine:
         results = await (await self.searcher()).search(Query(query), Scope(viewer, as_of), top_k, layer)
         return results.hits[:top_k]
 
+    @observed
     async def ask(
         self,
         question: str,
@@ -102,7 +104,7 @@ class Engine:
         chosen = {"review_mode": review_mode, "layer": layer}
         settings = self.settings.model_copy(update={name: value for name, value in chosen.items() if value})
         inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
-        run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
+        run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:
