@@ -9,9 +9,11 @@ import typer
 
 from bot.cli import (
     asking,
+    backups,
     conflicts,
     database,
     demo,
+    doctor,
     documents,
     evaluation,
     forgetting,
@@ -40,6 +42,8 @@ for group in (
     reporting,
     forgetting,
     serving,
+    doctor,
+    backups,
     database,
 ):
     app.add_typer(group.commands)

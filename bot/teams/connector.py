@@ -50,7 +50,7 @@ class Connector:
             headers["Authorization"] = f"Bearer {await self.token()}"
         # Escaped, text outside ASCII would count six times against the size limit.
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
-        status, reply = await self._request(method, url, params=query, headers=headers, data=data)
+        status, reply = await _request(self.session, method, url, params=query, headers=headers, data=data)
         if status == 401:
             self._tokens = Expiring[str](_TOKEN_SECONDS)
             log.warning("Teams refused Vouch's token. If this goes on, check MICROSOFT_APP_ID and the bot's app type")
@@ -61,42 +61,44 @@ class Connector:
         return reply
 
     async def token(self) -> str:
-        return await self._tokens.get("", self._sign_in)
+        return await self._tokens.get("", lambda: sign_in(self.settings, self.session))
 
-    async def _sign_in(self) -> str:
-        settings, password = self.settings, self.settings.microsoft_app_password
-        form = {
-            "grant_type": "client_credentials",
-            "client_id": settings.microsoft_app_id,
-            "client_secret": password and password.get_secret_value(),
-            "scope": f"{settings.microsoft_token_issuer}/.default",
-        }
-        url = URL(settings.microsoft_login_url) / str(settings.microsoft_app_tenant_id) / "oauth2/v2.0/token"
-        status, reply = await self._request("POST", url, data=form)
-        if "access_token" not in reply:
-            message = (
-                f"Microsoft refused to sign Vouch in ({reply.get('error', status)}). Check MICROSOFT_APP_ID and "
-                "MICROSOFT_APP_TENANT_ID, and that MICROSOFT_APP_PASSWORD is the value of an unexpired secret."
-            )
-            log.error(message)
-            raise BadCredentials(message)
-        return str(reply["access_token"])
 
-    async def _request(self, method: str, url: URL, **options: Any) -> tuple[int, dict[str, Any]]:
-        try:
-            async with self.session.request(method, url, allow_redirects=False, **options) as response:
-                content = await response.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise RetryLater(f"a call to {url.host} failed with {type(error).__name__}") from None
-        # 501 is "not implemented": no retry would succeed, and the conversation's later replies would wait behind it.
-        if response.status in (408, 412, 429) or (response.status >= 500 and response.status != 501):
-            wait = _seconds(response.headers.get("Retry-After", ""), 2 if response.status == 429 else None)
-            # The jitter keeps the replies of a busy minute from all coming back at once.
-            raise RetryLater(f"{url.host} answered {response.status}", wait and wait + random.uniform(0, 0.3))
-        with suppress(ValueError):
-            if isinstance(reply := json.loads(content), dict):
-                return response.status, reply
-        return response.status, {}
+async def sign_in(settings: Settings, session: aiohttp.ClientSession) -> str:
+    password = settings.microsoft_app_password
+    form = {
+        "grant_type": "client_credentials",
+        "client_id": settings.microsoft_app_id,
+        "client_secret": password and password.get_secret_value(),
+        "scope": f"{settings.microsoft_token_issuer}/.default",
+    }
+    url = URL(settings.microsoft_login_url) / str(settings.microsoft_app_tenant_id) / "oauth2/v2.0/token"
+    status, reply = await _request(session, "POST", url, data=form)
+    if "access_token" not in reply:
+        message = (
+            f"Microsoft refused to sign Vouch in ({reply.get('error', status)}). Check MICROSOFT_APP_ID and "
+            "MICROSOFT_APP_TENANT_ID, and that MICROSOFT_APP_PASSWORD is the value of an unexpired secret."
+        )
+        log.error(message)
+        raise BadCredentials(message)
+    return str(reply["access_token"])
+
+
+async def _request(session: aiohttp.ClientSession, method: str, url: URL, **options: Any) -> tuple[int, dict[str, Any]]:
+    try:
+        async with session.request(method, url, allow_redirects=False, **options) as response:
+            content = await response.read()
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise RetryLater(f"a call to {url.host} failed with {type(error).__name__}") from None
+    # 501 is "not implemented": no retry would succeed, and the conversation's later replies would wait behind it.
+    if response.status in (408, 412, 429) or (response.status >= 500 and response.status != 501):
+        wait = _seconds(response.headers.get("Retry-After", ""), 2 if response.status == 429 else None)
+        # The jitter keeps the replies of a busy minute from all coming back at once.
+        raise RetryLater(f"{url.host} answered {response.status}", wait and wait + random.uniform(0, 0.3))
+    with suppress(ValueError):
+        if isinstance(reply := json.loads(content), dict):
+            return response.status, reply
+    return response.status, {}
 
 
 def _seconds(retry_after: str, default: float | None) -> float | None:

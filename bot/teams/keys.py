@@ -55,14 +55,14 @@ class Verifier:
         return Vouched(claims["serviceurl"], key.get("endorsements") or [])
 
     async def _key(self, name: str) -> dict[str, Any]:
-        await self._regular.get("", self._fetch)
-        if name not in self._keys and not await self._early.get("", self._fetch):
+        await self._regular.get("", self.fetch_keys)
+        if name not in self._keys and not await self._early.get("", self.fetch_keys):
             raise KeysUnavailable
         if name not in self._keys:
             raise Unauthenticated("an unknown signing key")
         return self._keys[name]
 
-    async def _fetch(self) -> bool:
+    async def fetch_keys(self) -> bool:
         """The keys that we have stay in use if this fails."""
         try:
             metadata = await self._json(self._settings.microsoft_openid_metadata_url)

@@ -1,0 +1,1 @@
+"""The checks of `vouch doctor`, one file for each thing that Vouch depends on."""

@@ -1,0 +1,63 @@
+"""Postgres, the role's rights and pgvector."""
+
+import psycopg
+
+from bot.doctor.finding import Finding
+from bot.settings import Settings
+from rag_engine.errors import VouchError
+from rag_engine.store import migrate
+from rag_engine.store.direct import SCHEMA, Direct, connect
+
+_SOUND_VACUUM = (0, 8, 4)
+
+
+async def check(settings: Settings) -> tuple[list[Finding], str | None]:
+    """The findings, and the embedder of the index if there is one."""
+    pgvector = Finding("pgvector", "skipped", "It needs the database.")
+    try:
+        async with await connect(settings) as connection:
+            pgvector = await _pgvector(connection, local=not settings.database_url)
+            if pgvector.status == "failed":
+                return [Finding("database", "skipped", "It answers, but the rest needs pgvector."), pgvector], None
+            state, embedder = await _try_out(connection)
+            where = "from VOUCH_DATABASE_URL" if settings.database_url else f"in {settings.home}"
+            detail = f"Postgres {connection.info.server_version // 10_000} {where}. {state}"
+            return [Finding("database", "ok", detail), pgvector], embedder
+    except VouchError as error:
+        return [Finding.of("database", error), pgvector], None
+    except psycopg.Error as error:
+        cause = error.diag.message_primary or "the connection was lost"
+        fix = (
+            f"Check the server's log, and that the role in VOUCH_DATABASE_URL owns the schema {SCHEMA} and its tables."
+        )
+        return [Finding("database", "failed", f"A query failed ({cause}).", fix), pgvector], None
+
+
+async def _try_out(connection: Direct) -> tuple[str, str | None]:
+    """Does what a start does, but keeps none of it, and does not migrate the database of an older Vouch."""
+    current, known = await migrate.version(connection, SCHEMA), max(migrate.migrations())
+    async with connection.transaction(force_rollback=True):
+        await migrate.upgrade(connection, SCHEMA, current or known)
+        cursor = await connection.execute("SELECT name FROM embedders WHERE serving")
+        embedder = await cursor.fetchone()
+        indexed = await (await connection.execute("SELECT FROM vectors LIMIT 1")).fetchall()
+    if not current:
+        return "It is empty, and the role may set it up.", None
+    state = "Its schema is up to date." if current == known else f"The next start moves schema {current} to {known}."
+    return state, embedder[0] if embedder and indexed else None
+
+
+async def _pgvector(connection: Direct, *, local: bool) -> Finding:
+    try:
+        release = await migrate.pgvector_release(connection)
+    except VouchError as error:
+        return Finding.of("pgvector", error)
+    if migrate.release_numbers(release) >= _SOUND_VACUUM:
+        return Finding("pgvector", "ok", f"Version {release}.")
+    how = "run `vouch db stop` and delete the cache's postgres-18 folder" if local else "upgrade it on the server"
+    return Finding(
+        "pgvector",
+        "warning",
+        f"Version {release} works, but can damage an HNSW index during vacuum.",
+        f"Once 0.8.4 or later is offered, {how}. `vouch reindex` repairs an index.",
+    )

@@ -1,0 +1,21 @@
+"""Runs every check. One that fails stops only those that depend on it."""
+
+from collections.abc import Callable
+
+from bot.doctor import claude, database, models, slack, teams
+from bot.doctor.finding import Finding
+from bot.settings import Settings
+
+
+async def examine(settings: Settings, report: Callable[[Finding], None]) -> None:
+    findings, indexed_with = await database.check(settings)
+    for finding in findings:
+        report(finding)
+    for check in (
+        models.check(settings, indexed_with),
+        claude.check(settings),
+        slack.check(settings),
+        teams.check(settings),
+    ):
+        async for finding in check:
+            report(finding)
