@@ -82,6 +82,20 @@ class Settings(IngestionSettings):
         except ValueError:
             raise ValueError("This must be a GUID, not a name. Copy it from the Azure Bot's Configuration.") from None
 
+    @field_validator("anthropic_api_key", "slack_bot_token", "slack_app_token", "slack_signing_secret")
+    @classmethod
+    def _is_one_word(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+            raise ValueError("This holds a space, a line break or a character outside ASCII. Copy it again.")
+        return secret
+
+    @field_validator("allowed_private_hosts")
+    @classmethod
+    def _are_hosts(cls, hosts: frozenset[str]) -> frozenset[str]:
+        if any(re.search(r"[/*\s]", host) for host in hosts):
+            raise ValueError("List each as HOST or HOST:PORT, with commas between. URLs, ranges and * match nothing.")
+        return hosts
+
     @field_validator("channels", mode="before")
     @classmethod
     def _from_json(cls, value: Any) -> Any:

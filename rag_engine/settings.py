@@ -22,6 +22,7 @@ def split_commas(value: Any) -> Any:
 
 class EngineSettings(BaseSettings):
     model_config = SettingsConfigDict(
+        allow_inf_nan=False,
         env_prefix="VOUCH_",
         env_file=".env",
         env_ignore_empty=True,
@@ -40,7 +41,7 @@ class EngineSettings(BaseSettings):
     top_k: int = Field(6, ge=1, le=50)
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
-    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=r"^https?://\S+$")
     writer_model: str = "claude-sonnet-5-6"
     planner_model: str = "claude-haiku-5-5"
     model_timeout: float = Field(60, gt=0)
