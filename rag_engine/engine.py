@@ -7,17 +7,20 @@ from datetime import datetime
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
+from rag_engine.graph.communities import Communities
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
+from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.search import Hit, Searcher
 from rag_engine.settings import EngineSettings, ReviewMode
 from rag_engine.store.database import Database
 from rag_engine.text import clean, shorten
+from rag_engine.timeline.versions import begin_due_versions
 
 MAX_QUESTION_CHARACTERS = 12_000
 MAX_TOP_K = 1000
@@ -41,9 +44,12 @@ class Engine:
         await self.claude()
 
     async def searcher(self) -> CachedSearcher:
+        await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.embedding_model)
         reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
-        return CachedSearcher(Searcher(self.db, index, reranker, self.settings.rerank_candidates), self._cache)
+        passages = Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+        communities = Communities(self.db, index, self._cache.clusters)
+        return CachedSearcher(Layers(passages, communities, self.settings.graph), self._cache)
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
@@ -51,9 +57,11 @@ class Engine:
                 self._claude = await asyncio.to_thread(Claude, self.settings, key.get_secret_value())
         return self._claude
 
-    async def search(self, query: str, viewer: Viewer, top_k: int | None = None) -> list[Hit]:
+    async def search(
+        self, query: str, viewer: Viewer, top_k: int | None = None, *, as_of: datetime | None = None
+    ) -> list[Hit]:
         top_k = top_k or self.settings.top_k
-        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer), top_k)
+        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer, as_of), top_k)
         return results.hits[:top_k]
 
     async def ask(
