@@ -9,9 +9,11 @@ import typer
 
 from bot.cli import (
     asking,
+    backups,
     conflicts,
     database,
     demo,
+    doctor,
     documents,
     evaluation,
     forgetting,
@@ -44,6 +46,8 @@ for group in (
     forgetting,
     graph,
     serving,
+    doctor,
+    backups,
     database,
 ):
     app.add_typer(group.commands)
