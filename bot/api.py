@@ -4,11 +4,12 @@ import hmac
 import json
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import date
 from typing import Annotated, Any, TypeVar
 
 import psycopg
 from aiohttp import web
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from bot.chat.services import Services
 from bot.openapi import Operation, describe
@@ -16,8 +17,9 @@ from bot.results import AskResult, SearchResult
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_QUESTION_CHARACTERS, MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import save_answer
+from rag_engine.settings import Layer
 from rag_engine.text import clean_all
+from rag_engine.timeline.days import end_of, read_day
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
@@ -25,13 +27,28 @@ Body = TypeVar("Body", bound=BaseModel)
 Question = Annotated[str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_QUESTION_CHARACTERS})]
 
 
+def _day(value: object) -> date:
+    if not (isinstance(value, str) and (day := read_day(value))):
+        raise ValueError("write a day as YYYY-MM-DD")
+    return day
+
+
+Day = Annotated[date, BeforeValidator(_day)]
+AsOf = Annotated[Day | None, Field(description="Use the versions in force at the end of that day.")]
+Forced = Annotated[Layer | None, Field(description="By default, VOUCH_LAYER.")]
+
+
 class SearchBody(BaseModel):
     query: Question
     top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, strict=True, description="By default, VOUCH_TOP_K.")
+    as_of: AsOf = None
+    layer: Forced = None
 
 
 class AskBody(BaseModel):
     question: Question
+    as_of: AsOf = None
+    layer: Forced = None
 
 
 OPERATIONS = (
@@ -56,12 +73,15 @@ class Api:
         return web.json_response(describe(OPERATIONS))
 
     async def search(self, body: SearchBody) -> Any:
-        return [hit.public() for hit in await self.services.engine.search(body.query, Viewer.company(), body.top_k)]
+        as_of = end_of(body.as_of) if body.as_of else None
+        hits = await self.services.engine.search(
+            body.query, Viewer.company(), body.top_k, as_of=as_of, layer=body.layer
+        )
+        return [hit.public() for hit in hits]
 
     async def ask(self, body: AskBody) -> Any:
-        answer = await self.services.engine.ask(body.question, Viewer.company())
-        async with self.services.db.transaction() as connection:
-            await save_answer(connection, answer, Viewer.company())
+        as_of = end_of(body.as_of) if body.as_of else None
+        answer = await self.services.ask_and_save(body.question, Viewer.company(), as_of=as_of, layer=body.layer)
         return answer.public()
 
     def _guarded(

@@ -1,26 +1,24 @@
 """The Python API. docs/python.md describes it."""
 
-import asyncio
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
+from typing import Any, get_args
 
 from bot.background import blocking, in_background
 from bot.chat.services import Services
-from bot.cli.conflicts import warn_of_conflicts
+from bot.cli.documents import ingest_all
 from bot.results import AskResult, IngestResult, SearchResult
 from ingestion.index import Placement
-from ingestion.pipeline import Input, Receipt
-from rag_engine.answer import Answer
+from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import save_answer
+from rag_engine.settings import Layer
 from rag_engine.text import clean
-from rag_engine.timeline.days import checked_day
+from rag_engine.timeline.days import checked_day, end_of
 
 Target = str | os.PathLike[str]
-_AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
 
 
 async def aingest(
@@ -43,40 +41,37 @@ async def aingest(
     )
 
     async def add(services: Services) -> list[Receipt]:
-        room = asyncio.Semaphore(_AT_ONCE)
-
-        async def one(item: Input) -> Receipt:
-            async with room:
-                return await services.ingester.ingest(item, placement)
-
-        receipts = await asyncio.gather(*map(one, services.ingester.from_terminal(names)))
-        await warn_of_conflicts(services, receipts)
-        return receipts
+        inputs = services.ingester.from_terminal(names)
+        return await ingest_all(services, inputs, lambda item: services.ingester.ingest(item, placement))
 
     return [IngestResult(**receipt.public()) for receipt in await in_background(add)]
 
 
-async def asearch(query: str, *, top_k: int | None = None, everything: bool = False) -> list[SearchResult]:
+async def asearch(
+    query: str,
+    *,
+    top_k: int | None = None,
+    everything: bool = False,
+    as_of: date | str | None = None,
+    layer: Layer | None = None,
+) -> list[SearchResult]:
     """The passages that best match the query, best first. `everything` adds channels' and people's own documents."""
     checked_question(query)
     if top_k is not None and not (isinstance(top_k, int) and 1 <= top_k <= MAX_TOP_K):
         raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
-    hits = await in_background(lambda services: services.engine.search(query, _viewer(everything), top_k))
+    options = _options(as_of, layer)
+    hits = await in_background(lambda services: services.engine.search(query, _viewer(everything), top_k, **options))
     return [SearchResult(**hit.public()) for hit in hits]
 
 
-async def aask(question: str, *, everything: bool = False) -> AskResult:
+async def aask(
+    question: str, *, everything: bool = False, as_of: date | str | None = None, layer: Layer | None = None
+) -> AskResult:
     """Answer one question, with citations. `everything` adds channels' and people's own documents."""
     checked_question(question)
-    viewer = _viewer(everything)
-
-    async def answer_and_save(services: Services) -> Answer:
-        answer = await services.engine.ask(question, viewer)
-        async with services.db.transaction() as connection:
-            await save_answer(connection, answer, viewer)
-        return answer
-
-    return AskResult(**(await in_background(answer_and_save)).public())
+    options = _options(as_of, layer)
+    answer = await in_background(lambda services: services.ask_and_save(question, _viewer(everything), **options))
+    return AskResult(**answer.public())
 
 
 ingest = blocking(aingest)
@@ -86,6 +81,12 @@ ask = blocking(aask)
 
 def _viewer(everything: bool) -> Viewer:
     return Viewer.everything() if everything else Viewer.company()
+
+
+def _options(as_of: date | str | None, layer: Layer | None) -> dict[str, Any]:
+    if layer not in (None, *get_args(Layer)):
+        raise VouchError(f"layer is {layer!r}. Give one of {', '.join(get_args(Layer))}, or leave it out.")
+    return {"as_of": None if as_of is None else end_of(checked_day(str(as_of), "as_of")), "layer": layer}
 
 
 def _checked(tags: Mapping[str, str]) -> dict[str, str]:

@@ -4,7 +4,6 @@ from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input
 from rag_engine.audience import Viewer, parse_audience
-from rag_engine.knowledge.answers import save_answer
 from rag_engine.knowledge.documents import find_documents, remove_document
 
 EVERYTHING = Viewer.everything()
@@ -29,10 +28,7 @@ class Library:
 
     async def answered(self, question, viewer=EVERYTHING, conversation=None, **options):
         """Ask, and store the answer."""
-        answer = await self.ask(question, viewer, **options)
-        async with self.db.transaction() as connection:
-            await save_answer(connection, answer, viewer, conversation)
-        return answer
+        return await self.services.ask_and_save(question, viewer, conversation, **options)
 
     async def remove(self, name):
         [document] = await find_documents(self.db, EVERYTHING, name)

@@ -1,12 +1,16 @@
 """The parts that the terminal, the HTTP API and every conversation share. `bot.app` builds them."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from bot.chat.platform import Platform
 from bot.settings import Settings
 from ingestion.pipeline import Ingester
 from ingestion.sync.syncer import Syncer
+from rag_engine.answer import Answer
+from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
+from rag_engine.knowledge.answers import save_answer
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import Jobs, RetryLater
 
@@ -24,6 +28,15 @@ class Services:
     @property
     def syncer(self) -> Syncer:
         return Syncer(self.ingester, self.settings.readers, self.settings.site_page_limit)
+
+    async def ask_and_save(
+        self, question: str, viewer: Viewer, conversation: str | None = None, **options: Any
+    ) -> Answer:
+        """`options` are those of `Engine.ask`."""
+        answer = await self.engine.ask(question, viewer, **options)
+        async with self.db.transaction() as connection:
+            await save_answer(connection, answer, viewer, conversation)
+        return answer
 
     def platform(self, name: str) -> Platform:
         if name not in self.platforms:

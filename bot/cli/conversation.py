@@ -16,7 +16,7 @@ from bot.cli.showing import say, show_answer, streaming
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import history, load_record, save_answer
+from rag_engine.knowledge.answers import history, load_record
 from rag_engine.settings import Layer
 
 _CHOICES: dict[str, verdicts.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
@@ -35,12 +35,9 @@ async def ask_and_save(
     layer: Layer | None = None,
 ) -> Answer:
     with streaming() as on_text:
-        answer = await services.engine.ask(
-            question, viewer, history=earlier, as_of=as_of, hint=hint, layer=layer, on_text=on_text
+        return await services.ask_and_save(
+            question, viewer, conversation, history=earlier, as_of=as_of, hint=hint, layer=layer, on_text=on_text
         )
-    async with services.db.transaction() as connection:
-        await save_answer(connection, answer, viewer, conversation)
-    return answer
 
 
 async def review_here(

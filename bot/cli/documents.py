@@ -1,7 +1,7 @@
 """`vouch ingest` and `vouch docs`."""
 
-import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +18,7 @@ from ingestion.pipeline import Input, Receipt
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from rag_engine.audience import Viewer, format_audience, parse_audience
+from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import (
     Document,
@@ -38,7 +39,6 @@ commands.add_typer(reindex.commands)
 commands.add_typer(docs, name="docs")
 Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
 _DATES = 6
-_AT_ONCE = 3  # While one document is read or stored, the others keep the embedder busy.
 
 
 @commands.command()
@@ -81,23 +81,27 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
 async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
     inputs = services.ingester.from_terminal(targets)
     await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
-    room = asyncio.Semaphore(_AT_ONCE)
     with progress_bars() as progress:
         overall = progress.add_task("Documents", total=len(inputs))
 
         async def one(item: Input) -> Receipt:
-            async with room:
-                bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
-                receipt = await services.ingester.ingest(
-                    item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
-                )
-                progress.remove_task(bar)
-                progress.advance(overall)
-                return receipt
+            bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
+            receipt = await services.ingester.ingest(
+                item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
+            )
+            progress.remove_task(bar)
+            progress.advance(overall)
+            return receipt
 
-        receipts = await asyncio.gather(*map(one, inputs))
-        await warn_of_conflicts(services, receipts)
-        return receipts
+        return await ingest_all(services, inputs, one)
+
+
+async def ingest_all(
+    services: Services, inputs: list[Input], ingest_one: Callable[[Input], Awaitable[Receipt]]
+) -> list[Receipt]:
+    receipts = await for_each(inputs, ingest_one)
+    await warn_of_conflicts(services, receipts)
+    return receipts
 
 
 def show_receipts(receipts: list[Receipt]) -> None:

@@ -21,10 +21,11 @@ from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
+from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
 from rag_engine.evaluation.dataset import Dataset, Document, load_dataset
 from rag_engine.evaluation.report import report
-from rag_engine.evaluation.trial import for_each, try_question
+from rag_engine.evaluation.trial import try_question
 from rag_engine.retrieval.index import serving_index
 from rag_engine.text import clean
 
@@ -35,6 +36,7 @@ _ANALYSE_EVERY = 500
 _RATES = {
     "ndcg_at_10": "nDCG@10",
     "recall_at_10": "Recall@10",
+    "all_in_top_5": "All evidence in the top 5",
     "answer_accuracy": "Answer accuracy",
     "citation_accuracy": "Citation accuracy",
     "answered_precision": "Precision of `answered`",
@@ -127,7 +129,7 @@ def _show(figures: dict[str, Any]) -> None:
     say("Documents: {documents:,}. Questions: {questions:,}, of which answerable: {answerable:,}.\n".format(**figures))
     for key, label in _RATES.items():
         if key in figures:
-            say(f"{label:<26}{_rate(figures[key])}")
+            say(f"{label:<27}{_rate(figures[key])}")
     if rows := figures.get("error_by_coverage"):
         say("\nConfidence from   Coverage   Error", "bold")
         for row in rows:

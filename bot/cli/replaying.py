@@ -9,8 +9,8 @@ from bot.chat.services import Services
 from bot.cli.running import print_json, run
 from bot.cli.showing import progress_bars, say
 from rag_engine.audience import Viewer
+from rag_engine.concurrency import for_each
 from rag_engine.evaluation.replay import Replayed, replay, replay_report, reviewed_records
-from rag_engine.evaluation.trial import for_each
 from rag_engine.knowledge.answers import Record
 from rag_engine.text import shorten
 

@@ -32,6 +32,11 @@ def recall(ranking: Sequence[str], relevant: Mapping[str, int]) -> float:
     return len(relevant.keys() & _top(ranking)) / len(relevant)
 
 
+def all_in_top_5(ranking: Sequence[str], relevant: Mapping[str, int]) -> bool:
+    """Among the first five passages, as `vouch search --top-k 5` lists them."""
+    return relevant.keys() <= set(ranking[:5])
+
+
 def _top(ranking: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(ranking))[:DEPTH]
 

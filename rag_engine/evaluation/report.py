@@ -6,7 +6,7 @@ from typing import Any
 
 from rag_engine.answer import Answer
 from rag_engine.evaluation.dataset import Question
-from rag_engine.evaluation.metrics import calibration_error, gives_answer, mean, ndcg, recall
+from rag_engine.evaluation.metrics import all_in_top_5, calibration_error, gives_answer, mean, ndcg, recall
 from rag_engine.evaluation.trial import Outcome
 
 Reply = tuple[Question, Answer]
@@ -20,6 +20,7 @@ def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "answerable": len(ranked),
         "ndcg_at_10": mean(ndcg(*pair) for pair in ranked),
         "recall_at_10": mean(recall(*pair) for pair in ranked),
+        "all_in_top_5": mean(all_in_top_5(*pair) for pair in ranked),
     }
     replies = [(outcome.question, outcome.answer) for outcome in outcomes if outcome.answer]
     return figures | (_answers(replies) | _confidence(replies) | _without_an_answer(replies) if replies else {})

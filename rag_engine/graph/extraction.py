@@ -153,4 +153,4 @@ def _named(name: str) -> tuple[str, str]:
 
 def _period(fact: Found) -> tuple[datetime | None, datetime | None]:
     first, last = read_day(fact.valid_from), read_day(fact.valid_until)
-    return first and start_of(first), last and end_of(last)
+    return start_of(first) if first else None, end_of(last) if last else None

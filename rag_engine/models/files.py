@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -51,6 +52,11 @@ def _export(kind: Kind, name: str, folder: Path) -> None:
     from rich.console import Console
     from rich.text import Text
 
+    if not find_spec("sentence_transformers"):
+        raise VouchError(
+            f"The {kind} {name} is not in this image, which has no PyTorch to convert it. "
+            f"Build the image again with --build-arg {_SETTINGS[kind]}={name}, or use the model that it was built with."
+        )
     partial, device = Path(f"{folder}.partial"), "gpu" if gpu_providers() else "cpu"
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()

@@ -13,8 +13,8 @@ from tests.office import EASY, LEAVE
 
 async def test_a_search_is_kept_for_its_viewer_only(library, monkeypatch):
     await library.add("leave.md", LEAVE, "user:U1")
-    searches, search = [], Searcher.search
-    monkeypatch.setattr(Searcher, "search", lambda *arguments: searches.append(1) or search(*arguments))
+    searches, search = [], Searcher.first_stage
+    monkeypatch.setattr(Searcher, "first_stage", lambda *arguments: searches.append(1) or search(*arguments))
     assert (await library.ask(EASY)).text == (await library.ask(EASY)).text and len(searches) == 1
     assert (await library.ask(EASY, Viewer.company())).status == "not_found"
 
