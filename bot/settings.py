@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from bot.logs import LogFormat
 from ingestion.settings import CommaSeparated, IngestionSettings
 from ingestion.sync.reader import ReaderSettings
 from rag_engine.audience import Identity
@@ -29,6 +30,9 @@ class ChannelSettings(BaseModel, extra="forbid", frozen=True):
 class Settings(IngestionSettings):
     api_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: LogFormat = "text"
+    otlp_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
+    otlp_traces_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
     admins: CommaSeparated = frozenset()
     reviewers: CommaSeparated = frozenset()
@@ -49,6 +53,8 @@ class Settings(IngestionSettings):
     retention_days: int | None = Field(None, ge=1, le=36_500)
     input_price: float = Field(2, ge=0, le=1e6)
     output_price: float = Field(10, ge=0, le=1e6)
+    planner_input_price: float = Field(0.1, ge=0, le=1e6)
+    planner_output_price: float = Field(0.5, ge=0, le=1e6)
 
     readers: Annotated[dict[str, ReaderSettings], NoDecode] = Field(default_factory=dict)
     site_page_limit: int = Field(500, ge=1, le=1_000_000)
@@ -81,6 +87,20 @@ class Settings(IngestionSettings):
             return value and str(UUID(value.strip()))
         except ValueError:
             raise ValueError("This must be a GUID, not a name. Copy it from the Azure Bot's Configuration.") from None
+
+    @field_validator("anthropic_api_key", "slack_bot_token", "slack_app_token", "slack_signing_secret")
+    @classmethod
+    def _is_one_word(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+            raise ValueError("This holds a space, a line break or a character outside ASCII. Copy it again.")
+        return secret
+
+    @field_validator("allowed_private_hosts")
+    @classmethod
+    def _are_hosts(cls, hosts: frozenset[str]) -> frozenset[str]:
+        if any(re.search(r"[/*\s]", host) for host in hosts):
+            raise ValueError("List each as HOST or HOST:PORT, with commas between. URLs, ranges and * match nothing.")
+        return hosts
 
     @field_validator("channels", mode="before")
     @classmethod
@@ -117,7 +137,18 @@ class Settings(IngestionSettings):
                 raise ValueError(f"Teams also needs {' and '.join(missing)}. See the Azure Bot's Configuration page.")
         return self
 
-    @field_validator("log_level", mode="before")
+    @property
+    def traces_url(self) -> str | None:
+        return self.otlp_traces_endpoint or (self.otlp_endpoint and f"{self.otlp_endpoint.rstrip('/')}/v1/traces")
+
+    @field_validator("otlp_endpoint", "otlp_traces_endpoint")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^\s/]\S*", url):
+            raise ValueError("Vouch sends spans by OTLP over HTTP. Give a URL such as http://localhost:4318.")
+        return url
+
+    @field_validator("log_level", "log_format", mode="before")
     @classmethod
     def _any_case(cls, level: str) -> str:
         return level.lower()

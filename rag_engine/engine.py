@@ -7,17 +7,22 @@ from datetime import datetime
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
+from rag_engine.graph.communities import Communities
+from rag_engine.graph.subjects import layer_for
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
+from rag_engine.observing import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
+from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.search import Hit, Searcher
-from rag_engine.settings import EngineSettings, ReviewMode
+from rag_engine.settings import EngineSettings, Layer, ReviewMode
 from rag_engine.store.database import Database
 from rag_engine.text import clean, shorten
+from rag_engine.timeline.versions import begin_due_versions
 
 MAX_QUESTION_CHARACTERS = 12_000
 MAX_TOP_K = 1000
@@ -41,9 +46,12 @@ class Engine:
         await self.claude()
 
     async def searcher(self) -> CachedSearcher:
+        await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.embedding_model)
         reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
-        return CachedSearcher(Searcher(self.db, index, reranker, self.settings.rerank_candidates), self._cache)
+        passages = Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+        communities = Communities(self.db, index, self._cache.clusters)
+        return CachedSearcher(Layers(passages, communities, self.settings.graph), self._cache)
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
@@ -51,11 +59,22 @@ class Engine:
                 self._claude = await asyncio.to_thread(Claude, self.settings, key.get_secret_value())
         return self._claude
 
-    async def search(self, query: str, viewer: Viewer, top_k: int | None = None) -> list[Hit]:
+    async def search(
+        self,
+        query: str,
+        viewer: Viewer,
+        top_k: int | None = None,
+        *,
+        as_of: datetime | None = None,
+        layer: Layer | None = None,
+    ) -> list[Hit]:
         top_k = top_k or self.settings.top_k
-        results = await (await self.searcher()).search(Query(checked_question(query)), Scope(viewer), top_k)
+        query = checked_question(query)
+        layer = layer or layer_for(query, self.settings.layer)
+        results = await (await self.searcher()).search(Query(query), Scope(viewer, as_of), top_k, layer)
         return results.hits[:top_k]
 
+    @observed
     async def ask(
         self,
         question: str,
@@ -69,6 +88,7 @@ class Engine:
         reuse: bool = True,
         review_mode: ReviewMode | None = None,
         tags: Mapping[str, str] | None = None,
+        layer: Layer | None = None,
     ) -> Answer:
         """Answer the question. The caller stores the answer, as it may have more for the same transaction.
 
@@ -81,9 +101,10 @@ class Engine:
 
         question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of, tags or {})
         asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
-        settings = self.settings.model_copy(update={"review_mode": review_mode or self.settings.review_mode})
+        chosen = {"review_mode": review_mode, "layer": layer}
+        settings = self.settings.model_copy(update={name: value for name, value in chosen.items() if value})
         inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
-        run = AnswerWorkflow(inquiry, None if quote else await self.claude()).run()
+        run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
         try:
             answer: Answer = await run
         except asyncio.CancelledError:

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from rag_engine.masking import DEFAULT_KINDS, Kind
 
 ReviewMode = Literal["auto", "strict", "off"]
+Layer = Literal["local", "global", "hybrid"]
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-small-english-r2"
 
 
@@ -22,6 +23,7 @@ def split_commas(value: Any) -> Any:
 
 class EngineSettings(BaseSettings):
     model_config = SettingsConfigDict(
+        allow_inf_nan=False,
         env_prefix="VOUCH_",
         env_file=".env",
         env_ignore_empty=True,
@@ -38,9 +40,12 @@ class EngineSettings(BaseSettings):
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_candidates: int = Field(16, ge=0, le=200)
     top_k: int = Field(6, ge=1, le=50)
+    graph: bool = True
+    layer: Layer | Literal["auto"] = "auto"
+    global_tokens: int = Field(60_000, ge=10_000)
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
-    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=r"^https?://\S+$")
     writer_model: str = "claude-sonnet-5-6"
     planner_model: str = "claude-haiku-5-5"
     model_timeout: float = Field(60, gt=0)

@@ -12,6 +12,7 @@ from rag_engine.agent.synthesis import keeping_findings, with_web
 from rag_engine.agent.tools import Memory
 from rag_engine.answer import Draft, Status
 from rag_engine.conflicts.answers import with_both_sides
+from rag_engine.graph.overview import list_topics, survey
 from rag_engine.grounding.check import find_flaws, naming_flaws
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.inquiry import Evidence, Inquiry
@@ -24,6 +25,8 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.quoting import quote
 from rag_engine.recall import verified_answer
 from rag_engine.retrieval.query import Query
+from rag_engine.timeline.changes import answer_about_changes
+from rag_engine.timeline.dating import at_its_date
 from rag_engine.understanding import own_words, plan_and_search
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,10 @@ class Rewrite(Found):
 
 class Research(Found):
     plan: Plan
+
+
+class Survey(Found):
+    pass
 
 
 class SearchWeb(Found):
@@ -84,17 +91,17 @@ class AnswerWorkflow(Workflow):
         return self._claude
 
     @step
-    async def understand(self, _: StartEvent) -> Grade | Research | SearchWeb | Quote | StopEvent:
+    async def understand(self, _: StartEvent) -> Grade | Research | Survey | SearchWeb | Quote | StopEvent:
         inquiry = self.inquiry
         if reply := small_talk(inquiry.question):
             return self.finish(Draft(text=reply), "chitchat", 1)
-        if known := await verified_answer(inquiry):
+        if known := await answer_about_changes(inquiry, self._claude) or await verified_answer(inquiry):
             return StopEvent(known)
         if not self._claude:
-            return Quote(evidence=await inquiry.gather(inquiry.query), lead="quoting")
+            return Quote(evidence=await at_its_date(inquiry, await inquiry.gather(inquiry.query)), lead="quoting")
         self.plan, evidence = await plan_and_search(inquiry, self.claude())
         if not (plan := self.plan):
-            return Grade(evidence=evidence, tried=[])
+            return Survey(evidence=evidence) if evidence.communities else Grade(evidence=evidence, tried=[])
         if plan.route == "harmful":
             return self.finish(own_words("refused", inquiry.question, plan), "refused", 0)
         if inquiry.query.text != inquiry.question and (known := await verified_answer(inquiry)):
@@ -104,6 +111,8 @@ class AnswerWorkflow(Workflow):
             return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)
         if plan.route == "web" and self.settings.web_search and not clear_cut:
             return SearchWeb(evidence=evidence)
+        if evidence.communities:
+            return Survey(evidence=evidence)
         return (
             Research(evidence=evidence, plan=plan)
             if plan.complexity == "complex"
@@ -140,6 +149,13 @@ class AnswerWorkflow(Workflow):
     async def research(self, task: Research) -> Write:
         inquiry = self.inquiry
         memory = await research(inquiry, self.claude(), task.plan, task.evidence)
+        brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
+        return Write(evidence=task.evidence, brief=brief, memory=memory)
+
+    @step
+    async def survey(self, task: Survey) -> Write:
+        inquiry = self.inquiry
+        memory = await survey(inquiry, self.claude(), task.evidence)
         brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
         return Write(evidence=task.evidence, brief=brief, memory=memory)
 
@@ -191,6 +207,9 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def quote(self, found: Quote) -> GiveUp | StopEvent:
+        if communities := found.evidence.communities:
+            draft = list_topics(communities, phrase("topics", self.inquiry.question))
+            return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
         draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))

@@ -4,7 +4,6 @@ from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input
 from rag_engine.audience import Viewer, parse_audience
-from rag_engine.knowledge.answers import save_answer
 from rag_engine.knowledge.documents import find_documents, remove_document
 
 EVERYTHING = Viewer.everything()
@@ -14,11 +13,11 @@ class Library:
     def __init__(self, services):
         self.services, self.db = services, services.db
 
-    async def add(self, name, content, audience=None, **tags):
+    async def add(self, name, content, audience=None, effective=None, **tags):
         async def load():
             return RawDocument(name, name, content.encode() if isinstance(content, str) else content)
 
-        placement = Placement(audience=audience and parse_audience(audience), tags=tags)
+        placement = Placement(audience=audience and parse_audience(audience), tags=tags, effective=effective)
         return await self.services.ingester.ingest(Input(name, load), placement)
 
     async def search(self, query, viewer=EVERYTHING, top_k=None):
@@ -29,10 +28,7 @@ class Library:
 
     async def answered(self, question, viewer=EVERYTHING, conversation=None, **options):
         """Ask, and store the answer."""
-        answer = await self.ask(question, viewer, **options)
-        async with self.db.transaction() as connection:
-            await save_answer(connection, answer, viewer, conversation)
-        return answer
+        return await self.services.ask_and_save(question, viewer, conversation, **options)
 
     async def remove(self, name):
         [document] = await find_documents(self.db, EVERYTHING, name)
@@ -41,3 +37,9 @@ class Library:
 
     async def column(self, query, *parameters):
         return [next(iter(row.values())) for row in await self.db.all(query, parameters or None)]
+
+    async def a_day_passes(self):
+        await self.db.execute(
+            "UPDATE versions SET effective_at = effective_at - interval '1 day', "
+            "ended_at = ended_at - interval '1 day', stated_date = stated_date - 1"
+        )

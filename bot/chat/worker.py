@@ -13,12 +13,14 @@ from bot.chat import (
     commands,
     conflicts,
     delivery,
+    extracting,
     forgetting,
     inbox,
     notices,
     outbox,
     phrases,
     questions,
+    quizzes,
     referrals,
     reviews,
     sources,
@@ -42,6 +44,7 @@ CONCURRENCY = {
     inbox.NOTICES: 1,
     schedule.QUEUE: 2,
     outbox.QUEUE: 8,
+    extracting.QUEUE: 1,
 }
 CHORES = (notices.follow_changes, verifications.tell_of_lapses, referrals.chase)
 _REQUEST = TypeAdapter[Request](Request)
@@ -63,7 +66,7 @@ async def work(services: Services) -> None:
         else:
             await handle(key)
 
-    handlers = {outbox.QUEUE: deliver, schedule.QUEUE: sync}
+    handlers = {outbox.QUEUE: deliver, schedule.QUEUE: sync, extracting.QUEUE: lambda _: extracting.take_step(services)}
     await services.jobs.work(
         {queue: (handlers.get(queue, handle), at_once) for queue, at_once in CONCURRENCY.items()},
         chores=[
@@ -101,7 +104,10 @@ async def _handle(exchange: Exchange) -> None:
 async def _dispatch(exchange: Exchange) -> None:
     match request := exchange.request:
         case Question():
-            await questions.answer_question(exchange, request)
+            if not await quizzes.take_as_reply(exchange, request):
+                await questions.answer_question(exchange, request)
+        case Command(name="quiz"):
+            await quizzes.start(exchange, request)
         case Command():
             await commands.run_command(exchange, request)
         case Upload():
@@ -130,5 +136,7 @@ async def _dispatch(exchange: Exchange) -> None:
             await notices.set_muted(exchange, muted=True)
         case Click(action="keep_new" | "keep_old" | "keep_both" | "undo_keep"):
             await conflicts.decide(exchange, request)
+        case Click(action="quiz_answer" | "quiz_skip" | "quiz_stop"):
+            await quizzes.on_click(exchange, request)
         case Click():
             await uploads.answer_offer(exchange, request)

@@ -9,12 +9,16 @@ import typer
 
 from bot.cli import (
     asking,
+    backups,
     conflicts,
     database,
     demo,
+    doctor,
     documents,
     evaluation,
     forgetting,
+    graph,
+    quiz,
     reporting,
     reviews,
     serving,
@@ -32,6 +36,7 @@ app = typer.Typer(
 for group in (
     demo,
     asking,
+    quiz,
     documents,
     conflicts,
     sources,
@@ -39,7 +44,10 @@ for group in (
     evaluation,
     reporting,
     forgetting,
+    graph,
     serving,
+    doctor,
+    backups,
     database,
 ):
     app.add_typer(group.commands)

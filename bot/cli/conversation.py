@@ -16,7 +16,8 @@ from bot.cli.showing import say, show_answer, streaming
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import history, load_record, save_answer
+from rag_engine.knowledge.answers import history, load_record
+from rag_engine.settings import Layer
 
 _CHOICES: dict[str, verdicts.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
 _WORDS: dict[str, verdicts.Choice] = {choice.replace("_", " "): choice for choice in _CHOICES.values()}
@@ -31,12 +32,12 @@ async def ask_and_save(
     earlier: Sequence[Turn] = (),
     as_of: datetime | None = None,
     hint: str = "",
+    layer: Layer | None = None,
 ) -> Answer:
     with streaming() as on_text:
-        answer = await services.engine.ask(question, viewer, history=earlier, as_of=as_of, hint=hint, on_text=on_text)
-    async with services.db.transaction() as connection:
-        await save_answer(connection, answer, viewer, conversation)
-    return answer
+        return await services.ask_and_save(
+            question, viewer, conversation, history=earlier, as_of=as_of, hint=hint, layer=layer, on_text=on_text
+        )
 
 
 async def review_here(
@@ -80,7 +81,7 @@ class TerminalConversation:
                 import readline  # noqa: F401  (gives `input` editing and history)
         say("Ask a question. 'why' explains the last answer. Ctrl-D or 'exit' ends the chat.", "dim")
         with suppress(EOFError):
-            while (line := _read("\n> ")).lower() not in ("exit", "quit"):
+            while (line := read_line("\n> ")).lower() not in ("exit", "quit"):
                 try:
                     await self.take(line)
                 except VouchError as error:
@@ -89,7 +90,9 @@ class TerminalConversation:
     async def take(self, line: str) -> None:
         if self.draft and (choice := (_CHOICES | _WORDS).get(line.lower())):
             prompt = {"revise": "Revised answer: ", "search_again": "Hint (optional): "}.get(choice)
-            verdict, answer = await review_here(self.services, self.draft.id, choice, _read(prompt) if prompt else "")
+            verdict, answer = await review_here(
+                self.services, self.draft.id, choice, read_line(prompt) if prompt else ""
+            )
             self.draft = None
             if not answer:
                 return say(f"{verdict.state.capitalize()}.", "green")
@@ -113,7 +116,7 @@ class TerminalConversation:
             say(f"\n{_MENU}", "bold")
 
 
-def _read(prompt: str) -> str:
+def read_line(prompt: str) -> str:
     """Nothing else runs while the person types, so this may block. asyncio's handler would swallow Ctrl-C here."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -8,6 +8,7 @@ from bot.chat.services import Services
 from bot.cli.running import Json, print_json, run
 from bot.cli.showing import progress_bars, say
 from ingestion.reindex import reindex as move_index
+from rag_engine.graph.building import add_missing
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 commands = typer.Typer()
@@ -27,7 +28,10 @@ def reindex(
         name = services.settings.embedding_model or DEFAULT_EMBEDDER
         with progress_bars() as progress:
             bar = progress.add_task("Passages", total=None)
-            return name, await move_index(services.db, name, lambda n, of: progress.update(bar, completed=n, total=of))
+            embedded = await move_index(services.db, name, lambda n, of: progress.update(bar, completed=n, total=of))
+            if services.settings.graph:
+                await add_missing(services.db, lambda n, of: progress.update(bar, completed=n, total=of))
+        return name, embedded
 
     name, embedded = run(move, as_json, **({"embedding_model": model} if model else {}))
     if as_json:

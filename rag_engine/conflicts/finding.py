@@ -21,7 +21,9 @@ _PASSAGES = f"FROM {_VERSIONS} v JOIN documents d ON d.id = v.document_id JOIN p
 _OWN = f"""
 SELECT {PASSAGE_COLUMNS}, p.hash NOT IN (
     SELECT hash FROM passages
-    WHERE version_id = (SELECT max(id) FROM versions WHERE document_id = %(document)s AND ended_at IS NOT NULL)
+    WHERE version_id = (
+        SELECT max(o.id) FROM versions o WHERE o.document_id = %(document)s AND o.id < v.id AND o.ended_at <= now()
+    )
 ) AS fresh
 {_PASSAGES} WHERE d.id = %(document)s ORDER BY p.position
 """
@@ -52,6 +54,11 @@ async def find_conflicts(db: Database, viewer: Viewer, document: UUID) -> list[P
     candidates = await asyncio.to_thread(lambda: [_closest(terms, holders) for terms in wanted])
     rows = await db.all(_OTHERS, given | {"ids": list(set().union(*candidates))})
     return await asyncio.to_thread(_compare, fresh, candidates, [Passage(**row) for row in rows])
+
+
+async def all_statements(db: Database, document: UUID) -> list[Statement]:
+    rows = await db.all(_OWN, Scope(Viewer.everything()).parameters | {"document": document})
+    return await asyncio.to_thread(lambda: [one for row in rows for one in statements_in(Passage(**row))])
 
 
 def _first_statements(passages: list[Passage]) -> list[Statement]:

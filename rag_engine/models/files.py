@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from rag_engine.errors import VouchError
 from rag_engine.text import digest
 
 GRAPH, TOKENIZER, CARD = "model.onnx", "tokenizer.json", "card.json"
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider")
 Kind = Literal["embedder", "reranker"]
 _SETTINGS = {"embedder": "VOUCH_EMBEDDING_MODEL", "reranker": "VOUCH_RERANK_MODEL"}
 
@@ -27,9 +29,16 @@ class Card(BaseModel):
     scripts: list[str]
 
 
+def gpu_providers() -> list[str]:
+    """What the installed build of ONNX Runtime can use besides the processor."""
+    import onnxruntime
+
+    return [provider for provider in _GPU_PROVIDERS if provider in onnxruntime.get_available_providers()]
+
+
 def exported(kind: Kind, name: str) -> Path:
     """The folder with the model's graph, tokenizer and card. The first call downloads and converts the model."""
-    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60]
+    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60] + ("-gpu" if gpu_providers() else "")
     folder = platformdirs.user_cache_path("vouch") / "models" / f"{label}-{digest(kind + name).hex()[:12]}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -43,13 +52,18 @@ def _export(kind: Kind, name: str, folder: Path) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    partial = Path(f"{folder}.partial")
+    if not find_spec("sentence_transformers"):
+        raise VouchError(
+            f"The {kind} {name} is not in this image, which has no PyTorch to convert it. "
+            f"Build the image again with --build-arg {_SETTINGS[kind]}={name}, or use the model that it was built with."
+        )
+    partial, device = Path(f"{folder}.partial"), "gpu" if gpu_providers() else "cpu"
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     console = Console(stderr=True)
     console.print(Text(f"Downloading and preparing the {kind} {name}. This happens once."))
     with console.status("Working"):
-        command = [sys.executable, "-P", "-m", "rag_engine.models.export", kind, name, str(partial)]
+        command = [sys.executable, "-P", "-m", "rag_engine.models.export", kind, name, str(partial), device]
         run = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if run.returncode:
         shutil.rmtree(partial)
