@@ -10,9 +10,9 @@ from bot.cli.evaluation import with_progress
 from ingestion.index import Placement
 from rag_engine.audience import Viewer
 from rag_engine.evaluation.dataset import Dataset, Question
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Results
 from rag_engine.text import normalise
 

@@ -9,7 +9,13 @@ import psutil
 
 VOUCH = Path(sys.executable).with_name("vouch")
 _ROOT = Path(__file__).resolve().parents[1]
-_SETTINGS = ("VOUCH_", "ANTHROPIC_", "SLACK_", "MICROSOFT_")
+_SETTINGS = (
+    "VOUCH_",
+    "ANTHROPIC_",
+    "SLACK_",
+    "MICROSOFT_",
+    "PYTHONDONTWRITEBYTECODE",
+)  # Installed packages come compiled.
 
 
 def environment(settings: dict[str, str]) -> dict[str, str]:

@@ -54,6 +54,7 @@ class Stored:
     passages: int
     audience: str
     document: UUID
+    version: int
     warning: str | None = None
 
 
@@ -108,13 +109,14 @@ async def store(
             if same:
                 if relabelled:
                     await record_change(connection, document, "relabelled", same["id"], same["id"])
-                return Stored("updated" if relabelled else "unchanged", same["passage_count"], audience, document)
+                status: Outcome = "updated" if relabelled else "unchanged"
+                return Stored(status, same["passage_count"], audience, document, same["id"])
             new, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
             await write_vectors(connection, index, document, vectors)
             await add_version(connection, new, content.links, names=graph)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
             await record_change(connection, document, outcome, slot.displaced, new)
-            return Stored(outcome, len(chunks), audience, document, slot.warning)
+            return Stored(outcome, len(chunks), audience, document, new, slot.warning)
 
 
 async def _embed_new(

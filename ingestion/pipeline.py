@@ -22,6 +22,7 @@ from ingestion.settings import IngestionSettings
 from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
 from ingestion.split import NAME_CHARACTERS
+from ingestion.unchanged import known_document, reading_of, remember_reading
 from rag_engine.errors import VouchError
 from rag_engine.retrieval.index import serving_index
 from rag_engine.store.database import Database
@@ -99,6 +100,9 @@ class Ingester:
         index = await serving_index(self.db, self.settings.embedding_model)
         try:
             raw = await one.load()
+            reading = await asyncio.to_thread(reading_of, raw, placement, self.settings)
+            if known := await known_document(self.db, raw, placement, reading):
+                return Receipt(source=raw.source, status="unchanged", **known)
             content = await parse(raw, self.settings)
             stored = await store(
                 self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.graph
@@ -113,7 +117,9 @@ class Ingester:
             log.exception("A document could not be ingested")
             reason = f"Vouch failed on this document ({type(error).__name__}). Save it again and retry."
             return Receipt(source=one.source, status="failed", reason=reason)
-        masked = masked_in(content)
+        # Warnings are repeated each time, and from a file's hash a short masked number could be guessed.
+        if not ((masked := masked_in(content)) or content.warnings):
+            await remember_reading(self.db, stored.version, reading)
         return Receipt(
             source=raw.source,
             status=stored.outcome,

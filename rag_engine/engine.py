@@ -14,10 +14,10 @@ from rag_engine.masking import mask
 from rag_engine.models.encoders import load_reranker
 from rag_engine.observing import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.index import serving_index
 from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Hit, Searcher
 from rag_engine.settings import EngineSettings, Layer, ReviewMode
 from rag_engine.store.database import Database

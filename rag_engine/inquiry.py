@@ -14,10 +14,10 @@ from rag_engine.languages import phrase
 from rag_engine.llm.claude import ModelError
 from rag_engine.llm.writer import OnText
 from rag_engine.retrieval.cache import CachedSearcher
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query, in_context
+from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Community
 from rag_engine.settings import EngineSettings, Layer
 from rag_engine.store.database import Database

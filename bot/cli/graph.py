@@ -15,7 +15,7 @@ from rag_engine.graph.extraction import Estimate, estimate, next_batch
 from rag_engine.graph.profiles import Profile, profile_of
 from rag_engine.graph.validity import Fact
 from rag_engine.llm.claude import ModelError
-from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.scope import Scope
 from rag_engine.text import clean, shorten
 from rag_engine.timeline.days import day_of, today
 

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from rag_engine.audience import Viewer
 from rag_engine.conflicts.statements import Statement, contradictions, statements_in
-from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.store.database import Database
 
 MAX_CONFLICTS = 3

@@ -7,8 +7,8 @@ from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Question
 from rag_engine.graph.subjects import layer_for
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.query import Query, in_context
+from rag_engine.retrieval.scope import Scope
 
 
 @dataclass(frozen=True)

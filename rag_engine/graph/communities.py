@@ -9,9 +9,9 @@ import numpy as np
 from rag_engine.expiring import Expiring
 from rag_engine.graph.clusters import Cluster, Node, cluster
 from rag_engine.graph.subjects import versions_about
-from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.index import VectorIndex, vector_literal
 from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.search import Community
 from rag_engine.store.database import Database
 from rag_engine.text import digest

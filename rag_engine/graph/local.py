@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rag_engine.graph.names import names_in, phrases_in
-from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
 from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
 from rag_engine.retrieval.search import Hit, Probe
 from rag_engine.retrieval.terms import coverage, terms
 from rag_engine.store.database import Database

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from rag_engine.graph.addresses import MARK
 from rag_engine.graph.names import key_of, key_of_text
 from rag_engine.graph.validity import Fact, Source, in_time
-from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
 from rag_engine.retrieval.excerpts import readable
 from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
 from rag_engine.retrieval.terms import terms
 from rag_engine.sentences import units
 from rag_engine.store.database import Database

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from rag_engine.retrieval.candidates import VISIBLE, Scope
+from rag_engine.retrieval.scope import VISIBLE, Scope
 from rag_engine.retrieval.terms import terms
 from rag_engine.settings import Layer
 from rag_engine.store.database import Database

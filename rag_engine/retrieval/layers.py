@@ -12,8 +12,8 @@ import psycopg
 
 from rag_engine.graph.communities import Communities
 from rag_engine.graph.local import SEEDS, neighbourhood, spread
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Community, Hit, Probe, Results, Searcher
 from rag_engine.settings import Layer
 

@@ -3,8 +3,8 @@
 import re
 
 from rag_engine.audience import Viewer
-from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.passage import Passage
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.terms import terms
 from rag_engine.store.database import Database
 from rag_engine.text import normalise

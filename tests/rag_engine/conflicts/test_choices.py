@@ -7,7 +7,7 @@ from rag_engine.audience import Viewer
 from rag_engine.conflicts.finding import MAX_CONFLICTS, find_conflicts
 from rag_engine.conflicts.records import choose, load_conflicts, note_conflicts, undo
 from rag_engine.errors import VouchError
-from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.sections import read_section
 from tests.fakes.claude import cite
 from tests.library import EVERYTHING

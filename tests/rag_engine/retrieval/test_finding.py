@@ -8,6 +8,7 @@ from rag_engine.audience import Viewer, parse_audience
 from rag_engine.errors import VouchError
 from rag_engine.retrieval import candidates
 from rag_engine.retrieval.index import serving_index, vector_literal
+from rag_engine.retrieval.scope import Scope
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 # The passages of 1,000 documents, ten each; only the first is the company's.
@@ -75,7 +76,7 @@ async def test_ten_thousand_passages_give_the_five_wanted_whether_few_or_many_ar
     for query in ("filler", "no word in common"):
         assert [p.source for p in await library.search(query, Viewer.company(), top_k=5)] == ["1"] * 5
 
-    scope = candidates.Scope(Viewer(frozenset({parse_audience("channel:C1")})))
+    scope = Scope(Viewer(frozenset({parse_audience("channel:C1")})))
     hidden = set(await library.column("SELECT id FROM documents WHERE audience = 'company'"))
     target = next(vector for row, vector in zip(rows, vectors, strict=True) if row["document_id"] in hidden)
     found = await candidates.find_candidates(db, index, scope, {}, target, 50)
