@@ -20,6 +20,7 @@ _POOL = 50
 _DENSE_WEIGHT = 0.75
 _UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
 _RERANK_WEIGHT = 0.45
+_FEWEST_RERANKED, _CLEAR_LEAD = 6, 0.3
 _FOCUS_WEIGHT = 0.5
 _LOGIT_SPAN = 12  # A passage this far below the cross-encoder's favourite gets nothing from it.
 
@@ -99,7 +100,8 @@ class Searcher:
     async def rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
         if not (self.rerank_candidates and self.reranker.reads(query.text)):
             return hits
-        head, tail = hits[: self.rerank_candidates], hits[self.rerank_candidates :]
+        count = min(self.rerank_candidates, _contenders(hits))
+        head, tail = hits[:count], hits[count:]
         logits = await self.reranker.score(query.text, [hit.passage.labelled_text for hit in head])
         shares = [max(0, 1 - (max(logits) - logit) / _LOGIT_SPAN) for logit in logits]
         judged = [
@@ -107,6 +109,13 @@ class Searcher:
             for hit, logit, share in zip(head, logits, shares, strict=True)
         ]
         return _best_first(judged) + [replace(hit, score=(1 - _RERANK_WEIGHT) * hit.score) for hit in tail]
+
+
+def _contenders(hits: list[Hit]) -> int:
+    """How many are close enough to the first for the cross-encoder to matter."""
+    if len(hits) < _POOL:  # Scores are relative, so among few passages every gap looks wide.
+        return len(hits)
+    return max(_FEWEST_RERANKED, sum(hit.score >= hits[0].score - _CLEAR_LEAD for hit in hits))
 
 
 def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
