@@ -2,13 +2,13 @@
 
 import logging
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 import psycopg
 from psycopg.types.json import Jsonb
 
-from bot.chat import conflicts, pacing, phrases, quiz_cards
+from bot.chat import conflicts, outbox, pacing, phrases, quiz_cards
 from bot.chat.cards import Card
 from bot.chat.composing import compose
 from bot.chat.outbox import Entry
@@ -18,6 +18,7 @@ from bot.chat.services import Services
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
+_SIGN_PATIENCE = timedelta(hours=1)  # Slack removes 20 reactions a minute, which a busy workspace can outrun.
 _RECORD = """
 UPDATE outbox SET address = %s, posted = %s, posting = %s, streaming = %s
 WHERE key = %s AND posted = %s AND posting = %s RETURNING key
@@ -49,9 +50,7 @@ class _Delivery:
     async def run(self) -> None:
         asked_in, private = self.address.conversation, self.address.route != "here"
         if self.address.route == "sign" and self.address.working_on:
-            await self.platform.show_working(asked_in, self.address.working_on, working=True)
-            await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
-            return
+            return await self.change_sign(self.address.working_on)
         db, key = self.services.db, self.message.key
         late_by = (
             None
@@ -75,7 +74,23 @@ class _Delivery:
             {"sent": self.message.revision, "key": self.message.key},
         )
         if self.address.working_on and not self.message.delivered:
-            await self.platform.show_working(asked_in, self.address.working_on, working=False)
+            try:
+                await self.platform.show_working(asked_in, self.address.working_on, working=False)
+            except RetryLater:
+                await outbox.remove_sign_later(
+                    self.services, key, self.address.model_copy(update={"conversation": asked_in})
+                )
+        return None
+
+    async def change_sign(self, message: str) -> None:
+        removing = self.message.key.startswith(outbox.UNSIGN)
+        try:
+            if datetime.now(UTC) - self.message.created_at < _SIGN_PATIENCE:
+                await self.platform.show_working(self.address.conversation, message, working=not removing)
+        except RetryLater:
+            if removing:  # Putting it up is not worth holding back the reply.
+                raise
+        await self.services.db.execute("DELETE FROM outbox WHERE key = %s", [self.message.key])
 
     async def apologise(self, group: Conversation | None) -> None:
         """`group` is where a private reply was asked for. It is told that the reply failed, and nothing of it."""

@@ -2,25 +2,46 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Collection, Coroutine
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from psycopg.types.json import Jsonb
 
 from bot.chat import outbox
+from bot.chat.batching import Batcher
 from bot.chat.requests import Click, Command, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
 from bot.chat.services import Services
 from ingestion.sync import schedule
 from rag_engine.masking import Kind, mask
-from rag_engine.request_id import as_request
-from rag_engine.store.database import Connection, Database, fetch_one
+from rag_engine.request_id import as_request, request_id, usable_id
+from rag_engine.store.database import Connection, Database, fetch_all
+from rag_engine.store.jobs import NewJob
 from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 QUESTIONS, UPLOADS, ACTIONS, NOTICES = "questions", "uploads", "actions", "notices"
 ACKNOWLEDGE_SECONDS = 2.5
 T = TypeVar("T")
+_MAKE_WAY_SECONDS = 0.5
+
+# A request that was forgotten is known by the hash of its key. In key order, or two servers could deadlock.
+_STORE = """
+INSERT INTO inbox (key, request, thread, person)
+SELECT * FROM jsonb_to_recordset(%s) new (key text, request jsonb, thread text, person text)
+WHERE NOT EXISTS (SELECT FROM inbox WHERE key = md5(new.key)) ORDER BY key ON CONFLICT DO NOTHING RETURNING key
+"""
+
+
+class _Arrival(NamedTuple):
+    key: str
+    request: Request
+    request_id: str
+
+
 _listening: set[asyncio.Task[Any]] = set()
+_batchers = WeakKeyDictionary[Database, Batcher[tuple[Services, _Arrival]]]()
 
 
 async def in_time(listener: Coroutine[Any, Any, T]) -> T:
@@ -34,28 +55,56 @@ async def in_time(listener: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wait_for(asyncio.shield(task), ACKNOWLEDGE_SECONDS)
 
 
+async def make_way() -> None:
+    """Holds a job back for a moment while requests wait to be acknowledged, since all share one event loop."""
+    deadline = time.monotonic() + _MAKE_WAY_SECONDS
+    while _listening and (left := deadline - time.monotonic()) > 0:
+        await asyncio.wait(set(_listening), timeout=left)
+
+
 async def accept(services: Services, key: str, request: Request) -> None:
     """Queue the request, unless one with this key came before."""
-    async with services.db.transaction() as connection:
-        await accept_in(connection, services, key, request)
+    # In a burst, a transaction for each would make the last acknowledgement wait for all the others.
+    await _batchers.setdefault(services.db, Batcher(_store_together)).add((services, _arrival(key, request)))
 
 
 async def accept_in(connection: Connection, services: Services, key: str, request: Request) -> None:
-    thread = request.conversation.key if isinstance(request, Question) and not request.tentative else None
-    stored = await fetch_one(
-        connection,
-        # A request that was forgotten is known by the hash of its key.
-        "INSERT INTO inbox (key, request, thread, person) SELECT %s, %s, %s, %s "
-        "WHERE NOT EXISTS (SELECT FROM inbox WHERE key = md5(%s)) ON CONFLICT DO NOTHING RETURNING key",
-        [key, Jsonb(_storable(request, services.settings.mask)), thread, request.person.key, key],
-    )
-    if stored:
+    await _store(connection, services, [_arrival(key, request)])
+
+
+def _arrival(key: str, request: Request) -> _Arrival:
+    return _Arrival(key, request, usable_id(request_id.get()))  # What comes by Socket Mode has no id yet.
+
+
+async def _store_together(batch: list[tuple[Services, _Arrival]]) -> None:
+    services = batch[0][0]
+    async with services.db.transaction() as connection:
+        await _store(connection, services, [arrival for _, arrival in batch])
+
+
+async def _store(connection: Connection, services: Services, arrivals: list[_Arrival]) -> None:
+    first = {arrival.key: arrival for arrival in reversed(arrivals)}
+    rows = [
+        {
+            "key": key,
+            "request": _storable(request, services.settings.mask),
+            "thread": request.conversation.key if isinstance(request, Question) and not request.tentative else None,
+            "person": request.person.key,
+        }
+        for key, request, _ in first.values()
+    ]
+    stored = {row["key"] for row in await fetch_all(connection, _STORE, [Jsonb(rows)])}
+    if not (new := [arrival for arrival in arrivals if arrival.key in stored and arrival is first[arrival.key]]):
+        return
+    jobs, signs = [], []
+    for key, request, caused_by in new:
         queue, lock = _line(key, request)
-        with as_request():  # What comes by Socket Mode, or from Vouch itself, has no id yet.
-            await services.jobs.enqueue(connection, queue, key, lock)
-            if isinstance(request, Question) and request.message:
-                await outbox.show_working(connection, services, key, request)
+        jobs.append(NewJob(queue, key, lock, caused_by))
+        if isinstance(request, Question) and request.message:
+            signs.append((key, request, caused_by))
+        with as_request(caused_by):
             log.info("Queued a request", extra={"facts": {"kind": type(request).__name__, "queue": queue}})
+    await services.jobs.enqueue_all(connection, jobs + await outbox.add_signs(connection, signs))
 
 
 async def askers_in(db: Database, conversation: Conversation) -> set[str]:

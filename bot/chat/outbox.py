@@ -1,5 +1,6 @@
 """Messages to send. Each is written in the transaction that makes it true, and `delivery` sends it."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 from uuid import UUID, uuid4
 
@@ -11,8 +12,10 @@ from bot.chat.requests import Conversation, Question
 from bot.chat.services import Services
 from rag_engine.audience import Identity
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+from rag_engine.store.jobs import NewJob
 
 QUEUE = "outbox"
+UNSIGN = "unsign:"
 
 
 class Address(BaseModel):
@@ -62,12 +65,31 @@ async def send(
     await _enqueue(connection, services, key, address)
 
 
-async def show_working(connection: Connection, services: Services, key: str, question: Question) -> None:
-    """The sign queues before the reply that takes it away, so it cannot come late and stay."""
-    sign = Address(
-        conversation=question.conversation, person=question.person, route="sign", working_on=question.message
-    )
-    await send(connection, services, f"sign:{key}", sign, Card(text=""))
+async def add_signs(connection: Connection, questions: Sequence[tuple[str, Question, str]]) -> list[NewJob]:
+    """Takes each question with its key and request id, and returns the jobs for the caller to queue.
+
+    A sign queues before the reply that takes it away, so it cannot come late and stay.
+    """
+    signs = {
+        f"sign:{key}": Address(conversation=one.conversation, person=one.person, route="sign", working_on=one.message)
+        for key, one, _ in questions
+    }
+    if signs:
+        rows = Jsonb({key: address.model_dump() for key, address in signs.items()})
+        await connection.execute(
+            "INSERT INTO outbox (key, address) SELECT * FROM jsonb_each(%s) ON CONFLICT DO NOTHING", [rows]
+        )
+    return [NewJob(QUEUE, f"sign:{key}", one.conversation.key, caused_by) for key, one, caused_by in questions]
+
+
+async def remove_sign_later(services: Services, key: str, address: Address) -> None:
+    """In a line of its own, so that waiting for the platform's rate limit holds up no reply."""
+    sign = Jsonb(address.model_copy(update={"route": "sign", "whisper_to": None}).model_dump())
+    async with services.db.transaction() as connection:
+        await connection.execute(
+            "INSERT INTO outbox (key, address) VALUES (%s, %s) ON CONFLICT DO NOTHING", [UNSIGN + key, sign]
+        )
+        await services.jobs.enqueue(connection, QUEUE, UNSIGN + key, UNSIGN)
 
 
 async def settle(connection: Connection, services: Services, key: str, card: Card) -> bool:

@@ -98,7 +98,7 @@ class Platform(Protocol):
         """The direct conversation with someone who was met in another."""
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
-        """Never raises: the sign is a courtesy."""
+        """The sign is a courtesy, so this raises nothing but `RetryLater`."""
 
     async def read_thread(self, conversation: Conversation) -> Thread:
         """The conversation's thread, without Vouch's own messages."""

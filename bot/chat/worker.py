@@ -52,12 +52,14 @@ _REQUEST = TypeAdapter[Request](Request)
 
 async def work(services: Services) -> None:
     async def handle(key: str) -> None:
+        await inbox.make_way()
         row = await services.db.one("SELECT request FROM inbox WHERE key = %s AND request IS NOT NULL", [key])
         if row:
             with suppress(AlreadyHandled):
                 await _handle(Exchange(services, key, _REQUEST.validate_python(row["request"])))
 
     async def deliver(key: str) -> None:
+        await inbox.make_way()
         await delivery.deliver(services, key)
 
     async def sync(key: str) -> None:

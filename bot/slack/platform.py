@@ -129,7 +129,7 @@ class SlackPlatform:
         return Conversation(place=self.identity(opened["channel"]["id"]), direct=True)
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
-        with suppress(Refused, RetryLater):
+        with suppress(Refused):
             method = "reactions.add" if working else "reactions.remove"
             await self.api.call(method, channel=conversation.place.id, timestamp=message, name=_WORKING)
 

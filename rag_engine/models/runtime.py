@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,15 @@ from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, gpu_providers
 
 Vector = NDArray[np.float32]
 Input = str | tuple[str, str]
+_NICENESS = {False: 3, True: 10}
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _yield_cores(niceness: int) -> None:
+    """Acknowledging comes before answering, and answering before ingesting. Only Linux has priorities for threads."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(niceness)
 
 
 class Runtime:
@@ -34,7 +44,9 @@ class Runtime:
         self._session: Any = None
         self._loading = threading.Lock()
         # A question never waits in line behind a document's passages.
-        self._pools = {bulk: ThreadPoolExecutor(_CORES, thread_name_prefix="model") for bulk in (False, True)}
+        self._pools = {
+            bulk: ThreadPoolExecutor(_CORES, "model", _yield_cores, (_NICENESS[bulk],)) for bulk in (False, True)
+        }
 
     async def run(self, inputs: Sequence[Input], *, bulk: bool = False) -> list[Vector]:
         loop = asyncio.get_running_loop()

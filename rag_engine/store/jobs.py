@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import psycopg
 
@@ -54,6 +54,13 @@ async def backlogs(db: Database, queues: list[str]) -> list[Backlog]:
     return [Backlog(**row) for row in rows]
 
 
+class NewJob(NamedTuple):
+    queue: str
+    key: str
+    lock: str
+    request_id: str
+
+
 class Jobs:
     """A job is the key of a row in one of our tables, and runs at least once. Each queue has one handler."""
 
@@ -71,11 +78,24 @@ class Jobs:
 
     async def enqueue(self, connection: Connection, queue: str, key: str, lock: str) -> None:
         """Add a job in the caller's transaction. Jobs with the same lock run one at a time, in order."""
-        from procrastinate.exceptions import ConnectorException
+        await self.enqueue_all(connection, [NewJob(queue, key, lock, usable_id(request_id.get()))])
 
-        job = self._app.configure_task(queue, queue=queue, lock=f"{queue}:{lock}", connection=connection)
+    async def enqueue_all(self, connection: Connection, jobs: Sequence[NewJob]) -> None:
+        from procrastinate.exceptions import ConnectorException
+        from procrastinate.jobs import Job
+
+        deferred = [
+            Job(
+                task_name=queue,
+                queue=queue,
+                lock=f"{queue}:{lock}",
+                queueing_lock=None,
+                task_kwargs={"key": key, "request": request},
+            )
+            for queue, key, lock, request in jobs
+        ]
         try:
-            await job.defer_async(key=key, request=usable_id(request_id.get()))
+            await self._app.job_manager.batch_defer_jobs_async(deferred, connection)
         except ConnectorException as error:  # Callers know a lost database, which will pass, by the driver's error.
             raise error.__cause__ or error from None
 

@@ -54,7 +54,7 @@ async def test_an_event_that_cannot_be_stored_is_left_for_slack_to_retry(chat, s
         raise psycopg.OperationalError("the connection is lost")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Jobs, "enqueue", lost)
+        patch.setattr(Jobs, "enqueue_all", lost)
         patch.setattr(slack, "ack_timeout", 0.5 if chat.transport == "socket" else slack.ack_timeout)
         message = await slack.dm(LEAVE)
     assert message.ack.status == (None if chat.transport == "socket" else 500)
@@ -124,3 +124,10 @@ async def test_thumbs_count_in_any_skin_tone_and_other_reactions_do_not(chat, sl
     assert await feedback() == [False, True]
     await slack.unreact(reply, "+1::skin-tone-4")
     assert await feedback() == [False]
+
+
+async def test_a_working_sign_that_slack_will_not_remove_yet_goes_later(chat, slack, handbook):
+    slack.fail("reactions.remove", 429)
+    message = await slack.dm(LEAVE)
+    await slack.until(lambda: slack.posts() and len(slack.called("reactions.remove")) == 2 and not message.reactions)
+    assert "25 days" in slack.posts()[0].text

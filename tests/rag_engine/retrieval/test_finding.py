@@ -6,7 +6,7 @@ from psycopg import sql
 
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.retrieval import candidates
+from rag_engine.retrieval import bm25, candidates
 from rag_engine.retrieval.index import serving_index, vector_literal
 from rag_engine.retrieval.scope import Scope
 from rag_engine.settings import DEFAULT_EMBEDDER
@@ -94,3 +94,19 @@ async def test_another_embedder_is_refused_and_the_index_is_kept(library):
     with pytest.raises(VouchError, match=f"{DEFAULT_EMBEDDER}.*VOUCH_EMBEDDING_MODEL.*all-MiniLM-L6-v2"):
         await serving_index(library.db, "sentence-transformers/all-MiniLM-L6-v2")
     assert len(await library.search("days")) == 1
+
+
+async def test_a_word_too_common_to_read_whole_still_adds_to_the_scores(library, monkeypatch):
+    index, db = await serving_index(library.db, None), library.db
+    await db.execute(CROWD)
+    await db.execute("INSERT INTO postings SELECT id, version_id, 1, 1, 'rare' FROM passages WHERE id < 30")
+    vector, scope = np.ones(index.embedder.dimensions, np.float32), Scope(Viewer.everything())
+
+    async def scores(budget):
+        monkeypatch.setattr(bm25, "_BUDGET", budget)
+        found = await candidates.find_candidates(db, index, scope, {"filler": 1, "rare": 1}, vector, 20)
+        return {one.passage.id: one.bm25 for one in found.found}
+
+    await db.execute("DELETE FROM postings WHERE term = 'filler' AND passage_id % 2 = 0")
+    pruned, whole = await scores(1000), await scores(10**6)
+    assert len(set(pruned.values())) == 2 and pruned == pytest.approx(whole, rel=0.01)
