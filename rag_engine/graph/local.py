@@ -15,7 +15,6 @@ SEEDS = 4
 _QUESTION = 0
 """Stands for the question among the seeds' ids."""
 _QUESTION_WEIGHT, _DECAY = 0.5, 0.5
-_MAX_DEGREE = 10  # A name that is in more places than this joins nothing in particular.
 _QUESTION_CHARACTERS = 1000
 _SHORTLIST, _KEPT, _LEAST = 6, 2, 0.15
 _BASE_RELEVANCE = 0.1
@@ -31,6 +30,9 @@ _EDGES = {
     ("name", "mention"): 0.2,
 }
 
+# An edge's weight is shared among the places that its key leads to. Among this many, none could reach `_LEAST`.
+_TOO_MANY, _TOO_MANY_MENTIONS = 8, 3
+
 # Degrees are counted among readable rows, so a hidden document moves nobody's results.
 _NEIGHBOURS = f"""
 WITH seeds AS (SELECT * FROM unnest(%(seeds)s::bigint[], %(versions)s::bigint[]) s (seed, version)),
@@ -43,17 +45,17 @@ said AS (
 keys AS (
     SELECT * FROM said UNION ALL SELECT seed, alias_key, how FROM said, LATERAL (
         SELECT DISTINCT alias_key FROM (
-            SELECT alias_key FROM aliases a WHERE a.key = said.key AND {is_visible("a.version_id")} LIMIT %(cap)s
+            SELECT alias_key FROM aliases a WHERE a.key = said.key AND {is_visible("a.version_id")} LIMIT {_TOO_MANY}
         ) a
     ) a WHERE how <> 'phrase'
 )
 SELECT seed, key, how, kind, version_id, first_passage, last_passage FROM keys, LATERAL (
     SELECT kind, version_id, first_passage, last_passage FROM entities e
-    WHERE e.key = keys.key AND {is_visible("e.version_id")} ORDER BY kind = 'heading' LIMIT %(cap)s
+    WHERE e.key = keys.key AND {is_visible("e.version_id")} ORDER BY kind = 'heading' LIMIT {_TOO_MANY}
 ) e WHERE how <> 'own'
 UNION SELECT seed, key, how, 'mention', version_id, passage_id, passage_id FROM keys, LATERAL (
     SELECT version_id, passage_id FROM mentions m
-    WHERE m.key = keys.key AND passage_id <> seed AND {is_visible("m.version_id")} LIMIT %(cap)s
+    WHERE m.key = keys.key AND passage_id <> seed AND {is_visible("m.version_id")} LIMIT {_TOO_MANY_MENTIONS}
 ) m WHERE how <> 'phrase'
 """
 
@@ -97,7 +99,6 @@ async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequen
         "sayers": [sayer for sayer, _, _ in said],
         "keys": ["|".join(keys) for _, keys, _ in said],
         "hows": [how for _, _, how in said],
-        "cap": _MAX_DEGREE + 1,
     }
     fans: defaultdict[tuple[Any, ...], list[Span]] = defaultdict(list)
     for row in await db.all(_NEIGHBOURS, scope.parameters | given):
@@ -110,7 +111,7 @@ async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequen
     for (sayer, _, how, kind), spans in fans.items():
         seed = by_id.get(sayer)
         # What is named in its own document or section leads nowhere new.
-        if len(spans) <= _MAX_DEGREE and not (seed and any(span.holds(seed) for span in spans)):
+        if not (seed and any(span.holds(seed) for span in spans)):
             for span in spans:
                 if not (seed and how == "own" and span.version == seed.version_id):
                     strength = _EDGES.get((how, kind), 0) / len(spans)

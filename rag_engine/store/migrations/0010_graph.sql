@@ -10,7 +10,7 @@ CREATE TABLE entities (
     key text COLLATE "C" NOT NULL,
     name text NOT NULL
 );
-CREATE INDEX entities_key ON entities (key);
+CREATE INDEX entities_key ON entities (key, (kind = 'heading'));
 CREATE INDEX entities_version ON entities (version_id);
 
 -- A name in a passage, or a link from it. A link's key is that of an address, and its name is the linked words.
