@@ -27,6 +27,9 @@ _OPENERS = STOP_WORDS | frozenset(
     only other see since some such use using while yes""".split()  # noqa: SIM905
 )
 
+# Only where they open a sentence, so that "the Contact Centre" stays whole.
+_COMMANDS = frozenset({"ask", "contact", "email", "inform", "notify", "ping", "tell", "visit"})
+
 _QUALIFIER = regex.compile(r"\s*\([^()]*\)$|\s+[|–—]\s.*|\.(?:md|txt|pdf|docx|pptx|xlsx|csv|tsv|html?)$", regex.I)
 _NUMBERING = regex.compile(r"^\d+(?:\.\d+)*[.)]\s+|^\d+(?:\.\d+)+\s+")
 _ABBREVIATED = regex.compile(r"\((\p{Lu}[\p{L}&]{0,8}\p{Lu})s?\)")
@@ -65,12 +68,14 @@ def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     for match in _NAME.finditer(text):
         words = regex.sub(r"['’]s$", "", match[0]).split(" ")
         opens = bool(_OPENS_SENTENCE.search(text, max(0, match.start() - 4), match.start()))
+        if opens and words[0].lower() in _COMMANDS:
+            words, opens = words[1:], False
         while words and not words[0][1:].isupper() and regex.split("['’]", words[0].lower())[0] in _OPENERS:
             words, opens = words[1:], False
         name = " ".join(words)
         # Any word takes a capital at the start of a sentence.
         plain = opens and len(words) == 1 and name[1:].islower()
-        if 1 < len(name) <= _MAX_NAME and not plain and not name[0].isdigit() and words[0].lower() not in _CALENDAR:
+        if 1 < len(name) <= _MAX_NAME and not plain and not name[0].isdigit() and _fold(words[0]) not in _CALENDAR:
             yield match.start(), match.end(), name
 
 
@@ -117,7 +122,8 @@ def _spelt_out(text: str, short: regex.Match[str]) -> str | None:
     before = _CLAUSE_END.split(text[max(0, short.start() - _MAX_NAME) : short.start()])[-1]
     letters = [letter.lower() for letter in short[1] if letter.isupper()]
     for word in reversed(list(regex.finditer(r"\p{L}[\p{L}'’]*", before))):
-        if word[0][0].lower() == letters[-1]:
+        # The O of "Office of Vendor Review (OVR)" is not that of "of".
+        if word[0][0].lower() == letters[-1] and (len(letters) > 1 or word[0] not in STOP_WORDS):
             letters.pop()
             if not letters:
                 return before[word.start() :].strip()
