@@ -103,9 +103,8 @@ def extract(
     if not left.passages:
         status, closing = "done", ""
     elif not (yes or (asks and typer.confirm("Start?"))):
-        status, closing = (
-            ("running", "The workers are on it.") if running else ("not_started", "To start: vouch extract --yes")
-        )
+        command = "vouch extract --yes" + " --here" * here
+        status, closing = ("running", "The workers are on it.") if running else ("not_started", f"To start: {command}")
     elif here:
         figures["facts"] = run(lambda services: _read_all(services, left), as_json)
         status, closing = "done", f"Facts added: {figures['facts']:,}."
@@ -116,6 +115,7 @@ def extract(
 
 
 async def _read_all(services: Services, left: Estimate) -> int:
+    await extracting.stop(services)  # Or both would pay for the same passages.
     facts, skipped_to, failures, cause = 0, 0, 0, None
     with progress_bars() as progress:
         bar = progress.add_task("Passages", total=left.passages)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel
@@ -20,29 +21,21 @@ _REPLY_TOKENS = 250  # For one passage: about five facts.
 _RELATION_CHARACTERS, _NAME_CHARACTERS = 60, 120
 
 # Old versions are read too, since they say what held before.
-_UNREAD = """(
-    SELECT DISTINCT ON (v.document_id, p.hash) p.id, p.hash, p.headings, p.text, v.title, v.document_id
-    FROM passages p JOIN versions v ON v.id = p.version_id
-    WHERE p.id > %(after)s AND p.id <= %(last)s AND v.ended_at IS DISTINCT FROM v.effective_at
-    AND (%(document)s::uuid IS NULL OR v.document_id = %(document)s)
-    AND NOT EXISTS (SELECT FROM extractions x WHERE (x.document_id, x.hash) = (v.document_id, p.hash))
-    ORDER BY v.document_id, p.hash, p.id
-) unread"""
+_UNREAD = """
+SELECT p.id, p.version_id, p.hash, p.headings, p.text, v.title, v.document_id
+FROM passages p JOIN versions v ON v.id = p.version_id
+WHERE p.id > %(after)s AND p.id <= %(last)s AND v.ended_at IS DISTINCT FROM v.effective_at
+AND NOT EXISTS (SELECT FROM extractions x WHERE (x.document_id, x.hash) = (v.document_id, p.hash))
+"""
 
 _ESTIMATE = f"""
 SELECT coalesce(sum(passages), 0)::int AS passages, coalesce(sum(bytes), 0)::bigint AS bytes,
     coalesce(sum(ceil(passages / {_BATCH}.0)), 0)::int AS calls
 FROM (
     SELECT count(*) AS passages, sum(octet_length(title || array_to_string(headings, '') || text)) AS bytes
-    FROM {_UNREAD} GROUP BY document_id
+    FROM (SELECT DISTINCT ON (document_id, hash) * FROM ({_UNREAD}) unread ORDER BY document_id, hash, id) once
+    GROUP BY version_id
 ) each
-"""
-
-_NEXT = """
-SELECT v.document_id FROM passages p JOIN versions v ON v.id = p.version_id
-WHERE p.id > %(after)s AND p.id <= %(last)s AND v.ended_at IS DISTINCT FROM v.effective_at
-AND NOT EXISTS (SELECT FROM extractions x WHERE (x.document_id, x.hash) = (v.document_id, p.hash))
-ORDER BY p.id LIMIT 1
 """
 
 
@@ -71,7 +64,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Batch:
-    """Passages of one document, so that no prompt mixes audiences."""
+    """Passages of one document, so that no prompt mixes audiences, and in a row, so that skipping it skips no other."""
 
     rows: list[dict[str, Any]]
 
@@ -82,19 +75,17 @@ class Batch:
 
 async def estimate(db: Database) -> Estimate:
     [newest] = await db.all("SELECT coalesce(max(id), 0) AS id FROM passages")
-    [row] = await db.all(_ESTIMATE, {"after": 0, "last": newest["id"], "document": None})
+    [row] = await db.all(_ESTIMATE, {"after": 0, "last": newest["id"]})
     given = row["bytes"] // BYTES_A_TOKEN + row["calls"] * 2 * estimated_tokens(prompt("extractor"))  # With the schema.
     return Estimate(row["passages"], given, row["passages"] * _REPLY_TOKENS, newest["id"])
 
 
 async def next_batch(db: Database, after: int, last: int) -> Batch | None:
-    given = {"after": after, "last": last}
-    if not (first := await db.one(_NEXT, given)):
-        return None
-    rows = await db.all(
-        f"SELECT * FROM {_UNREAD} ORDER BY id LIMIT {_BATCH}", given | {"document": first["document_id"]}
-    )
-    return Batch(rows) if rows else await next_batch(db, after, last)  # It has just been removed.
+    rows = await db.all(f"{_UNREAD} ORDER BY p.id LIMIT {_BATCH}", {"after": after, "last": last})
+    distinct: dict[bytes, dict[str, Any]] = {}
+    for row in takewhile(lambda row: row["document_id"] == rows[0]["document_id"], rows):
+        distinct.setdefault(row["hash"], row)
+    return Batch(list(distinct.values())) if rows else None
 
 
 async def extract(db: Database, claude: Claude, usage: Usage, batch: Batch) -> int:
