@@ -8,7 +8,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from rag_engine.answer import Answer, Draft, Status, Step, Turn, Usage
-from rag_engine.confidence import UNCHECKED, evidence_confidence
+from rag_engine.confidence import UNCHECKED, USABLE, evidence_confidence
 from rag_engine.graph.subjects import layer_for
 from rag_engine.languages import phrase
 from rag_engine.llm.claude import ModelError
@@ -69,19 +69,27 @@ class Inquiry:
     async def gather(self, query: Query, tags: Mapping[str, str] | None = None, layer: Layer | None = None) -> Evidence:
         """Search as this inquiry's viewer. Nothing that a model says can widen that."""
         scope = replace(self.scope, tags={**(tags or {}), **self.scope.tags})
-        layer = layer or self.layer
+        guessed, layer = not layer and self.settings.layer == "auto", layer or self.layer
         results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k, layer)
         for failed in results.failed:
             self.note("search", f"without the {failed} layer, which failed")
-        passages = [hit.passage for hit in results.hits[: self.settings.top_k]]
-        if scope.as_of:  # A model that is asked about last June must see that the passages are from then.
-            passages = [p.model_copy(update={"title": f"{p.title} (as of {day_of(scope.as_of)})"}) for p in passages]
+        # One passage has no themes, and is better read than listed.
+        alone = guessed and layer == "global" and results.communities and len(results.hits) == 1
+        if alone and (read := await self.gather(query, tags, "local")).confidence >= USABLE:
+            return read
+        passages = self.dated([hit.passage for hit in results.hits[: self.settings.top_k]])
         evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))
         if layer == "global" and results.communities:  # It rests on a sample, so it is never clear-cut.
             evidence = replace(evidence, confidence=UNCHECKED, communities=results.communities)
         where = "" if layer == "local" else f" ({layer})"
         self.note("search", f"“{shorten(query.text, 100)}”{where}, evidence {evidence.confidence:.2f}")
         return evidence
+
+    def dated(self, passages: list[Passage]) -> list[Passage]:
+        """A model that is asked about last June must see that the passages are from then."""
+        if not (moment := self.scope.as_of):
+            return passages
+        return [p.model_copy(update={"title": f"{p.title} (as of {day_of(moment)})"}) for p in passages]
 
     def showing(self, passages: Sequence[Passage]) -> Sequence[Passage]:
         self.shown.update(passage.document_id for passage in passages)

@@ -3,7 +3,8 @@
 import asyncio
 
 from rag_engine.answer import Draft
-from rag_engine.confidence import USABLE
+from rag_engine.confidence import DOUBTFUL, USABLE
+from rag_engine.graph.subjects import EVERY_SUBJECT
 from rag_engine.grounding.links import without_links
 from rag_engine.inquiry import Evidence, Inquiry
 from rag_engine.languages import Phrase, language_of, phrase
@@ -38,7 +39,13 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None
         evidence = filtered
     elif (evidence.query, searched) != (inquiry.query, inquiry.layer):
         evidence = await inquiry.gather(inquiry.query)
-    return plan, evidence if plan.route == "web" else await at_its_date(inquiry, evidence, read_day(plan.as_of))
+    if plan.route == "web":
+        return plan, evidence
+    evidence = await at_its_date(inquiry, evidence, read_day(plan.as_of))
+    if plan.layer == inquiry.layer == "global" and evidence.confidence < DOUBTFUL:
+        # "What keeps going wrong?" has no subject that picks out documents, so it is about them all.
+        evidence = await inquiry.gather(Query(EVERY_SUBJECT), evidence.tags, "global")
+    return plan, evidence
 
 
 def own_words(name: Phrase, question: str, plan: Plan | None) -> Draft:

@@ -208,7 +208,8 @@ class AnswerWorkflow(Workflow):
     @step
     async def quote(self, found: Quote) -> GiveUp | StopEvent:
         if communities := found.evidence.communities:
-            draft = list_topics(communities, phrase("topics", self.inquiry.question))
+            leads: list[Phrase] = [found.lead, "topics"] if found.lead == "unavailable" else ["topics"]
+            draft = list_topics(communities, "\n".join(phrase(lead, self.inquiry.question) for lead in leads))
             return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()

@@ -47,7 +47,7 @@ async def research(inquiry: Inquiry, claude: Claude, plan: Plan, first: Evidence
 
 async def _rounds(bench: Bench, task: dict[str, Any]) -> str:
     settings, usage = bench.inquiry.settings, bench.inquiry.usage
-    tools = toolbox(web=settings.web_search)
+    tools = toolbox(settings)
     # Thinking blocks are signed against all that precedes them, so the system prompt and tools never change.
     fixed: dict[str, Any] = {
         "system": prompt("researcher"),

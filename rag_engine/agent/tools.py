@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from rag_engine.answer import Draft
 from rag_engine.confidence import DELIVER, UNCHECKED
 from rag_engine.graph.profiles import profile_of
+from rag_engine.graph.subjects import EVERY_SUBJECT
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.grounding.facts import unfounded
 from rag_engine.inquiry import Evidence, Inquiry
@@ -24,7 +25,7 @@ from rag_engine.llm.writer import Brief, write
 from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.sections import read_section
-from rag_engine.settings import Layer
+from rag_engine.settings import EngineSettings, Layer
 from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
@@ -108,21 +109,17 @@ class LookUpEntity(Tool):
     name: str = Field(min_length=1)
 
     async def run(self, bench: Bench) -> Any:
-        scope = bench.inquiry.scope
-        if not (
-            profile := await profile_of(
-                bench.inquiry.db, replace(scope, tags={**bench.memory.tags, **scope.tags}), self.name
-            )
-        ):
+        inquiry = bench.inquiry
+        scope = replace(inquiry.scope, tags={**bench.memory.tags, **inquiry.scope.tags})
+        if not (profile := await profile_of(inquiry.db, scope, self.name)):
             return "No document has that name. Search instead."
         facts = (profile.facts or profile.statements)[-_FACTS:]
-        bench.inquiry.shown.update(source.document for fact in facts for source in fact.sources)
-        bench.inquiry.shown.update(passage.document_id for passage in profile.passages)
+        inquiry.shown.update(profile.evidence)
         return {
             "aliases": profile.aliases,
             "related": profile.related,
             "facts": [fact.model_dump(mode="json", include={"text", "valid_from", "valid_until"}) for fact in facts],
-            "passages": bench.remember(profile.passages[:_SEARCH_PASSAGES], UNCHECKED),
+            "passages": bench.remember(inquiry.dated(profile.passages[:_SEARCH_PASSAGES]), UNCHECKED),
         }
 
 
@@ -132,9 +129,10 @@ class SurveyDocuments(Tool):
     subject: str = Field("", description='Such as "incident reports". Empty means all documents.')
 
     async def run(self, bench: Bench) -> Any:
-        evidence = await bench.inquiry.gather(Query(self.subject or "documents"), bench.memory.tags, "global")
+        inquiry = bench.inquiry
+        evidence = await inquiry.gather(Query(self.subject.strip() or EVERY_SUBJECT), bench.memory.tags, "global")
         return [
-            {"documents": each.documents, "passages": bench.remember(each.passages[:1], evidence.confidence)}
+            {"documents": each.documents, "passages": bench.remember(inquiry.dated(each.passages[:1]), UNCHECKED)}
             for each in evidence.communities
         ] or "No documents are about that."
 
@@ -150,7 +148,7 @@ class ReadDocument(Tool):
         if not passages:
             return "There is no such document or section. Search to find its title."
         # What was asked for by name and found is clear-cut evidence.
-        read = {"passages": bench.remember(passages[:_READ_PASSAGES], DELIVER)}
+        read = {"passages": bench.remember(bench.inquiry.dated(passages[:_READ_PASSAGES]), DELIVER)}
         return read | {
             "unread_sections": list(dict.fromkeys(passage.label for passage in passages[_READ_PASSAGES:]))[:50]
         }
@@ -217,7 +215,7 @@ class Synthesise(Tool):
         return "Done."
 
 
-def toolbox(*, web: bool) -> dict[str, type[Tool]]:
+def toolbox(settings: EngineSettings) -> dict[str, type[Tool]]:
     tools: dict[str, type[Tool]] = {
         "search_documents": SearchDocuments,
         "look_up_entity": LookUpEntity,
@@ -226,8 +224,10 @@ def toolbox(*, web: bool) -> dict[str, type[Tool]]:
         "answer_sub_question": AnswerSubQuestion,
         "check_claim": CheckClaim,
         "synthesise": Synthesise,
+        "search_web": SearchWeb,
     }
-    return tools | {"search_web": SearchWeb} if web else tools
+    offered = {LookUpEntity: settings.graph, SurveyDocuments: settings.layer != "local", SearchWeb: settings.web_search}
+    return {name: tool for name, tool in tools.items() if offered.get(tool, True)}
 
 
 async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple[Any, bool]:

@@ -103,4 +103,5 @@ def _label(members: list[dict[str, str]], everywhere: Counter[str]) -> str:
             chosen.append(key)
         if len(chosen) == _LABEL_NAMES:
             break
-    return ", ".join(names[key] for key in chosen)
+    label = ", ".join(names[key] for key in chosen)
+    return label[:1].upper() + label[1:] if chosen and names[chosen[0]].islower() else label

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rag_engine.expiring import Expiring
-from rag_engine.graph.clusters import Cluster, Node, cluster
+from rag_engine.graph.clusters import KEY_DOCUMENTS, Cluster, Node, cluster
 from rag_engine.graph.subjects import versions_about
 from rag_engine.retrieval.candidates import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.retrieval.index import VectorIndex, vector_literal
@@ -72,10 +72,7 @@ class Communities:
         passages = defaultdict(list)
         for row in await self.db.all(_REPRESENTATIVES, scope.parameters | given):
             passages[chosen[row["n"] - 1][0]].append(Passage(**row))
-        return [
-            Community(clusters[number].label, len({node.version for node in clusters[number].nodes}), found)
-            for number, found in passages.items()
-        ]
+        return [_community(clusters[number], found) for number, found in passages.items()]
 
     async def _cluster(self, versions: list[int]) -> list[Cluster]:
         given = {"versions": versions, "index": self.index.id, "by_section": len(versions) < _FEW_DOCUMENTS}
@@ -101,3 +98,9 @@ class Communities:
             ]
 
         return await asyncio.to_thread(lambda: cluster(nodes())) if rows else []
+
+
+def _community(found: Cluster, passages: list[Passage]) -> Community:
+    # A label draws on the key documents. One that is overruled gives no passage, so no answer would record it.
+    same = [node.version for node in found.nodes[:KEY_DOCUMENTS]] == [p.version_id for p in passages[:KEY_DOCUMENTS]]
+    return Community(found.label if same else passages[0].title, len({node.version for node in found.nodes}), passages)

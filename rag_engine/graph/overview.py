@@ -17,19 +17,23 @@ from rag_engine.text import shorten
 
 _CALL_TOKENS = 600  # A prompt and a reply, without passages.
 _LATER_CALLS = 4  # The answer and its check, and both again if the check fails.
-_TITLE_CHARACTERS = 70
+_TITLE_CHARACTERS = 60
+_MAX_CITATIONS = 20  # As many as Teams shows.
 
 
 def list_topics(communities: Sequence[Community], lead: str) -> Draft:
-    lines, citations, documents = [], list[Citation](), set()
+    lines, citations = [], list[Citation]()
     for community in communities:
-        named = []
-        for passage in community.passages[:KEY_DOCUMENTS]:
-            citations.append(Citation.of(passage, max(units(passage.text)[:3], key=lambda u: len(u.text)).text))
-            documents.add(passage.document_id)
+        label, named = shorten(community.label, _TITLE_CHARACTERS), []
+        for passage in community.passages[: min(KEY_DOCUMENTS, _MAX_CITATIONS // len(communities))]:
+            opening = [unit.text for unit in units(passage.text)[:3]]
+            citations.append(Citation.of(passage, max(opening, key=len, default=passage.title)))
             section = passage.headings[:1] if community.documents < len(community.passages) else ()
             named.append(f"{shorten(breadcrumb(passage.title, section), _TITLE_CHARACTERS)} [{len(citations)}]")
-        lines.append(f"• {shorten(community.label, _TITLE_CHARACTERS)} ({community.documents}): {'; '.join(named)}")
+        alone = named == [f"{label} [{len(citations)}]"]
+        lines.append(f"• {named[0]}" if alone else f"• {label} ({community.documents}): {'; '.join(named)}")
+    # A label draws on all the key documents, cited or not.
+    documents = (passage.document_id for community in communities for passage in community.passages[:KEY_DOCUMENTS])
     return Draft(text="\n".join([lead, "", *lines]), citations=citations, evidence=frozenset(documents))
 
 
@@ -45,7 +49,7 @@ async def survey(inquiry: Inquiry, claude: Claude, evidence: Evidence) -> Memory
         memory.lookups.append((passages, evidence.confidence))
 
     groups = within_budget(evidence.communities, inquiry.settings.global_tokens)
-    await asyncio.gather(*map(read, groups))
+    await asyncio.gather(*(read(inquiry.dated(group)) for group in groups))
     inquiry.note("survey", f"communities: {len(groups)}, passages: {sum(map(len, groups))}")
     return memory
 

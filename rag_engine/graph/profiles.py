@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
+from uuid import UUID
 
 from pydantic import BaseModel
 
@@ -17,14 +18,21 @@ from rag_engine.store.database import Database
 from rag_engine.text import normalise
 
 _MAX_PASSAGES, _MAX_RELATED, _MAX_ALIASES = 1000, 12, 10
+_OPENING = 3  # Sentences. After the first, a page says "it" or "we" of its subject.
 
 _EVER = """(
     SELECT v.*, d.source, d.url FROM readable_documents(%(audiences)s::text[]) d JOIN versions v ON v.document_id = d.id
     WHERE d.tags @> %(tags)s AND v.ended_at IS DISTINCT FROM v.effective_at
 ) v"""
 
+_ENDED = """least(v.ended_at, (
+    SELECT min(chosen_at) FROM readable_superseded(%(audiences)s::text[], NULL) s
+    WHERE (s.document_id, s.hash) = (v.document_id, p.hash)
+)) AS ended_at"""
+
 _ALIASES = f"""
-SELECT alias_key AS key, min(alias) AS name FROM aliases JOIN {_EVER} ON v.id = version_id
+SELECT alias_key AS key, min(alias) AS name, array_agg(v.document_id) AS documents
+FROM aliases JOIN {_EVER} ON v.id = version_id
 WHERE key = %(key)s GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MAX_ALIASES}
 """
 
@@ -43,10 +51,7 @@ WITH found AS (
     UNION ALL SELECT passage_id, false FROM postings WHERE term = ANY (%(terms)s)
     GROUP BY 1 HAVING count(*) = cardinality(%(terms)s::text[])
 )
-SELECT p.id, p.text, v.document_id, v.source, v.title, v.effective_at, v.recorded_at, opens, least(v.ended_at, (
-    SELECT min(chosen_at) FROM readable_superseded(%(audiences)s::text[], NULL) s
-    WHERE (s.document_id, s.hash) = (v.document_id, p.hash)
-)) AS ended_at
+SELECT p.id, p.text, v.document_id, v.source, v.title, v.effective_at, v.recorded_at, opens, {_ENDED}
 FROM (SELECT id, bool_or(opens) AS opens FROM found GROUP BY 1) f JOIN passages p USING (id)
 JOIN {_EVER} ON v.id = p.version_id ORDER BY opens DESC, v.id DESC, p.id LIMIT {_MAX_PASSAGES}
 """
@@ -57,10 +62,10 @@ WITH mine AS (
     SELECT f.* FROM facts f JOIN readable_documents(%(audiences)s::text[]) d ON d.id = f.document_id
     WHERE subject_key = ANY (%(keys)s) OR object_key = ANY (%(keys)s)
 )
-SELECT f.*, x.recorded_at, v.source, v.title, v.effective_at, v.ended_at
+SELECT f.*, x.recorded_at, v.source, v.title, v.effective_at, {_ENDED}
 FROM facts f JOIN extractions x USING (document_id, hash) JOIN {_EVER} ON v.document_id = f.document_id
-WHERE (subject_key, relation) IN (SELECT subject_key, relation FROM mine)
-AND EXISTS (SELECT FROM passages p WHERE (p.version_id, p.hash) = (v.id, f.hash))
+JOIN passages p ON (p.version_id, p.hash) = (v.id, f.hash)
+WHERE (subject_key, relation) IN (SELECT subject_key, relation FROM mine) ORDER BY p.id, relation, object_key
 """
 
 _RELATED = f"""
@@ -86,31 +91,35 @@ class Profile(BaseModel):
     """The sentences that name it, and the opening of each document or section about it."""
     passages: list[Passage]
     """Those in force that the statements come from."""
+    evidence: frozenset[UUID]
+    """Every document that any of this draws on."""
 
     def public(self) -> dict[str, Any]:
         """What `vouch graph --json` gives."""
-        return self.model_dump(mode="json", exclude={"passages"})
+        return self.model_dump(mode="json", exclude={"passages", "evidence"})
 
 
 async def profile_of(db: Database, scope: Scope, name: str) -> Profile | None:
     if not (key := key_of(name)):
         return None
     given = scope.parameters | {"key": key, "terms": list(set(terms(name)))}
-    aliases = {row["key"]: row["name"] for row in await db.all(_ALIASES, given)}
-    keys = given["keys"] = [key, *aliases]
+    aliases = await db.all(_ALIASES, given)
+    keys = given["keys"] = [key, *(alias["key"] for alias in aliases)]
     stated = [(row["id"], fact) for row in await db.all(_PASSAGES, given) for fact in _statements(row, keys)]
     facts = in_time(_facts(await db.all(_FACTS, given), keys))
     if not (stated or facts):
         return None
     given["ids"] = list(dict.fromkeys(passage for passage, _ in stated))
     spelling = await db.one(_SPELLING, given)
+    sources = [source.document for fact in (*facts, *(fact for _, fact in stated)) for source in fact.sources]
     return Profile(
         name=spelling["name"] if spelling else name,
-        aliases=list(aliases.values()),
+        aliases=[alias["name"] for alias in aliases],
         related=[row["name"] for row in await db.all(_RELATED, given)],
         facts=[fact for fact in facts if key in fact.claim.split("|")[::2]],
         statements=in_time(fact for _, fact in stated),
         passages=[Passage(**row) for row in await db.all(_IN_FORCE, given)],
+        evidence=frozenset(sources).union(*(alias["documents"] for alias in aliases)),
     )
 
 
@@ -119,7 +128,7 @@ def _statements(row: dict[str, Any], keys: list[str]) -> Iterator[Fact]:
     headers = {unit.header for unit in found}
     for number, text in enumerate(readable(unit) for unit in found if unit.text not in headers):
         words = f" {key_of_text(text)} "
-        if (row["opens"] and not number) or any(f" {key} " in words for key in keys):
+        if (row["opens"] and number < _OPENING) or any(f" {key} " in words for key in keys):
             period = {"valid_from": row["effective_at"], "valid_until": row["ended_at"]}
             yield _fact(row, text=text, claim=normalise(text), **period)
 

@@ -32,7 +32,8 @@ def in_time(stated: Iterable[Fact]) -> list[Fact]:
     facts = _joined(stated, lambda fact: (fact.claim, fact.sources[0].document))
     rivals = defaultdict(list)
     for fact in facts:
-        rivals[fact.slot].append(fact)
+        if fact.valid_until != fact.valid_from:  # Of "Ana led it until March" only the end is known. It ends nothing.
+            rivals[fact.slot].append(fact)
     ended = []
     for fact in facts:
         ends = [fact.valid_until] if fact.valid_until else []
