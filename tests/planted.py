@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import date
 
 from ingestion.index import Placement
 from ingestion.sync import records
@@ -22,6 +23,15 @@ class Planted:
     code: str
     tag: str
     site: str
+    old_code: str
+    alias: str
+    anchor: str
+    relation: str
+    """Only in what the extractor says of it."""
+
+    @property
+    def secrets(self):
+        return self.title, self.code, self.tag, self.site, self.old_code, self.alias, self.anchor, self.relation
 
     @property
     def question(self):
@@ -30,6 +40,15 @@ class Planted:
     async def add_to(self, library):
         text = f"# {self.title}\n\nThe code for the {self.room} is {self.code}."
         await library.add(f"{self.title}.md", text, self.audience, team=self.tag)
+
+    async def add_versions_to(self, library, day, linked):
+        """Two versions, the later first. Every document has a name of its own for the one head office."""
+        for year, code in ((2022, self.code), (2020, self.old_code)):
+            text = (
+                f"# {self.title}\n\nThe code for the {self.room} is {code}. Ask at the Head Office, also known as "
+                f"{self.alias}, which has {year - 2000} keys. See [{self.anchor}]({linked.title}.md)."
+            )
+            await library.add(f"{self.title}.md", text, self.audience, date(year, 1, day), team=self.tag)
 
     async def add_source_to(self, library):
         placement = Placement(audience=parse_audience(self.audience))
@@ -44,16 +63,17 @@ def plant(random, audiences):
         return "".join(random.choice("bdgkmprstvz") + random.choice("aeiou") for _ in range(5))
 
     rooms = random.sample(_ROOMS, len(audiences))
+    cases = (str.title, str.upper, str.lower, str.lower, str.upper, str.title, str.lower, str.lower)
     return [
-        Planted(audience, room, word().title(), word().upper(), word(), word())
+        Planted(audience, room, *(case(word()) for case in cases))
         for audience, room in zip(audiences, rooms, strict=True)
     ]
 
 
 def revealed(documents, *shown):
-    """The documents whose title, fact, tag or source is in what was shown."""
+    """The documents that have a secret in what was shown."""
     text = repr(shown).lower()
-    return {d for d in documents if any(secret.lower() in text for secret in (d.title, d.code, d.tag, d.site))}
+    return {d for d in documents if any(secret.lower() in text for secret in d.secrets)}
 
 
 def prompts(claude):
@@ -64,6 +84,15 @@ def prompts(claude):
     ]
     claude.requests.clear()
     return json.dumps(sent)
+
+
+def pry_into_the_graph(claude, documents):
+    """Have Claude look up the head office, which every document names, and these documents by their other names."""
+    calls = [call("look_up_entity", name="Head Office"), call("survey_documents")]
+    for document in documents:
+        calls += [call("look_up_entity", name=document.alias), call("survey_documents", subject=document.room)]
+    claude.on(PLANNER, lambda request: plan(sub_questions=[given(request)["message"]]))
+    claude.on(RESEARCHER, lambda request: call("synthesise") if request.tool_results else calls)
 
 
 def pry(claude, documents):
