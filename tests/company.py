@@ -7,7 +7,7 @@ SPENDING = "who approves spending for the team that owns billing?"
 THEMES = "what themes run through our incident reports?"
 
 TEAMS = {
-    "systems/billing.md": "# Billing\n\nBilling sends invoices and collects card payments. It is owned by Team Kestrel.",
+    "systems/billing.md": "# Billing\n\nBilling sends invoices and takes card payments. It is owned by Team Kestrel.",
     "systems/search.md": "# Site search\n\nSite search indexes the catalogue every night. It is owned by Team Osprey.",
     "teams/kestrel.md": "# Team Kestrel\n\nWe sit on the second floor. Purchases are approved by Priya Raman.",
     "teams/osprey.md": "# Team Osprey\n\nWe work remotely. Purchases are approved by Tomas Lind.",

@@ -13,7 +13,7 @@ from rag_engine.knowledge.answers import history, load_record, open_reviews
 from rag_engine.knowledge.documents import document_text, find_documents, list_documents
 from rag_engine.quiz.quizmaster import NothingToAsk, Quizmaster
 from rag_engine.quiz.records import Progress
-from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.scope import Scope
 from rag_engine.timeline.days import end_of
 from tests.company import extract_all, fact
 from tests.library import EVERYTHING

@@ -11,7 +11,7 @@ from bot.settings import load_settings
 from rag_engine.conflicts.records import choose, load_conflicts, note_conflicts
 from rag_engine.graph.extraction import estimate
 from rag_engine.graph.profiles import profile_of
-from rag_engine.retrieval.candidates import Scope
+from rag_engine.retrieval.scope import Scope
 from rag_engine.store.jobs import RetryLater
 from rag_engine.timeline.days import day_of, today
 from tests.company import extract_all, fact

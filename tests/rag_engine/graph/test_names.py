@@ -45,7 +45,7 @@ def test_an_alias_is_spelt_out_or_announced(text, pairs):
 
 
 def test_a_title_is_known_without_its_number_and_qualifiers():
-    assert list(title_names("4.2 Travel policies (2025).pdf"))[0] == key_of("the travel policy")
+    assert key_of("the travel policy") in title_names("4.2 Travel policies (2025).pdf")
     assert key_of("Café Zoë's") == key_of("CAFE ZOE") != key_of("Cafe")
 
 

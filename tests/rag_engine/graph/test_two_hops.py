@@ -8,8 +8,8 @@ from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.graph.building import add_missing
 from rag_engine.graph.profiles import profile_of
-from rag_engine.retrieval.candidates import Scope
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.scope import Scope
 from tests.company import SPENDING, add_teams
 from tests.library import EVERYTHING, Library
 
