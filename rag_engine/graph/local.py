@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rag_engine.graph.names import names_in, phrases_in
@@ -137,12 +138,27 @@ async def spread(db: Database, probe: Probe, around: Neighbourhood, hits: Sequen
         _BEST_PASSAGES, probe.parameters | {"versions": versions, "firsts": firsts, "lasts": lasts}
     ):
         (strength, via), passage = reached[spans[row["n"] - 1]], Passage(**row)
-        covered = set(terms(known.labelled_text)) if (known := via or next(iter(best), None)) else set()
-        lacking = {term: weight for term, weight in probe.weights.items() if term not in covered}
-        score = strength * (_BASE_RELEVANCE + coverage(lacking, passage.labelled_text))
+        score = strength * _relevance(probe, via or next(iter(best), None), passage)
         if score >= _LEAST:
             scored.append(Hit(passage, min(score, 1), 0, row["similarity"] or 0.0, via=via))
     ranked: dict[int, Hit] = {}
     for hit in sorted(scored, key=lambda hit: (-hit.score, hit.passage.id)):
         ranked.setdefault(hit.passage.id, hit)
     return list(ranked.values())[:_KEPT]
+
+
+def with_second_hop(probe: Probe, around: Neighbourhood, hits: list[Hit]) -> list[Hit]:
+    """Notes if the best passage leads to the runner-up. That needs no lift, but an answer should quote it."""
+    if len(hits) < 2:
+        return hits
+    best, second = hits[0].passage, hits[1].passage
+    strength = max((tie for span, tie in around.get(best.id, {}).items() if span.holds(second)), default=0)
+    if strength and strength * _relevance(probe, best, second) >= _LEAST:
+        return [hits[0], replace(hits[1], via=best), *hits[2:]]
+    return hits
+
+
+def _relevance(probe: Probe, known: Passage | None, passage: Passage) -> float:
+    covered = set(terms(known.labelled_text)) if known else set()
+    lacking = {term: weight for term, weight in probe.weights.items() if term not in covered}
+    return _BASE_RELEVANCE + coverage(lacking, passage.labelled_text)

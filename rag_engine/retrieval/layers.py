@@ -11,7 +11,7 @@ from typing import TypeVar
 import psycopg
 
 from rag_engine.graph.communities import Communities
-from rag_engine.graph.local import SEEDS, neighbourhood, spread
+from rag_engine.graph.local import SEEDS, neighbourhood, spread, with_second_hop
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Community, Hit, Probe, Results, Searcher
@@ -59,7 +59,7 @@ class Layers:
         looking = neighbourhood(db, scope, query.text, [hit.passage for hit in hits[:SEEDS]])
         hits, around = await asyncio.gather(searcher.rerank(query, hits), _unless_failed("graph", looking, failures))
         linked = await _unless_failed("graph", spread(db, probe, around, hits), failures) if around else None
-        return Results(query, hits, probe.weights, linked=linked or [])
+        return Results(query, with_second_hop(probe, around or {}, hits), probe.weights, linked=linked or [])
 
 
 async def _unless_failed(layer: str, search: Awaitable[T], failures: dict[str, Exception]) -> T | None:

@@ -52,6 +52,9 @@ async def test_both_hops_are_quoted_and_cited(library):
     answer = await library.ask(SPENDING)
     assert [citation.title for citation in answer.citations[:2]] == ["Billing", "Team Kestrel"]
     assert "Priya Raman" in answer.text
+    # Here passage search finds both, but scores the second far lower.
+    assert "second floor" in (await library.ask("who owns billing and what floor are they on?")).text
+    assert "second floor" not in (await library.ask("What does billing send?")).text
 
 
 @pytest.mark.parametrize("way", ["title", "link"])
