@@ -16,7 +16,7 @@ _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it m
 
 _SETTINGS = """
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
-SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200
+SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400
 """
 
 _NEAREST_EXACT = f"""
