@@ -12,6 +12,7 @@ from ingestion.pipeline import Ingester
 from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
 from rag_engine.store.database import open_database
+from rag_engine.store.direct import SCHEMA
 from rag_engine.store.jobs import Jobs
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,7 @@ _LISTENER_CONNECTIONS = 8
 
 
 @asynccontextmanager
-async def open_services(settings: Settings, schema: str = "vouch") -> AsyncIterator[Services]:
+async def open_services(settings: Settings, schema: str = SCHEMA) -> AsyncIterator[Services]:
     if url := settings.traces_url:
         from bot.monitoring.tracing import trace_to  # Only those who collect spans wait for OpenTelemetry.
 

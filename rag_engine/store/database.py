@@ -1,31 +1,24 @@
 """The connection pool, on the company's Postgres or the local cluster."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg import sql
 from psycopg.abc import QueryNoTemplate
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
-from rag_engine.errors import VouchError
 from rag_engine.settings import EngineSettings
-from rag_engine.store import cluster, migrate
+from rag_engine.store import direct, migrate
 
 Connection = psycopg.AsyncConnection[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 _POOL_SIZE = 12
 _WAIT_SECONDS = 15
-_MALFORMED = (
-    "VOUCH_DATABASE_URL is malformed. Use postgresql://USER:PASSWORD@HOST/DATABASE, "
-    "and in the password write @ as %40, / as %2F and % as %25."
-)
-_STRAY_AT = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^/]*/[^?]*@)")
 
 
 class _Pool(AsyncConnectionPool[Connection]):
@@ -69,39 +62,12 @@ async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: 
     return await (await connection.execute(query, parameters)).fetchone()
 
 
-def checked_url(url: str) -> str:
-    """Refuse a URL whose password would be taken for a host, port or database, and be quoted in the driver's error."""
-    try:
-        port = str(conninfo_to_dict(url).get("port", ""))
-    except (psycopg.ProgrammingError, UnicodeError):
-        raise VouchError(_MALFORMED) from None
-    if _STRAY_AT.match(url) or not re.fullmatch(r"\d{0,5}(?:,\d{0,5})*", port):
-        raise VouchError(_MALFORMED)
-    return url
-
-
 @asynccontextmanager
 async def open_database(
-    settings: EngineSettings, schema: str = "vouch", size: int = _POOL_SIZE
+    settings: EngineSettings, schema: str = direct.SCHEMA, size: int = _POOL_SIZE
 ) -> AsyncIterator[Database]:
     """Connect and bring the schema up to date."""
-
-    async def address() -> str:
-        if settings.database_url:
-            return checked_url(settings.database_url.get_secret_value())
-        # Asked for every new connection, so a local cluster that has died is started again.
-        return await asyncio.to_thread(cluster.start, settings.home)
-
-    options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
-    try:
-        first = await psycopg.AsyncConnection.connect(await address(), autocommit=True, **options)
-    except (psycopg.ProgrammingError, UnicodeError):
-        raise VouchError(_MALFORMED) from None
-    except psycopg.OperationalError as error:
-        cause = " ".join(str(error).split())
-        cure = "Check VOUCH_DATABASE_URL" if settings.database_url else "Run `vouch db stop` and try again"
-        raise VouchError(f"Postgres could not be reached ({cause}). {cure}.") from error
-    async with first:
+    async with await direct.connect(settings) as first:
         search_path = await migrate.upgrade(first, schema)
 
     async def configure(connection: Connection) -> None:
@@ -118,8 +84,9 @@ async def open_database(
             raise
 
     pool = _Pool(
-        address,
-        kwargs=options,
+        # Asked for every new connection, so a local cluster that has died is started again.
+        partial(direct.address, settings),
+        kwargs=direct.OPTIONS,
         min_size=1,
         max_size=size,
         timeout=_WAIT_SECONDS,

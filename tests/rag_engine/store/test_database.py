@@ -9,7 +9,8 @@ from psycopg.conninfo import make_conninfo
 from bot.settings import load_settings
 from rag_engine.errors import VouchError
 from rag_engine.store import migrate
-from rag_engine.store.database import checked_url, open_database
+from rag_engine.store.database import open_database
+from rag_engine.store.direct import checked_url
 
 
 def administer(url, statement):
