@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from bot.background import blocking, in_background
 from bot.chat.services import Services
-from bot.cli.documents import ingest_all
+from bot.cli.ingesting import ingest_all
 from bot.results import AskResult, IngestResult, SearchResult
 from ingestion.index import Placement
 from ingestion.pipeline import Receipt

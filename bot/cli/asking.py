@@ -9,7 +9,7 @@ from bot.chat.explain import explanation
 from bot.chat.services import Services
 from bot.cli.conversation import TerminalConversation, ask_and_save
 from bot.cli.running import WRONG_CALL, Json, configured, exits_with, print_json, run
-from bot.cli.showing import say, show_answer
+from bot.cli.showing import NO_DOCUMENTS, say, show_answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.settings import Layer
@@ -76,7 +76,7 @@ def search(
     if not hits and moment:
         say(f"No document was in force on {moment.date()}. `vouch docs list` shows their dates.")
     elif not hits:
-        say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
+        say(NO_DOCUMENTS)
 
 
 @commands.command()

@@ -9,7 +9,7 @@ import typer
 
 from bot.chat.services import Services
 from bot.cli.conversation import TerminalConversation, ask_and_save
-from bot.cli.documents import ingest_with_progress
+from bot.cli.ingesting import ingest_with_progress
 from bot.cli.running import run
 from bot.cli.showing import say, show_answer
 from ingestion.index import Placement

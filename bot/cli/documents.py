@@ -1,24 +1,15 @@
-"""`vouch ingest` and `vouch docs`."""
+"""`vouch docs`."""
 
-from collections import Counter
-from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.markup import escape
 
 from bot.chat.services import Services
-from bot.cli import reindex
-from bot.cli.conflicts import warn_of_conflicts
-from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, run
-from bot.cli.showing import progress_bars, say
-from ingestion.index import Placement
-from ingestion.pipeline import Input, Receipt
+from bot.cli.running import Json, print_json, run
+from bot.cli.showing import NO_DOCUMENTS, count_passages, say
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
-from rag_engine.audience import Viewer, format_audience, parse_audience
-from rag_engine.concurrency import for_each
+from rag_engine.audience import Viewer, format_audience
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import (
     Document,
@@ -28,95 +19,15 @@ from rag_engine.knowledge.documents import (
     list_documents,
     remove_document,
 )
-from rag_engine.retrieval.index import serving_index
-from rag_engine.text import clean, shorten
-from rag_engine.timeline.days import checked_day, today
+from rag_engine.text import clean
+from rag_engine.timeline.days import today
 from rag_engine.timeline.versions import Version, versions_of
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)
-commands.add_typer(reindex.commands)
 commands.add_typer(docs, name="docs")
 Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
 _DATES = 6
-
-
-@commands.command()
-def ingest(
-    targets: Annotated[list[str], typer.Argument(metavar="PATH_OR_URL...", help="Files, folders and URLs.")],
-    audience: Annotated[
-        str | None, typer.Option(help="company, channel:ID or user:ID. A new document defaults to company.")
-    ] = None,
-    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
-    effective: Annotated[
-        str | None,
-        typer.Option(metavar="YYYY-MM-DD", help="In force from that day. Default: the front matter's date, or now."),
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Add documents, or bring them up to date."""
-    with exits_with(WRONG_CALL, as_json):
-        placement = Placement(
-            audience=None if audience is None else parse_audience(audience),
-            tags=parse_tags(tag),
-            effective=None if effective is None else checked_day(effective, "--effective"),
-        )
-    receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
-    if as_json:
-        print_json([receipt.public() for receipt in receipts])
-    else:
-        show_receipts(receipts)
-    if any(receipt.status == "failed" for receipt in receipts):
-        raise typer.Exit(FAILED)
-
-
-def parse_tags(tags: list[str] | None) -> dict[str, str]:
-    pairs = [clean(tag).partition("=") for tag in tags or []]
-    for key, equals, value in pairs:
-        if not (key and equals):
-            raise VouchError(f"{key + equals + value!r} is not a tag. Write --tag KEY=VALUE.")
-    return {key: value for key, _, value in pairs}
-
-
-async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
-    inputs = services.ingester.from_terminal(targets)
-    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
-    with progress_bars() as progress:
-        overall = progress.add_task("Documents", total=len(inputs))
-
-        async def one(item: Input) -> Receipt:
-            bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
-            receipt = await services.ingester.ingest(
-                item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
-            )
-            progress.remove_task(bar)
-            progress.advance(overall)
-            return receipt
-
-        return await ingest_all(services, inputs, one)
-
-
-async def ingest_all(
-    services: Services, inputs: list[Input], ingest_one: Callable[[Input], Awaitable[Receipt]]
-) -> list[Receipt]:
-    receipts = await for_each(inputs, ingest_one)
-    await warn_of_conflicts(services, receipts)
-    return receipts
-
-
-def show_receipts(receipts: list[Receipt]) -> None:
-    for receipt in receipts:
-        if receipt.status == "failed":
-            say(f"failed     {receipt.source}\n           {receipt.reason}", "red")
-        elif receipt.status != "unchanged" or receipt.warnings:
-            say(f"{receipt.status:<10} {receipt.source} ({_passages(receipt.passages)})")
-        for warning in receipt.warnings:
-            say(f"           {warning}", "yellow")
-    say(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in receipts).items()), "bold")
-
-
-def _passages(count: int) -> str:
-    return f"{count} passage{'s' * (count != 1)}"
 
 
 @docs.command("list")
@@ -133,10 +44,10 @@ def list_(as_json: Json = False) -> None:
         print_json([_public(document, versions) for document, versions in documents])
         return
     for document, versions in documents:
-        say(f"{document.title} ({_passages(document.passages)}, {format_audience(document.audience)})", "bold")
+        say(f"{document.title} ({count_passages(document.passages)}, {format_audience(document.audience)})", "bold")
         say(f"    {document.source}\n    {_dates(versions)}", "dim")
     if not documents:
-        say("There are no documents yet. Add some with: vouch ingest PATH_OR_URL")
+        say(NO_DOCUMENTS)
 
 
 @docs.command()

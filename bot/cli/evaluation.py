@@ -17,7 +17,7 @@ from bot.app import open_services
 from bot.chat.services import Services
 from bot.cli.replaying import run_replay
 from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
-from bot.cli.showing import progress_bars, say
+from bot.cli.showing import progress_bars, say, show_model_calls
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
@@ -137,8 +137,7 @@ def _show(figures: dict[str, Any]) -> None:
     for key, label in _NO_ANSWER.items():
         if statuses := figures.get(key):
             say(f"\n{label}: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}")
-    if figures.get("model_calls") or figures.get("model_failures"):
-        say("\nCalls to Claude: {model_calls:,}. Steps at which it failed: {model_failures:,}.".format(**figures))
+    show_model_calls(figures)
 
 
 def _rate(value: float | None) -> str:

@@ -7,7 +7,7 @@ from bot.chat import outbox
 from bot.chat.panels import panel_for
 from bot.chat.services import Services
 from bot.cli.running import print_json, run
-from bot.cli.showing import progress_bars, say
+from bot.cli.showing import progress_bars, say, show_model_calls
 from rag_engine.audience import Viewer
 from rag_engine.concurrency import for_each
 from rag_engine.evaluation.replay import Replayed, replay, replay_report, reviewed_records
@@ -55,8 +55,7 @@ def _show(figures: dict[str, Any]) -> None:
         names = [f"VOUCH_{n.upper()}_CONFIDENCE" for n, at in figures["thresholds"].items() if at == row["confidence"]]
         error = "n/a" if row["error"] is None else f"{row['error']:.3f}"
         say(f"{row['confidence']:<18.2f}{row['answers']:<10,}{row['coverage']:<11.3f}{error:<8}{', '.join(names)}")
-    if figures["model_calls"] or figures["model_failures"]:
-        say("\nCalls to Claude: {model_calls:,}. Steps at which it failed: {model_failures:,}.".format(**figures))
+    show_model_calls(figures)
     return None
 
 

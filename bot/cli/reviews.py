@@ -7,7 +7,6 @@ import typer
 
 from bot.chat import phrases
 from bot.chat.verdicts import Choice
-from bot.cli import verified
 from bot.cli.conversation import review_here
 from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import say, show_answer
@@ -19,7 +18,6 @@ from rag_engine.knowledge.answers import open_reviews
 commands = typer.Typer()
 review = typer.Typer(help="Decide on drafts, or on any other answer.", no_args_is_help=True)
 commands.add_typer(review, name="review")
-commands.add_typer(verified.commands)
 AnswerId = Annotated[UUID, typer.Argument(metavar="ID", help="An answer's id.")]
 Wording = Annotated[str | None, typer.Option(help="The question to reuse it for. Needed if it was asked in private.")]
 Readers = Annotated[

@@ -1,7 +1,8 @@
 """Answers as the terminal shows them. Nothing from a document or a user is read as console markup."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.live import Live
@@ -13,6 +14,7 @@ from bot.chat import phrases
 from rag_engine.answer import Answer
 from rag_engine.audience import Identity
 
+NO_DOCUMENTS = "There are no documents yet. Add some with: vouch ingest PATH_OR_URL"
 _LOOKS = {
     "answered": ("Answered", "green"),
     "caution": (phrases.CAUTION, "yellow"),
@@ -22,6 +24,10 @@ _LOOKS = {
 
 def say(text: str = "", style: str = "") -> None:
     Console().print(Text(text, style), soft_wrap=True)
+
+
+def count_passages(count: int) -> str:
+    return f"{count} passage{'s' * (count != 1)}"
 
 
 def progress_bars() -> Progress:
@@ -46,6 +52,11 @@ def streaming() -> Iterator[Callable[[str], None] | None]:
         yield show
     finally:
         live.stop()
+
+
+def show_model_calls(figures: Mapping[str, Any]) -> None:
+    if figures.get("model_calls") or figures.get("model_failures"):
+        say("\nCalls to Claude: {model_calls:,}. Steps at which it failed: {model_failures:,}.".format(**figures))
 
 
 def show_answer(answer: Answer, disclaimer: str | None = None) -> None:

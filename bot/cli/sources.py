@@ -10,7 +10,7 @@ import typer
 from rich.markup import escape
 
 from bot.chat.services import Services
-from bot.cli.documents import parse_tags
+from bot.cli.ingesting import parse_tags
 from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.cli.showing import progress_bars, say
 from bot.settings import Settings
