@@ -6,7 +6,7 @@ from yarl import URL
 from bot.chat.requests import File
 from bot.slack.api import Api, Refused
 from ingestion.content import RawDocument
-from ingestion.sources.limits import too_large
+from ingestion.sources.limits import read_within, too_large
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import RetryLater
 
@@ -57,12 +57,7 @@ async def _get(api: Api, address: URL, max_bytes: int) -> tuple[bytes, str]:
             if response.status in (401, 403):
                 break
             response.raise_for_status()
-            data = bytearray()
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if len(data) > max_bytes:
-                    raise too_large("The file", max_bytes)
-            return bytes(data), response.content_type
+            return await read_within(response, "The file", max_bytes), response.content_type
     raise VouchError(_NO_SCOPE)
 
 

@@ -41,8 +41,7 @@ class Connector:
 
     async def call(self, place: str, method: str, *path: str, body: Any = None, **query: str) -> dict[str, Any]:
         """Call `/v3/PATH` at the service that Teams named for this place. The bearer can go nowhere else."""
-        if not (known := await self.records.place(place)):
-            raise Undeliverable("Teams has sent nothing from this conversation, so its address is not known")
+        known = await self.records.addressable(place)
         route = "/".join(quote(piece, safe="") for piece in path)
         url = URL(f"{str(URL(known.service_url)).rstrip('/')}/v3/{route}", encoded=True)
         headers = {"Content-Type": "application/json; charset=utf-8"}

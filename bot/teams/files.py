@@ -7,7 +7,7 @@ from bot.chat.requests import File
 from bot.settings import Settings
 from bot.teams.development import is_local_url
 from ingestion.content import RawDocument
-from ingestion.sources.limits import too_large
+from ingestion.sources.limits import read_within
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import RetryLater
 
@@ -40,12 +40,7 @@ async def _read(reply: aiohttp.ClientResponse, name: str, max_bytes: int) -> byt
     reply.raise_for_status()
     if reply.content_type == "text/html" and not name.lower().endswith((".html", ".htm")):
         raise VouchError(_ELSEWHERE)
-    data = bytearray()
-    async for chunk in reply.content.iter_any():
-        data += chunk
-        if max(len(data), reply.content_length or 0) > max_bytes:
-            raise too_large(name, max_bytes)
-    return bytes(data)
+    return await read_within(reply, name, max_bytes)
 
 
 def _is_onedrive(address: URL, settings: Settings) -> bool:

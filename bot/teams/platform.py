@@ -114,9 +114,7 @@ class TeamsPlatform:
     async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
         if conversation.direct:
             return conversation
-        met_in, known = await self.records.place(conversation.place.id), await self.records.person(person.id)
-        if not met_in:
-            raise Undeliverable("Teams has sent nothing from this conversation, so its address is not known")
+        met_in, known = await self.records.addressable(conversation.place.id), await self.records.person(person.id)
         body = {
             "isGroup": False,
             "bot": {"id": f"28:{self.connector.settings.microsoft_app_id or development.TENANT}"},

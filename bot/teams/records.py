@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.chat.platform import Undeliverable
 from bot.teams.activities import Incoming
 from rag_engine.audience import Identity
 from rag_engine.store.database import Database
@@ -53,6 +54,11 @@ class Records:
             "SELECT id, service_url, team, kind FROM teams_places WHERE (tenant, id) = (%s, %s)", [self.tenant, native]
         )
         return Place(**row) if row else None
+
+    async def addressable(self, place: str) -> Place:
+        if known := await self.place(place):
+            return known
+        raise Undeliverable("Teams has sent nothing from this conversation, so its address is not known")
 
     async def person(self, native: str) -> Person | None:
         row = await self._db.one(

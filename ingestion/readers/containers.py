@@ -29,7 +29,7 @@ def open_zip(raw: RawDocument) -> ZipFile:
     except (BadZipFile, NotImplementedError, ValueError):
         raise damaged(raw) from None
     if any(entry.flag_bits & 1 for entry in archive.infolist()):
-        raise _locked(raw)
+        raise locked(raw.name)
     return archive
 
 
@@ -58,7 +58,7 @@ def ole_refusal(raw: RawDocument) -> VouchError | None:
     except Exception:  # olefile reports a broken file in many ways.
         return damaged(raw)
     if "encryptedpackage" in streams:
-        return _locked(raw)
+        return locked(raw.name)
     for stream, (program, suffix) in _LEGACY.items():
         if stream in streams:
             cure = f"Open it in {program}, save it as {suffix}x and add that."
@@ -66,8 +66,8 @@ def ole_refusal(raw: RawDocument) -> VouchError | None:
     return None
 
 
-def _locked(raw: RawDocument) -> VouchError:
-    return VouchError(f"{clean(raw.name)} is password-protected. Remove the password and add it again.")
+def locked(name: str) -> VouchError:
+    return VouchError(f"{clean(name)} is password-protected. Remove the password and add it again.")
 
 
 def _unsupported(raw: RawDocument, kind: str, cure: str) -> VouchError:

@@ -15,7 +15,7 @@ from ingestion.content import RawDocument
 from ingestion.sources import signin
 from ingestion.sources.addresses import is_public
 from ingestion.sources.credentials import without_credentials
-from ingestion.sources.limits import too_large
+from ingestion.sources.limits import read_within
 from rag_engine.errors import VouchError
 from rag_engine.text import clean, shorten
 
@@ -200,15 +200,9 @@ async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int)
         problem = f"{link} answered with HTTP {response.status}. Try again later, or download the file and add it."
         lasting = 400 <= response.status < 500 and response.status not in (408, 425, 429)
         raise Declined(problem, response.status) if lasting else VouchError(problem)
-    if (response.content_length or 0) > max_bytes:
-        raise too_large(link, max_bytes)
-    data = bytearray()
-    async for chunk in response.content.iter_chunked(65_536):
-        data += chunk
-        if len(data) > max_bytes:
-            raise too_large(link, max_bytes)
+    data = await read_within(response, link, max_bytes)
     media_type = response.headers.get("Content-Type")
-    return RawDocument(link, _name(response), bytes(data), clean(media_type) if media_type else None, url=link)
+    return RawDocument(link, _name(response), data, clean(media_type) if media_type else None, url=link)
 
 
 def _name(response: aiohttp.ClientResponse) -> str:

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from rag_engine.timeline.days import MONTH, month_number
+
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen".split()  # noqa: SIM905
 _ONES = {word: n for n, word in enumerate([*_SMALL, "seventeen", "eighteen", "nineteen"])}
 _TENS = dict(
@@ -23,11 +25,7 @@ _CURRENCIES = {
     "pounds": r"(?i)£|\b(?:GBP|pounds?)\b|英镑",
 }
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?P<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
-    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
-)
+_MONTH = rf"(?P<name>{MONTH})\b\.?"
 _DAY = r"(?<!\d)(?P<day>\d{1,2})(?!\d)(?:st|nd|rd|th)?"
 _DATES = [
     re.compile(pattern)
@@ -97,7 +95,7 @@ def dates_in(text: str) -> dict[str, set[tuple[int, int]]]:
         if either := parts.get("either"):
             found[match[0]] = {(int(either), day), (day, int(either))}
         else:
-            found[match[0]] = {(int(parts.get("month") or _MONTHS.index(parts["name"][:3].lower()) + 1), day)}
+            found[match[0]] = {(int(parts.get("month") or month_number(parts["name"])), day)}
     return found
 
 

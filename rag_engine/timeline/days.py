@@ -7,6 +7,11 @@ from rag_engine.errors import VouchError
 from rag_engine.text import shorten
 
 FIRST_YEAR, LAST_YEAR = 1900, 2999
+MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SPELLED = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
@@ -24,6 +29,11 @@ def end_of(day: date) -> datetime:
 
 def day_of(moment: datetime) -> date:
     return moment.astimezone().date()
+
+
+def month_number(name: str) -> int:
+    """For a name that `MONTH` matches, in any case."""
+    return _MONTHS.index(name[:3].lower()) + 1
 
 
 def read_day(text: str) -> date | None:

@@ -5,14 +5,10 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from rag_engine.timeline.days import FIRST_YEAR, LAST_YEAR
+from rag_engine.timeline.days import FIRST_YEAR, LAST_YEAR, MONTH, month_number
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
+_MONTH = MONTH.lower()
 _DAY, _YEAR, _UNIT = r"[0-9]{1,2}(?:st|nd|rd|th)?", r"(?:19|20)[0-9]{2}", r"(?:day|week|month|year)"
 _OF_YEAR = rf"(?:,? (?:of )?(?:{_YEAR}|(?:last|this|next) year))?"
 _PHRASE = re.compile(
@@ -122,7 +118,7 @@ def _bounds(words: str, today: date, ahead: bool) -> tuple[date, date]:
     written = re.search(_YEAR, words)
     year = int(written[0]) if written else anchor.year if anchor else None
     if named := re.search(rf"\b{_MONTH}\b", words):
-        month, day = _MONTHS.index(named[0][:3]) + 1, re.search(r"(?<![0-9])[0-9]{1,2}(?![0-9])", words)
+        month, day = month_number(named[0]), re.search(r"(?<![0-9])[0-9]{1,2}(?![0-9])", words)
         asked, now = (month, int(day[0]) if day else today.day), (today.month, today.day)
         if words.startswith("next") or (ahead and not words.startswith("last")):
             year = year or today.year + (asked < now or (asked == now and words.startswith("next")))

@@ -14,6 +14,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
 from ingestion.limits import Limits
+from ingestion.readers.containers import locked
 from ingestion.readers.pdf import annotations
 from ingestion.readers.pdf.geometry import Page, Rule, Span
 from rag_engine.errors import VouchError
@@ -42,7 +43,7 @@ def pages(data: bytes, name: str, limits: Limits) -> tuple[list[Page], dict[str,
             document = pdfium.PdfDocument(data)
         except pdfium.PdfiumError as error:
             if error.err_code in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY):
-                raise VouchError(f"{name} is password-protected. Remove the password and add it again.") from None
+                raise locked(name) from None
             raise damaged(name) from None
         with closing(document):
             limits.check_pages(name, len(document))
