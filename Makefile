@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip would compile the packages on one core. Some hold files for other versions of Python, which fail and do no harm.
+INSTALL := $(BIN)/pip install -qq --no-compile -c constraints.txt -e
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib bot ingestion rag_engine || true
 
-.PHONY: demo test install
+.PHONY: demo test mypy pytest install
 
 demo: install
 	@$(BIN)/vouch demo
@@ -9,9 +12,14 @@ demo: install
 test: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n 2
+	@$(MAKE) --no-print-directory -j 2 mypy pytest
+
+mypy: .venv/dev.stamp
+	$(BIN)/mypy
+
+pytest: .venv/dev.stamp
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 install: .venv/install.stamp
 
@@ -21,9 +29,11 @@ $(BIN)/python:
 
 .venv/install.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Vouch into .venv. This takes a few minutes, once."
-	$(BIN)/pip install -qq -c constraints.txt -e .
+	$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -qq -c constraints.txt -e '.[dev]'
+	$(INSTALL) '.[dev]'
+	@$(COMPILE)
 	@touch $@ .venv/install.stamp

@@ -47,6 +47,9 @@ def postgres(tmp_path_factory):
     home = tmp_path_factory.mktemp("postgres")
     address = cluster.start(home)
     with psycopg.connect(address, autocommit=True) as connection:
+        # Dropping a database waits for the disk, and nothing here has to outlive a power cut.
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
         connection.execute("CREATE DATABASE migrated")
 
     async def migrate():

@@ -12,6 +12,12 @@ from bot.chat.worker import CONCURRENCY
 from bot.settings import load_settings
 from tests.library import Library
 
+# The next job of a conversation would wait for its worker's poll, which test_jobs.py covers.
+_WAKE_WORKERS = """
+SELECT pg_notify('procrastinate_queue_v1#' || queue_name, json_build_object('type', 'job_inserted', 'job_id', id)::text)
+FROM procrastinate_jobs WHERE status = 'todo' AND coalesce(scheduled_at <= now(), true)
+"""
+
 
 def free_port():
     with socket.socket() as probe:
@@ -51,6 +57,8 @@ class Chat:
         async def idle():
             statuses = {row["status"] for row in await self.db.all("SELECT status FROM procrastinate_jobs")}
             assert "failed" not in statuses
+            if statuses == {"todo"}:
+                await self.db.execute(_WAKE_WORKERS)
             return not statuses
 
         await until(idle)
