@@ -3,9 +3,12 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,8 +18,10 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
 from psycopg.conninfo import make_conninfo
+from typer.testing import CliRunner
 
 from bot.app import open_services
+from bot.cli import app
 from bot.settings import load_settings
 from rag_engine.store import cluster
 from rag_engine.store.database import open_database
@@ -30,6 +35,9 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 # Hypothesis also draws on the constants of whichever modules are imported, which depends on the tests that ran before.
 providers._get_local_constants = lambda: providers._local_constants
+# A shell starts a background job with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, lambda *_: None)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -114,5 +122,23 @@ def vouch(database_url):
         command = [Path(sys.executable).with_name("vouch"), *map(str, arguments)]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | env, timeout=600)
         return Run(done.returncode, done.stdout, done.stderr)
+
+    return run
+
+
+@pytest.fixture
+def vouch_here(database_url):
+    """Runs a command in this process, which saves seconds. Its log is not in `err`."""
+
+    def run(*arguments, stdin="", **env):
+        invoke = partial(CliRunner().invoke, app, list(map(str, arguments)), stdin, env, catch_exceptions=False)
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            done = invoke()
+        else:
+            with ThreadPoolExecutor(1) as thread:  # The command runs a loop of its own.
+                done = thread.submit(invoke).result()
+        return Run(done.exit_code, done.stdout, done.stderr)
 
     return run

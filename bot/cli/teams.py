@@ -30,7 +30,8 @@ def package(
     with exits_with(WRONG_CALL, as_json):
         if not bot:
             raise VouchError(
-                "The package needs the bot's id. Give --app-id, or set all three MICROSOFT_APP_* settings."
+                "The package needs the bot's id. Give --app-id, "
+                "or set MICROSOFT_APP_ID with MICROSOFT_APP_PASSWORD and MICROSOFT_APP_TENANT_ID."
             )
         for option, value, pattern, cure in (
             ("--name", name, r"\S.{0,29}", "1 to 30 characters"),

@@ -71,7 +71,7 @@ async def test_a_model_that_cannot_be_loaded_changes_nothing(library, tmp_path):
     assert await reindex(library.db, DEFAULT_EMBEDDER) == 0 and await serving(library) == [DEFAULT_EMBEDDER]
 
 
-async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_it(library, vouch):
+async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_it(library, vouch_here):
     await library.add("leave.md", "Staff get 25 days of leave.")
-    assert "vouch reindex" in vouch("search", "leave", VOUCH_EMBEDDING_MODEL=OTHER).err
-    assert vouch("reindex", "--json", VOUCH_EMBEDDING_MODEL=OTHER).json == {"model": OTHER, "embedded": 1}
+    assert "vouch reindex" in vouch_here("search", "leave", VOUCH_EMBEDDING_MODEL=OTHER).err
+    assert vouch_here("reindex", "--json", VOUCH_EMBEDDING_MODEL=OTHER).json == {"model": OTHER, "embedded": 1}

@@ -85,15 +85,15 @@ async def test_korean_and_chinese_are_answered_with_the_english_models(handbook,
 
 
 @pytest.mark.parametrize(("mode", "status"), [("strict", "needs_review"), ("off", "answered")])
-async def test_the_review_mode_decides_what_becomes_a_draft(vouch, handbook, mode, status):
-    assert vouch("ask", "How long is parental leave?", "--json", VOUCH_REVIEW_MODE=mode).json["status"] == status
+async def test_the_review_mode_decides_what_becomes_a_draft(vouch_here, handbook, mode, status):
+    assert vouch_here("ask", "How long is parental leave?", "--json", VOUCH_REVIEW_MODE=mode).json["status"] == status
 
 
-def test_the_demo_shows_an_answer_a_draft_and_a_not_found_and_leaves_the_users_documents_alone(vouch):
+def test_the_demo_shows_an_answer_a_draft_and_a_not_found_and_leaves_the_users_documents_alone(vouch, vouch_here):
     demo = vouch("demo")
     answered, draft, missing = demo.out.split("\n> ")[1:]
     assert demo.status == 0
     assert "Answered" in answered and "25 days" in answered and "[1] Leave › Annual leave" in answered
     assert "Draft" in draft
     assert "could not find" in missing
-    assert vouch("docs", "list", "--json").json == []
+    assert vouch_here("docs", "list", "--json").json == []

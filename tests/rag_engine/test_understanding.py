@@ -39,7 +39,7 @@ async def test_the_search_runs_while_the_planner_thinks(claude, office, monkeypa
     monkeypatch.setattr(Searcher, "first_stage", searching)
     claude.on(PLANNER, planning)
     answer = await office.ask(EASY)
-    assert steps(answer, "plan") == ["documents, simple"] and len(steps(answer, "search")) == 1
+    assert steps(answer, "plan") == ["documents, simple, local"] and len(steps(answer, "search")) == 1
 
 
 async def test_a_follow_up_is_resolved_from_the_conversation(claude, office):

@@ -113,7 +113,8 @@ async def test_a_local_server_cites_in_plain_text(office):
         shown = []
         answer = await office.ask(EASY, on_text=shown.append)
         assert (answer.status, answer.text) == ("answered", "You get 25 days. [1] They lapse on 31 March. [1]")
-        assert answer.citations[0].quote in LEAVE and shown and steps(answer, "plan") == ["documents, simple"]
+        assert answer.citations[0].quote in LEAVE and shown
+        assert steps(answer, "plan") == ["documents, simple, local"]
         assert "25 days of annual leave" in local.asked(WRITER)[0].text
         assert "sub_questions" in local.asked(PLANNER)[0].system.rpartition("schema")[2]
         assert (await office.ask(EASY)).status == "needs_review"

@@ -82,13 +82,13 @@ async def test_a_choice_between_documents_stays_without_the_name_of_its_chooser(
     assert (conflict.kept, conflict.chosen_by) == ("old", FORGOTTEN)
 
 
-def test_the_command_says_what_stays_and_questions_a_wrong_id(vouch, tmp_path):
+def test_the_command_says_what_stays_and_questions_a_wrong_id(vouch_here, tmp_path):
     (tmp_path / "note.md").write_text("The garage opens at 7.")
-    vouch("ingest", str(tmp_path / "note.md"), "--audience", "user:U0ANA")
-    assert "Kept, with their id: documents (1)" in vouch("forget", "U0ANA").out
-    mistyped = vouch("forget", "U0ANNA")
+    vouch_here("ingest", str(tmp_path / "note.md"), "--audience", "user:U0ANA")
+    assert "Kept, with their id: documents (1)" in vouch_here("forget", "U0ANA").out
+    mistyped = vouch_here("forget", "U0ANNA")
     assert mistyped.status == 0 and "check the id" in mistyped.out and "Erased" not in mistyped.out
-    refused = vouch("forget", "ana", "--json")
+    refused = vouch_here("forget", "ana", "--json")
     assert refused.status == 2 and "is not an id" in refused.json["error"]
 
 

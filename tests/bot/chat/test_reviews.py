@@ -46,7 +46,8 @@ async def test_searching_again_uses_the_hint_and_a_rejection_withdraws_the_text(
     [second] = await chat.click(draft, "Search again", entering="contractors")
     assert "25 days" not in draft.text and f"Searched again by {chat.named(chat.ana)}" in draft.text
     assert draft.buttons == [] and LEAVE in chat.thread_of(second)
-    assert await chat.db.one("SELECT FROM answers WHERE question = %s", [f"{LEAVE} contractors"]) is not None
+    again = await chat.db.one("SELECT question, trace FROM answers ORDER BY created_at DESC")
+    assert again["question"] == LEAVE and f"{LEAVE} contractors" in str(again["trace"])
     await chat.click(second, "Reject")
     assert "days" not in second.text and f"Rejected by {chat.named(chat.ana)}" in second.text
     assert second.buttons == []

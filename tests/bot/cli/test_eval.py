@@ -37,7 +37,7 @@ def scratch_schemas(url):
         return connection.execute("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'vouch_eval%'").fetchall()
 
 
-async def test_a_set_is_scored_and_my_own_documents_play_no_part(vouch, library, database_url, write_set):
+async def test_a_set_is_scored_and_my_own_documents_play_no_part(vouch, vouch_here, library, database_url, write_set):
     await library.add("pension.md", "Yes, there is a pension plan.")
     folder = write_set([LEAVE, LAPTOPS, PENSION], q1="leave", q2="laptops")
     run = vouch("eval", folder, "--json", VOUCH_REVIEW_MODE="strict")
@@ -46,21 +46,21 @@ async def test_a_set_is_scored_and_my_own_documents_play_no_part(vouch, library,
     assert (figures["documents"], figures["questions"], figures["answerable"]) == (4, 3, 2)
     assert (figures["ndcg_at_10"], figures["citation_accuracy"], figures["answer_accuracy"]) == (1, 1, 0.5)
     assert (figures["answered_precision"], figures["unanswerable"]) == (1, {"not_found": 1})
-    assert [document["source"] for document in vouch("docs", "list", "--json").json] == ["pension.md"]
+    assert [document["source"] for document in vouch_here("docs", "list", "--json").json] == ["pension.md"]
     assert scratch_schemas(database_url) == []
 
 
-def test_with_half_removed_some_questions_lose_their_answer(vouch, write_set):
+def test_with_half_removed_some_questions_lose_their_answer(vouch_here, write_set):
     queries = [{"_id": one["_id"], "text": one["text"]} for one in CORPUS]
-    run = vouch("eval", write_set(queries, **{one["_id"]: one["_id"] for one in CORPUS}), "--remove-half")
+    run = vouch_here("eval", write_set(queries, **{one["_id"]: one["_id"] for one in CORPUS}), "--remove-half")
     assert run.status == 0
     assert "nDCG@10" in run.out and "Coverage   Error" in run.out and "documents were removed" in run.out
 
 
-def test_history_helps_a_follow_up(vouch, write_set):
+def test_history_helps_a_follow_up(vouch_here, write_set):
     history = [{"role": "user", "text": "Do phones get replaced?"}, {"role": "assistant", "text": "Yes."}]
     folder = write_set([{"_id": "q", "text": "How often is that?", "history": history}], q="phones")
-    figures = vouch("eval", folder, "--history", "--search-only", "--limit", 5, "--json").json
+    figures = vouch_here("eval", folder, "--history", "--search-only", "--limit", 5, "--json").json
     assert figures["ndcg_at_10"] == 1 and "citation_accuracy" not in figures
 
 
@@ -72,8 +72,8 @@ async def test_with_a_key_it_is_claudes_answer_that_is_scored(claude, vouch, wri
     assert figures["model_calls"] == len(claude.requests) > 0
 
 
-def test_a_folder_that_is_no_set_is_explained(vouch, tmp_path):
-    run = vouch("eval", tmp_path, "--json")
+def test_a_folder_that_is_no_set_is_explained(vouch_here, tmp_path):
+    run = vouch_here("eval", tmp_path, "--json")
     assert run.status == 1 and "corpus.jsonl cannot be read" in run.json["error"]
 
 

@@ -33,9 +33,9 @@ async def test_a_dropped_connection_does_not_repeat_part_of_a_long_answer(chat, 
     [reply] = await chat.mention(LEAVE)
     slack.fail("chat.postMessage", "drop")
     words = [f"word{n}" for n in range(2500)]
-    parts = [reply, *await at_the_terminal(chat, "revise", " ".join(words))]
-    assert len(parts) == 3
-    assert [word for part in parts for word in part.text.split() if word.startswith("word")] == words
+    parts = await at_the_terminal(chat, "revise", " ".join(words))
+    assert len(parts) == 3 and "Outdated" in reply.text
+    assert [word for part in (reply, *parts) for word in part.text.split() if word.startswith("word")] == words
 
 
 async def test_the_working_sign_goes_even_if_slack_was_slow_to_show_it(chat, slack, monkeypatch):

@@ -67,7 +67,12 @@ async def test_sources_that_disagree_are_both_shown(claude, office):
     claude.on(RESEARCHER, DONE)
     claude.on(SYNTHESISER, [cite("The policy says 25 days", "25 days"), cite(", the handbook 28.", "28 days")])
     answer = await office.ask(BOTH)
-    assert answer.text == "The policy says 25 days [1], the handbook 28. [2]"
+    written, label, *sides = answer.text.split("\n\n")
+    assert (written, label) == ("The policy says 25 days [1], the handbook 28. [2]", "The documents disagree:")
+    assert sorted(sides) == [
+        "“Staff get 25 days of annual leave a year.” [1]",
+        "“Staff get 28 days of annual leave.” [2]",
+    ]
     assert "Where sources disagree" in claude.asked(SYNTHESISER)[0].system
 
 

@@ -101,10 +101,10 @@ async def test_a_question_stays_text_on_the_page_and_in_a_spreadsheet(library):
     assert cells == [markup, "'=1+1", "'@SUM(A1)", "Größe;'-2+3", "连休几天？"]
 
 
-def test_the_command_works_before_any_question_and_names_a_bad_path(vouch, tmp_path):
-    done = vouch("report", "--out", tmp_path / "r.html", "--csv", tmp_path / "r.csv", "--json")
+def test_the_command_works_before_any_question_and_names_a_bad_path(vouch_here, tmp_path):
+    done = vouch_here("report", "--out", tmp_path / "r.html", "--csv", tmp_path / "r.csv", "--json")
     assert done.json["questions"] == 0 and done.json["rates"]["answered"] is None
     assert "No questions in this period" in (tmp_path / "r.html").read_text("utf-8")
     assert len((tmp_path / "r.csv").read_bytes().splitlines()) == 1
-    failed = vouch("report", "--out", tmp_path / "missing" / "r.html")
+    failed = vouch_here("report", "--out", tmp_path / "missing" / "r.html")
     assert failed.status == 1 and "cannot be written" in failed.err

@@ -40,7 +40,7 @@ async def test_a_removed_document_is_left_in_no_table(library):
     await library.answered("Where is the offsite held?")
     kept = await library.answered("How many days of leave do staff get?")
     holding = {"documents", "versions", "contents", "passages", "postings", "answers", "citations", "reviews"}
-    assert await tables_holding(library, "zanzibar") == holding
+    assert await tables_holding(library, "zanzibar") == holding | {"entities", "mentions"}
     await library.remove("zanzibar.md")
     assert await tables_holding(library, "zanzibar") == set()
     assert await library.column("SELECT count(*) FROM vectors") == [1]

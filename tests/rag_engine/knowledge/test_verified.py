@@ -71,12 +71,12 @@ async def test_a_rejected_draft_is_not_served_again_until_it_changes(library):
     assert "28 days" in (await library.ask(QUESTION)).text
 
 
-async def test_the_terminal_shows_what_changed_and_verifies_again(library, vouch):
+async def test_the_terminal_shows_what_changed_and_verifies_again(library, vouch_here):
     await verified(library, choice="revise", text=REVISION)
     await library.add("leave.md", POLICY.replace("25", "26"))
-    [listed] = vouch("verified", "list", "--json").json
+    [listed] = vouch_here("verified", "list", "--json").json
     assert listed["state"] == "changed" and "25 days" in listed["changes"][1] and "26 days" in listed["changes"][2]
-    assert vouch("verified", "keep", listed["id"][:8]).status == 0
+    assert vouch_here("verified", "keep", listed["id"][:8]).status == 0
     answer = await library.ask(QUESTION)
     assert answer.text == REVISION and "26 days" in answer.citations[0].quote
 
