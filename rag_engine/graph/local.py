@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rag_engine.graph.names import names_in, phrases_in
 from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, Scope, is_visible
 from rag_engine.retrieval.search import Hit, Probe
 from rag_engine.retrieval.terms import coverage, terms
 from rag_engine.store.database import Database
@@ -64,11 +64,10 @@ _BEST_PASSAGES = f"""
 SELECT n, found.* FROM unnest(%(versions)s::bigint[], %(firsts)s::bigint[], %(lasts)s::bigint[])
     WITH ORDINALITY t (version, first, last, n),
 LATERAL (
-    SELECT {PASSAGE_COLUMNS}, -(e.embedding <#> %(vector)s::halfvec) AS similarity
+    SELECT {PASSAGE_COLUMNS}, {SIMILARITY} AS similarity
     FROM (SELECT * FROM passages WHERE version_id = version AND id BETWEEN first AND last ORDER BY position LIMIT 300) p
     JOIN readable_versions(%(audiences)s::text[], %(as_of)s::timestamptz) v ON v.id = version
     JOIN documents d ON d.id = v.document_id
-    LEFT JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (d.id, p.hash, %(index)s)
     WHERE {NOT_SUPERSEDED} ORDER BY similarity DESC NULLS LAST, p.id LIMIT 1
 ) found
 """

@@ -43,7 +43,7 @@ async def passages_about(engine: Engine, topic: str, viewer: Viewer) -> list[Pas
     """Search always finds something, so this keeps only what has the topic's words, or means the same."""
     topic = _LEAD.sub("", topic)
     subject = dict.fromkeys(subject_of(topic), 1.0)
-    hits = await engine.search(topic if terms(topic) else topic.upper(), viewer, _PASSAGES)
+    hits = await engine.search(topic if terms(topic) else topic.upper(), viewer, _PASSAGES, layer="local")
 
     def judged_above(logit: float) -> list[Passage]:
         return [hit.passage for hit in hits if hit.logit is not None and hit.logit > logit]

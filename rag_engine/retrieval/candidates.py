@@ -9,10 +9,11 @@ from rag_engine.models.runtime import Vector
 from rag_engine.retrieval import bm25
 from rag_engine.retrieval.index import VectorIndex, vector_literal
 from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, VISIBLE, Scope
+from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, VISIBLE, Scope
 from rag_engine.store.database import Connection, Database, fetch_all
 
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.
+_NARROW_SHARE, _NARROW_BELOW = 0.25, 15_000  # The index misses more, the less of it may be read.
 
 _SETTINGS = """
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
@@ -21,10 +22,8 @@ SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400
 
 _NEAREST_EXACT = f"""
 WITH {VISIBLE}
-SELECT p.id FROM visible v
-JOIN passages p ON p.version_id = v.id
-JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (v.document_id, p.hash, %(index)s)
-ORDER BY e.embedding <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
+SELECT p.id FROM visible v JOIN passages p ON p.version_id = v.id
+ORDER BY {SIMILARITY} DESC NULLS LAST, p.id LIMIT %(limit)s
 """
 
 # A lateral join with OFFSET 0 keeps the index scan on the outside, so it runs until enough readable rows are found.
@@ -39,11 +38,10 @@ WHERE e.embedder_id = {index} ORDER BY e.embedding::{type} <#> %(vector)s::{type
 """
 
 _PASSAGES = f"""
-SELECT {PASSAGE_COLUMNS}, -(e.embedding <#> %(vector)s::halfvec) AS similarity
+SELECT {PASSAGE_COLUMNS}, {SIMILARITY} AS similarity
 FROM passages p
 JOIN versions v ON v.id = p.version_id
 JOIN documents d ON d.id = v.document_id
-LEFT JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (d.id, p.hash, %(index)s)
 WHERE p.id = ANY (%(ids)s::bigint[]) AND {NOT_SUPERSEDED} ORDER BY p.id
 """
 
@@ -80,9 +78,16 @@ async def find_candidates(
     return Candidates(found, {term: boost * matches.rarity(term) for term, boost in boosts.items()})
 
 
+async def _is_worth_a_scan(connection: Connection, passages: int) -> bool:
+    if not _EXACT_BELOW < passages <= _NARROW_BELOW:
+        return passages <= _EXACT_BELOW
+    [stored] = await fetch_all(connection, "SELECT reltuples FROM pg_class WHERE oid = 'vectors'::regclass")
+    return bool(passages < _NARROW_SHARE * stored["reltuples"])
+
+
 async def _nearest(connection: Connection, index: VectorIndex, given: dict[str, Any], passages: int) -> list[int]:
     rows = []
-    if passages > _EXACT_BELOW:
+    if not await _is_worth_a_scan(connection, passages):
         rows = await fetch_all(connection, sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type), given)
     if len(rows) < given["limit"]:  # The index gives up when few of the nearby passages are readable.
         rows = await fetch_all(connection, _NEAREST_EXACT, given)

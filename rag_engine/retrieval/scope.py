@@ -26,6 +26,12 @@ def is_visible(version: str) -> str:
     )"""
 
 
+# Not a join, for which the planner may compare each passage with every vector of its document.
+SIMILARITY = """(
+    SELECT -(e.embedding <#> %(vector)s::halfvec) FROM vectors e
+    WHERE (e.document_id, e.hash, e.embedder_id) = (v.document_id, p.hash, %(index)s)
+)"""
+
 NOT_SUPERSEDED = """NOT EXISTS (
     SELECT FROM readable_superseded(%(audiences)s::text[], %(as_of)s::timestamptz) s
     WHERE (s.document_id, s.hash) = (v.document_id, p.hash)

@@ -43,6 +43,8 @@ def _undated(query: Query) -> Query:
 
 
 async def _holds_the_answer(inquiry: Inquiry, then: Evidence, present: Evidence, day: date) -> bool:
+    if then.communities or present.communities:
+        return bool(then.communities) and day < today()
     if not then.excerpts or not present.excerpts:
         return bool(then.excerpts)
     old, new = then.excerpts[0].hit.passage, present.excerpts[0].hit.passage

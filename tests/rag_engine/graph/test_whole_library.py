@@ -174,3 +174,11 @@ async def test_the_agent_looks_up_a_name_and_surveys_the_reports(claude, library
     async with open_services(load_settings(graph=False)) as services:
         await Library(services).ask(SPENDING, layer="local")
     assert not {"look_up_entity", "survey_documents"} & set(claude.asked(RESEARCHER)[-1].tools)
+
+
+async def test_the_topics_of_an_earlier_year_come_from_the_versions_of_that_year(library):
+    for name, day in (("Parking", date(2020, 1, 1)), ("Lockers", date(2020, 1, 1)), ("Bicycles", None)):
+        await library.add(f"{name}.md", f"# {name}\n{name} can be booked at the front desk.", effective=day)
+    answer = await library.ask("What were the main topics of our documents in 2021?")
+    assert {citation.title for citation in answer.citations} == {"Parking", "Lockers"}
+    assert answer.text.startswith("As of 2021-12-31")
