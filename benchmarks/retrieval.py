@@ -12,6 +12,7 @@ from benchmarks.harness import print_row, temporary_home
 from bot.cli.evaluation import load_corpus, scratch_services, with_progress
 from bot.settings import Settings
 from ingestion.split import PASSAGE_CHARACTERS, split
+from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Dataset, load_dataset
 from rag_engine.evaluation.report import report
 from rag_engine.evaluation.trial import try_question
@@ -20,10 +21,15 @@ from rag_engine.evaluation.trial import try_question
 async def rank_with_vouch(settings: Settings, name: str, dataset: Dataset) -> None:
     async with scratch_services(settings) as services:
         await load_corpus(services, dataset.documents)
-        for history in sorted({False, any(question.history for question in dataset.questions)}):
-            work = partial(try_question, services.engine, history=history, ask=False)
-            outcomes = await with_progress(name, dataset.questions, work)
-            print_row(name, "vouch, with history" if history else "vouch", report(outcomes))
+        runs = {
+            "vouch": (services.engine, False),
+            "vouch, graph off": (Engine(settings.model_copy(update={"graph": False}), services.db), False),
+        }
+        if any(question.history for question in dataset.questions):
+            runs["vouch, with history"] = services.engine, True
+        for run, (engine, history) in runs.items():
+            work = partial(try_question, engine, history=history, ask=False)
+            print_row(name, run, report(await with_progress(name, dataset.questions, work)))
 
 
 def main(
