@@ -1,6 +1,7 @@
 """Many people ask at once through Slack while a large ingest runs, with one worker process and then with two."""
 
 import asyncio
+import gc
 import json
 import os
 import shutil
@@ -73,6 +74,7 @@ async def load_run(rig: Rig, processes: int, people: int, each: int) -> dict[str
                     raise RuntimeError("The ingest ended before the questions did. Give it more --pages.")
                 return {name: processor_seconds(pid) for name, pid in pids.items()} | {"stand-ins": time.process_time()}
 
+            gc.freeze()  # A full collection here takes 70 ms, which would be counted against Vouch.
             before, passages, started = used(), rig.count(database, "passages"), time.monotonic()
             asked = await crowd(slack, people, each)
             after, seconds = used(), time.monotonic() - started

@@ -38,7 +38,7 @@ from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 CONCURRENCY = {
-    inbox.QUESTIONS: 8,
+    inbox.QUESTIONS: 16,
     inbox.ACTIONS: 4,
     inbox.UPLOADS: 2,
     inbox.NOTICES: 1,

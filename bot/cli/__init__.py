@@ -1,5 +1,6 @@
 """The `vouch` command."""
 
+import gc
 import os
 import sys
 from importlib import metadata
@@ -74,6 +75,7 @@ def _options(
 
 
 def main() -> None:
+    gc.freeze()  # What the imports made lives until the end, and collecting it then only delays the exit.
     # libpq would apply these to the local cluster, and no connection string can undo them.
     for name in ("PGSERVICE", "PGDATESTYLE", "PGTZ"):
         os.environ.pop(name, None)

@@ -1,6 +1,7 @@
 """`vouch serve` and `vouch worker`."""
 
 import asyncio
+import gc
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -41,7 +42,9 @@ def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool =
         if task := asyncio.current_task():
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         with suppress(asyncio.CancelledError):
-            async with running(settings, address, take_requests=take_requests):
+            async with running(settings, address, take_requests=take_requests) as services:
+                await services.db.keep_all_open()
+                gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
                 await asyncio.Future()
 
     with exits_with(FAILED):

@@ -18,7 +18,7 @@ from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, gpu_providers
 
 Vector = NDArray[np.float32]
 Input = str | tuple[str, str]
-_NICENESS = {False: 3, True: 10}
+_NICENESS = {False: 8, True: 14}
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

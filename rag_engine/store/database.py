@@ -37,6 +37,10 @@ class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
         self.pool = pool
 
+    async def keep_all_open(self) -> None:
+        """Starting a connection costs the database as much as many queries, and a burst would start them all."""
+        await self.pool.resize(self.pool.max_size, self.pool.max_size)
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
         async with self.pool.connection() as connection, connection.transaction():
