@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -30,6 +31,7 @@ def worker(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Serve metrics and health checks here.")] = None,
 ) -> None:
     """Run workers alone, beside a `vouch serve` on the same database."""
+    os.nice(5)  # A server on the same machine has acknowledgements to send.
     _run_until_stopped(None if port is None else (host, port), take_requests=False)
 
 

@@ -1,5 +1,6 @@
 """The first stage of search, in SQL: BM25 and nearest vectors over the passages that a viewer may read."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,16 +62,22 @@ class Candidates:
 
 
 async def find_candidates(
-    db: Database, index: VectorIndex, scope: Scope, boosts: dict[str, float], vector: Vector, limit: int
+    db: Database,
+    index: VectorIndex,
+    scope: Scope,
+    boosts: dict[str, float],
+    vector: Vector | Awaitable[Vector],
+    limit: int,
 ) -> Candidates:
-    """The best `limit` passages of each retriever, each with both scores."""
-    given = {**scope.parameters, "vector": vector_literal(vector), "index": index.id, "limit": limit}
+    """The best `limit` passages of each retriever, each with both scores. BM25 starts without waiting for the vector."""
     async with db.transaction() as connection:
         # One snapshot, so a document that is being replaced is seen whole, in one version.
         await connection.execute(_SETTINGS)
         matches = await bm25.match(connection, scope.parameters, boosts, limit)
         if not matches.passages:
             return Candidates([], {})
+        literal = vector_literal(await vector if isinstance(vector, Awaitable) else vector)
+        given = {**scope.parameters, "vector": literal, "index": index.id, "limit": limit}
         nearest = await _nearest(connection, index, given, matches.passages)
         scores = await bm25.score(connection, matches, nearest)
         rows = await fetch_all(connection, _PASSAGES, {**given, "ids": [*nearest, *list(scores)[:limit]]})

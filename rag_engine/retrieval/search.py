@@ -1,5 +1,6 @@
 """Hybrid search: BM25 and vectors, fused, then reranked."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -90,8 +91,12 @@ class Searcher:
 
     async def first_stage(self, query: Query, scope: Scope, top_k: int) -> tuple[list[Hit], Probe]:
         embedder = self.index.embedder
-        vector = await embedder.embed_question(query.text)
-        candidates = await find_candidates(self.db, self.index, scope, query.boosts, vector, max(_POOL, top_k))
+        embedding = asyncio.create_task(embedder.embed_question(query.text))
+        try:
+            candidates = await find_candidates(self.db, self.index, scope, query.boosts, embedding, max(_POOL, top_k))
+            vector = await embedding
+        finally:
+            embedding.cancel()
         hits = _fuse(candidates.found, _DENSE_WEIGHT if embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT)
         if focus := query.focus(candidates.weights):
             hits = _favouring(hits, focus)
