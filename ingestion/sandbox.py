@@ -7,6 +7,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 from ingestion.content import Content, RawDocument
@@ -17,7 +18,9 @@ from rag_engine.errors import VouchError
 
 _LARGE = 2**21  # After more bytes than this the process is ended, which is the sure way to get its memory back.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_", "PYTHON", "LD_", "DYLD_", "OPENBLAS_")  # And no secrets.
+_PATIENCE = 1
 _idle: list["_Process"] = []
+_busy: set["_Process"] = set()
 
 
 class _Process:
@@ -51,12 +54,15 @@ async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
     """The document's content, masked."""
     limits = Limits(settings.max_pages, settings.max_rows, settings.max_unpacked_mb)
     task = Task(raw, limits, settings.mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
-    process = _take()
+    process = await _take()
+    _busy.add(process)
     try:
         outcome, size = await asyncio.to_thread(process.run, task)
     except BaseException:
         process.end()
         raise
+    finally:
+        _busy.remove(process)
     if outcome.crash or size + len(raw.data) > _LARGE:
         process.end()
     else:
@@ -72,7 +78,11 @@ async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
     raise VouchError(outcome.refusal or f"{raw.name} {cause}")
 
 
-def _take() -> _Process:
+async def _take() -> _Process:
+    # Most documents are read in less time than another process takes to start, and that one would hold memory too.
+    deadline = time.monotonic() + _PATIENCE
+    while _busy and not _idle and time.monotonic() < deadline:  # noqa: ASYNC110 - callers may be on different loops.
+        await asyncio.sleep(0.01)
     while _idle:
         if (process := _idle.pop()).child.poll() is None:
             return process
