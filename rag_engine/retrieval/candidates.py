@@ -69,7 +69,7 @@ async def find_candidates(
     vector: Vector | Awaitable[Vector],
     limit: int,
 ) -> Candidates:
-    """The best `limit` passages of each retriever, each with both scores. BM25 starts without waiting for the vector."""
+    """The best `limit` passages of each retriever, each with both scores. BM25 does not wait for the vector."""
     async with db.transaction() as connection:
         # One snapshot, so a document that is being replaced is seen whole, in one version.
         await connection.execute(_SETTINGS)
