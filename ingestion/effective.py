@@ -36,7 +36,8 @@ class Slot:
         if self.awaited:
             return f"This version is not in force until {day_of(self.effective_at)}."
         if self.overtaken and self.ended_at:
-            return f"This version is history: a later one is in force from {day_of(self.ended_at)}."
+            day = day_of(self.ended_at)
+            return f"This version is history: a later one is in force from {day}. To replace that, use its date."
         return None
 
 

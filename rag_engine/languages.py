@@ -20,6 +20,7 @@ Phrase = Literal[
     "welcome",
     "as_of",
     "only_today",
+    "other_versions",
 ]
 _BY_SCRIPT = {"ko": r"\p{Hangul}", "ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}"}
 

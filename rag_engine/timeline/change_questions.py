@@ -17,13 +17,13 @@ _FORMS = [
         rf"(?:what (?:are|were) |(?:are|were) there |list |summari[sz]e )?"
         rf"(?:the |any )?(?:latest |recent )?changes{_OF}",
         rf"(?:has|did) anything changed?{_OF}",
-        r"(?:how )?(?:has|have|did|will) (?P<subject>.+) (?:changed?|been (?:changed|updated|revised))",
+        r"(?:how |when )?(?:has|have|did|will) (?P<subject>.+) (?:changed?|been (?:changed|updated|revised))",
         r"what(?:['’]s| is| are) the differences? between the (?:old|previous) and (?:the )?(?:new|current) "
         r"(?P<subject>.+)",
     )
 ]
 _AHEAD = re.compile(r"(?i)\b(?:will|changing|going to change)\b")
-_VAGUE = re.compile(r"(?i) (?:recently|lately|since (?:the )?(?:last|previous) version)\b")
+_VAGUE = re.compile(r"(?i) (?:recently|lately|ever|over time|since (?:the )?(?:last|previous) version)\b")
 _LONGEST = 300
 
 

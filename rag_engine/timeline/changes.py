@@ -86,7 +86,8 @@ def _listing(one: Comparison, asked: ChangeQuestion, limit: int, citations: list
     before = mark(old, [d.old for d in changes if d.old] or one.old_lines)
     after = mark(new, [d.new for d in changes if d.new] or one.new_lines)
     verb = "differs from" if changes else "says the same as"
-    blocks = [f"{new.title}: the version of {new.day}{after} {verb} that of {old.day}{before}."]
+    other = "an earlier one of that day" if old.day == new.day else f"that of {old.day}"
+    blocks = [f"{new.title}: the version of {new.day}{after} {verb} {other}{before}."]
     for change in changes:
         labels = ("Before", "After") if change.old and change.new else ("Removed", "Added")
         place = next(line for line in (change.new, change.old) if line).headings[-1:]

@@ -16,7 +16,7 @@ from rag_engine.timeline.versions import Version, versions_of
 
 _GENERIC = set(terms("policy document doc file page guide guideline rule version latest new current company md pdf"))
 _TELLS_OF_CHANGES = re.compile(r"(?i)\bchange ?log|release notes|what.{1,4}(?:new|changed)|^(?:recent )?changes\b")
-_MAX_DOCUMENTS = 3
+_MAX_DOCUMENTS, _MAX_STEPS_BACK = 3, 20
 
 _SECTIONS = """
 SELECT c.sections FROM readable_documents(%s::text[]) d
@@ -48,8 +48,18 @@ async def compare(inquiry: Inquiry, asked: ChangeQuestion) -> list[Comparison]:
         return [one for one in await _compared(inquiry, asked, documents, changed_only=True) if one.differences]
     near = {passage.document_id for passage in (await inquiry.gather(Query(subject))).passages}
     found = await _compared(inquiry, asked, [d for d in documents if d.id in near], changed_only=True)
-    about = [replace(one, differences=[d for d in one.differences if _is_about(one, d, wanted)]) for one in found]
-    return [one for one in about if one.differences]
+    steps = 0 if asked.since or asked.ahead else _MAX_STEPS_BACK
+    return [about for one in found if (about := await _last_change_to(inquiry, one, wanted, steps))]
+
+
+async def _last_change_to(inquiry: Inquiry, one: Comparison, wanted: set[str], steps: int) -> Comparison | None:
+    """Goes back through the versions, because the latest may have changed only something else."""
+    if changes := [difference for difference in one.differences if _is_about(one, difference, wanted)]:
+        return replace(one, differences=changes)
+    if not steps or not (place := one.versions.index(one.old)):
+        return None
+    earlier = await _comparison(inquiry, one.document, one.versions, one.versions[place - 1], one.old)
+    return earlier and await _last_change_to(inquiry, earlier, wanted, steps - 1)
 
 
 def _named(documents: list[Document], subject: set[str]) -> list[Document]:
@@ -91,14 +101,20 @@ async def _compared(
     pairs = [(d, *_ends(histories[d.id], asked, now)) for d in documents if d.id in histories]
     pairs = [(document, old, new) for document, old, new in pairs if old != new or not changed_only]
     pairs.sort(key=lambda pair: (pair[1] != pair[2], pair[2].effective_at), reverse=True)
-    found = []
-    for document, old, new in pairs[:_MAX_DOCUMENTS]:
-        rows = [await db.one(_SECTIONS, [viewer.sql, version.id]) for version in (old, new)]
-        before, after = [await asyncio.to_thread(lines_of, row["sections"] if row else []) for row in rows]
-        if all(rows):
-            changes = await asyncio.to_thread(differences, before, after)
-            found.append(Comparison(document, histories[document.id], old, new, before, after, changes))
-    return found
+    found = [await _comparison(inquiry, d, histories[d.id], old, new) for d, old, new in pairs[:_MAX_DOCUMENTS]]
+    return list(filter(None, found))
+
+
+async def _comparison(
+    inquiry: Inquiry, document: Document, versions: list[Version], old: Version, new: Version
+) -> Comparison | None:
+    """None if the document has just been removed."""
+    rows = [await inquiry.db.one(_SECTIONS, [inquiry.scope.viewer.sql, version.id]) for version in (old, new)]
+    if not all(rows):
+        return None
+    before, after = [await asyncio.to_thread(lines_of, row["sections"]) for row in rows if row]
+    changes = await asyncio.to_thread(differences, before, after)
+    return Comparison(document, versions, old, new, before, after, changes)
 
 
 def _ends(versions: list[Version], asked: ChangeQuestion, now: datetime) -> tuple[Version, Version]:

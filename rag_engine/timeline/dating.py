@@ -10,7 +10,7 @@ from rag_engine.languages import phrase
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.terms import terms
 from rag_engine.timeline.days import day_of, end_of, today
-from rag_engine.timeline.moments import moment_in, periods_in, without_periods
+from rag_engine.timeline.moments import hints_at_another_day, moment_in, periods_in, without_periods
 from rag_engine.timeline.versions import versions_of
 
 _CLEARLY_BETTER = 0.15
@@ -21,6 +21,8 @@ async def at_its_date(inquiry: Inquiry, present: Evidence, planned: date | None 
     asked, scope = inquiry.query, inquiry.scope
     moment = moment_in(asked.text, today())
     day = planned or (moment and moment.day)
+    if not day and not scope.as_of and hints_at_another_day(asked.question, today()):
+        await _name_the_version(inquiry, present)
     if not day or day == today() or (scope.as_of and day_of(scope.as_of) != day):
         return present
     inquiry.scope = replace(scope, as_of=scope.as_of or end_of(day))
@@ -35,6 +37,17 @@ async def at_its_date(inquiry: Inquiry, present: Evidence, planned: date | None 
     if day < today() and present.excerpts and not _names_the_date(present.excerpts[0].hit.passage.labelled_text, asked):
         inquiry.lead = phrase("only_today", inquiry.question).format(day=day)
     return present
+
+
+async def _name_the_version(inquiry: Inquiry, present: Evidence) -> None:
+    """The asker may have meant another version, and must not take today's figure for that one's."""
+    if not present.excerpts:
+        return
+    passage = present.excerpts[0].hit.passage
+    versions = (await versions_of(inquiry.db, inquiry.scope.viewer, [passage.document_id])).get(passage.document_id, [])
+    quoted = next((version for version in versions if version.id == passage.version_id), None)
+    if quoted and len(versions) > 1 and not _names_the_date(present.excerpts[0].best.text, inquiry.query):
+        inquiry.lead = phrase("other_versions", inquiry.question).format(day=quoted.day)
 
 
 def _undated(query: Query) -> Query:

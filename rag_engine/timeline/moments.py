@@ -25,6 +25,8 @@ _PRESENT = re.compile(
 )
 _PAST = re.compile(r"(?i)\b(?:was|were|did|had|could|used to|applied)\b")
 _FUTURE = re.compile(r"(?i)\bwill\b")
+_WHAT_IS = re.compile(r"(?i)\W*what(?:['’]s| is| are)\b")
+_EARLIER = re.compile(rf"(?i)\b(?:previous(?:ly)?|former(?:ly)?|the old|used to|Q[1-4]|{_MONTH} {_YEAR})\b")
 _NOW = re.compile(r"(?i)\b(?:now|today|currently)\W*$")
 # What stands before a date that belongs to an event or a noun, or that bounds a period.
 _SUBJECT = re.compile(
@@ -73,14 +75,22 @@ def moment_in(question: str, today: date) -> Moment | None:
         if len(periods) > 1 or period.lead not in ("", "in", "on", "during", *_POINTS):
             return None
         if period.lead not in _POINTS[:2]:
-            in_tense = ahead if period.first > today else _PAST.search(plain)
+            in_tense = (ahead if period.first > today else _PAST.search(plain)) and not _PRESENT.search(plain)
+            coming = period.first > today and _WHAT_IS.match(plain)  # "What is the rate next year?"
             subject = _SUBJECT.search(before[-40:]) or _ASKS_OF_EVENT.search(plain) or not _CLOSES.match(after)
-            if subject or not in_tense or _PRESENT.search(plain):
+            if subject or not (in_tense or coming):
                 return None
     rest = without_periods(question, periods)
     if period.first <= today <= period.last or period.lead == "since" or not any(map(str.isalnum, rest)):
         return None
     return Moment(period.last, rest)
+
+
+def hints_at_another_day(question: str, today: date) -> bool:
+    """Looser than `moment_in`: true for "the 2024 rate" and "the previous rate", which name no one day."""
+    other_year = any(int(year) != today.year for year in re.findall(rf"\b{_YEAR}\b", question))
+    other_period = any(not period.first <= today <= period.last for period in periods_in(question, today))
+    return other_year or other_period or bool(_EARLIER.search(question))
 
 
 def periods_in(text: str, today: date, *, ahead: bool = False) -> list[Period]:

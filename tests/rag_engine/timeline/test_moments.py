@@ -43,6 +43,7 @@ def test_a_date_is_found_and_taken_out(words, day):
         ("Can you tell me what the rate was last June?", "2026-06-30"),
         ("What is the mileage rate as of 2025-06-01?", "2025-06-01"),
         ("What will the rate be in March?", "2027-03-31"),
+        ("What is the rate next year?", "2027-12-31"),
         ("What is the mileage rate? And last June?", "2026-06-30"),
         ("What was the rate last June? What about in 2024?", "2024-12-31"),
     ],

@@ -50,7 +50,9 @@ async def test_versions_find_their_place_in_whatever_order_they_arrive(library):
 async def test_the_same_date_corrects_and_the_same_file_is_unchanged(library):
     await library.add("travel.md", travel(45, NEW))
     late = await library.add("travel.md", travel(40, OLD))
-    assert late.warnings == ["This version is history: a later one is in force from 2025-07-01."]
+    assert late.warnings == [
+        "This version is history: a later one is in force from 2025-07-01. To replace that, use its date."
+    ]
     for again in (travel(40, OLD), travel(45, NEW)):
         assert (await library.add("travel.md", again)).status == "unchanged"
     assert await rate_on(library, OLD) == [40]
@@ -108,6 +110,33 @@ async def test_a_date_before_the_library_falls_back_to_today_and_says_so(library
     assert "45 cents" in answer.text and "nothing on this from 2019-12-31" in answer.text and not answer.as_of
     forced = await library.ask(RATE, as_of=end_of(date(2019, 12, 31)))
     assert forced.status == "not_found" and "As of 2019-12-31" in forced.text
+
+
+async def test_a_date_that_picks_no_version_is_told_which_one_answered(library):
+    note = "This is from the version in force since 2025-07-01."
+    vague = ["What was the previous mileage rate?", "What was the 2024 mileage rate?", "mileage rate March 2025"]
+    await library.add("travel.md", travel(45, NEW))
+    assert note not in (await library.ask(vague[0])).text  # There is no other to mistake it for.
+    await library.add("travel.md", travel(40, OLD))
+    for question in vague:
+        answer = await library.ask(question)
+        assert answer.text.startswith(note) and "45 cents" in answer.text
+    assert note not in (await library.ask(RATE)).text
+
+
+async def test_a_topic_is_followed_back_to_its_last_change(library):
+    await two_versions(library)
+    await library.add("travel.md", travel(45, "2025-09-01"))
+    for question in ("Has the mileage rate ever changed?", "When did the mileage rate change?"):
+        text = (await library.ask(question)).text
+        assert "the version of 2025-07-01" in text and "40 cents" in text and "Night" not in text
+    assert "40 cents" not in (await library.ask("Has the mileage rate changed since August 2025?")).text
+
+
+async def test_two_versions_of_one_day_are_told_apart(library):
+    await library.add("travel.md", travel(40))
+    await library.add("travel.md", travel(45))
+    assert "differs from an earlier one of that day [1]" in (await library.ask(CHANGED)).text
 
 
 async def test_a_later_report_about_that_year_is_the_answer(library):
