@@ -59,8 +59,8 @@ async def asearch(
     checked_question(query)
     if top_k is not None and not (isinstance(top_k, int) and 1 <= top_k <= MAX_TOP_K):
         raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
-    options = _options(as_of, layer)
-    hits = await in_background(lambda services: services.engine.search(query, _viewer(everything), top_k, **options))
+    viewer, options = _viewer(everything), _options(as_of, layer)
+    hits = await in_background(lambda services: services.engine.search(query, viewer, top_k, **options))
     return [SearchResult(**hit.public()) for hit in hits]
 
 
@@ -69,8 +69,8 @@ async def aask(
 ) -> AskResult:
     """Answer one question, with citations. `everything` adds channels' and people's own documents."""
     checked_question(question)
-    options = _options(as_of, layer)
-    answer = await in_background(lambda services: services.ask_and_save(question, _viewer(everything), **options))
+    viewer, options = _viewer(everything), _options(as_of, layer)
+    answer = await in_background(lambda services: services.ask_and_save(question, viewer, **options))
     return AskResult(**answer.public())
 
 
@@ -80,6 +80,8 @@ ask = blocking(aask)
 
 
 def _viewer(everything: bool) -> Viewer:
+    if everything not in (True, False, None):  # The text "false" would open private documents.
+        raise VouchError(f"everything is {everything!r}. Give True or False.")
     return Viewer.everything() if everything else Viewer.company()
 
 
@@ -90,6 +92,8 @@ def _options(as_of: date | str | None, layer: Layer | None) -> dict[str, Any]:
 
 
 def _checked(tags: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(tags, Mapping):
+        raise VouchError(f'tags is {tags!r}. Give a dict, such as {{"team": "people"}}.')
     for key, value in tags.items():
         if not (isinstance(key, str) and isinstance(value, str) and clean(key)):
             raise VouchError(f"{key!r}: {value!r} is not a tag. Give a name and a value, both as text.")

@@ -81,6 +81,9 @@ def test_a_wrong_call_names_the_cure_and_a_mended_setting_is_read(monkeypatch):
         (lambda: bot.search("a", top_k=0), "from 1 to 1000"),
         (lambda: bot.ingest("a.md", audience="everyone"), "company, channel:ID or user:ID"),
         (lambda: bot.ingest("a.md", tags={"year": 2024}), "both as text"),
+        (lambda: bot.ingest("a.md", tags=["a=b"]), "Give a dict"),
+        (lambda: bot.search("a", everything="false"), "True or False"),
+        (lambda: bot.ask("a", everything="no"), "True or False"),
         (lambda: bot.ingest("a.md", effective="soon"), "effective"),
     ]:
         with pytest.raises(bot.VouchError, match=cure):
