@@ -87,7 +87,7 @@ class Api:
     def _guarded(
         self, model: type[Body], handle: Callable[[Body], Awaitable[Any]]
     ) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def route(request: web.Request) -> web.Response:
+        async def respond(request: web.Request) -> web.Response:
             if not (token := self.services.settings.api_token):
                 return _error(404, "The API is off. Set VOUCH_API_TOKEN to turn it on.")
             scheme, _, given = request.headers.get("Authorization", "").partition(" ")
@@ -106,13 +106,16 @@ class Api:
             except VouchError as error:
                 return _error(400, str(error))
             try:
-                reply = web.json_response(await handle(body))
+                return web.json_response(await handle(body))
             except (VouchError, psycopg.OperationalError) as error:
                 return _error(503, str(error) if isinstance(error, VouchError) else "The database cannot be reached.")
             except Exception:
                 log.exception("%s failed", request.path)
                 return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
-            log.info("Served an API call", extra={"facts": {"route": request.path}})
+
+        async def route(request: web.Request) -> web.Response:
+            reply = await respond(request)
+            log.info("Served an API call", extra={"facts": {"route": request.path, "http_status": reply.status}})
             return reply
 
         return route

@@ -57,6 +57,13 @@ async def test_only_the_token_opens_it(serve):
             assert (await post(client, path, headers, json={"query": "a", "question": "a"}))[0] == 401
 
 
+async def test_a_refused_call_is_logged_with_its_status(serve, caplog):
+    client, _ = await serve()
+    with caplog.at_level("INFO", "bot.api"):
+        await post(client, "/v1/ask", {}, json={"question": QUESTION})
+    assert [r.facts for r in caplog.records if r.name == "bot.api"] == [{"route": "/v1/ask", "http_status": 401}]
+
+
 async def test_without_a_token_it_is_off_and_health_still_answers(serve):
     client, _ = await serve(api_token=None)
     status, reply = await post(client, "/v1/ask", {"Authorization": "Bearer "}, json={"question": QUESTION})
