@@ -41,7 +41,7 @@ class EngineSettings(BaseSettings):
     rerank_candidates: int = Field(16, ge=0, le=200)
     top_k: int = Field(6, ge=1, le=50)
     graph: bool = True
-    layer: Layer | Literal["auto"] = "auto"
+    layer: Literal["auto", Layer] = "auto"
     global_tokens: int = Field(60_000, ge=10_000)
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")

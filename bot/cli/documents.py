@@ -102,7 +102,7 @@ async def _named(services: Services, name: str, *, by_file_name: bool = False) -
         options = "".join(f"\n  {d.id}  {d.source} ({format_audience(d.audience)})" for d in found)
         raise VouchError(f"{name} names several documents. Give one's id:{options}")
     if not found:
-        raise VouchError(f"There is no document {name}. `vouch docs list` shows them all.")
+        raise VouchError(f"There is no document {name}. Give a full path, title or id from `vouch docs list`.")
     return found[0]
 
 
