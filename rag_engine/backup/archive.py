@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, PositiveInt, ValidationError
 
+from rag_engine import outages
 from rag_engine.errors import VouchError
 
 FORMAT = 1
+USE_THE_ORIGINAL = "Restore the file as `vouch backup` wrote it, or use another backup."
 _MANIFEST = "vouch-backup.json"
 _FIRST_NAME = 30  # Where a ZIP has the name of its first member.
 
@@ -28,7 +30,7 @@ class _Versioned(BaseModel):
 
 
 class Manifest(_Versioned):
-    schema_version: int
+    schema_version: PositiveInt
     taken_at: AwareDatetime
     tables: dict[str, Table]
     sequences: dict[str, int]
@@ -58,14 +60,22 @@ def writing(path: Path, manifest: Manifest) -> Iterator[ZipFile]:
         finally:
             Path(partial).unlink(missing_ok=True)
     except OSError as error:
-        raise VouchError(f"Cannot write {path} ({error.strerror}). Check the folder and its free space.") from None
+        if outages.is_disk_full(error):
+            raise VouchError(f"{outages.disk_full(path)} Or name a file on another disk.") from None
+        raise VouchError(
+            f"Cannot write {path} ({error.strerror}). Name a file in a folder that you may write to."
+        ) from None
 
 
 def verified(path: Path) -> Manifest:
     """The manifest, once every member has matched its checksum."""
-    damaged = VouchError(f"{path} is cut short or damaged. Copy it again, or use another backup.")
+    damaged = VouchError(
+        f"{path} is cut short, damaged or edited. Copy it again as `vouch backup` wrote it, or use another backup."
+    )
     try:
         if not _begins_as_backup(path):
+            if _holds_a_manifest(path):
+                raise VouchError(f"{path} is a backup that was unpacked and packed again. {USE_THE_ORIGINAL}")
             raise VouchError(f"{path} is not a Vouch backup. Name a file that `vouch backup` wrote.")
     except OSError as error:
         raise VouchError(f"Cannot read {path} ({error.strerror}). Name a file that `vouch backup` wrote.") from None
@@ -83,6 +93,14 @@ def verified(path: Path) -> Manifest:
     except (BadZipFile, zlib.error, ValidationError, EOFError, KeyError, OSError, RuntimeError, ValueError):
         raise damaged from None
     return manifest
+
+
+def _holds_a_manifest(path: Path) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return any(name.endswith(_MANIFEST) for name in archive.namelist())
+    except (BadZipFile, RuntimeError, ValueError):
+        return False
 
 
 def _begins_as_backup(path: Path) -> bool:

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import psycopg
 from psycopg import sql
 
+from rag_engine import outages
 from rag_engine.backup import archive, catalog
 from rag_engine.backup.archive import Manifest, Table
 from rag_engine.errors import VouchError
@@ -18,6 +19,7 @@ from rag_engine.store.direct import SCHEMA, Direct, connect
 _CHUNK = 1 << 18
 _WORKERS = "procrastinate_workers"
 _FILLED_BY_STARTING = {"embedders", _WORKERS}
+_REFUSED_CONTENTS = (psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError)
 _RUNNING = "SELECT FROM {} WHERE last_heartbeat > now() - interval '20 seconds'"
 # An HNSW index that outgrows this is built several times more slowly.
 _INDEX_MEMORY = """
@@ -38,16 +40,30 @@ async def restore(settings: EngineSettings, path: Path) -> tuple[Manifest, dict[
             await _clear(connection)
             await migrate.upgrade(connection, SCHEMA, manifest.schema_version)
             with ZipFile(path) as members:
-                rows = await _load(connection, manifest, members)
+                try:
+                    rows = await _load(connection, manifest, members)
+                except _REFUSED_CONTENTS as error:
+                    if isinstance(error, psycopg.errors.InsufficientPrivilege):
+                        raise
+                    raise _edited(error.diag.message_primary or "a name that Postgres cannot take") from None
             await migrate.upgrade(connection, SCHEMA)
+    except psycopg.errors.DiskFull:
+        raise VouchError(f"Nothing was changed. {outages.DATABASE_FULL}") from None
     except psycopg.Error as error:
         if not (cause := error.diag.message_primary):  # The rest of a server's message can quote a row.
             raise
         raise VouchError(
             f"Postgres refused the restore ({cause}), and nothing was changed. "
-            "Run `vouch doctor` with the same settings, and check the server's free space."
+            "Run `vouch doctor` with the same settings."
         ) from None
     return manifest, rows
+
+
+def _edited(sign: str) -> VouchError:
+    """The checksums have matched by now, so this is not damage in transit."""
+    return VouchError(
+        f"The backup seems to have been edited ({sign}), and nothing was changed. {archive.USE_THE_ORIGINAL}"
+    )
 
 
 async def _clear(connection: Direct) -> None:
@@ -79,17 +95,19 @@ async def _load(connection: Direct, manifest: Manifest, members: ZipFile) -> dic
     async def alter(table: str, change: str, *parts: sql.Composable) -> None:
         await connection.execute(sql.SQL("ALTER TABLE {} " + change).format(catalog.named(table), *parts))
 
+    tables = await catalog.tables(connection)
+    if missing := sorted(tables.keys() - manifest.tables.keys()):
+        raise _edited(f"it lacks the table {missing[0]}")
     # Without its foreign keys a table can be filled in any order, and without its indexes much faster.
     keys = await catalog.foreign_keys(connection)
     for table, key, _ in keys:
         await alter(table, "DROP CONSTRAINT {}", sql.Identifier(key))
     await connection.execute(_INDEX_MEMORY)
     rows = {}
-    for name, made in (await catalog.tables(connection)).items():
-        if saved := manifest.tables.get(name):
-            await alter(name, "DISABLE TRIGGER USER")  # What they wrote the first time is in the backup.
-            rows[name] = await _fill(connection, name, made, saved, members)
-            await alter(name, "ENABLE TRIGGER USER")
+    for name, made in tables.items():
+        await alter(name, "DISABLE TRIGGER USER")  # What they wrote the first time is in the backup.
+        rows[name] = await _fill(connection, name, made, manifest.tables[name], members)
+        await alter(name, "ENABLE TRIGGER USER")
     for table, key, definition in keys:
         await alter(table, "ADD CONSTRAINT {} {}", sql.Identifier(key), sql.SQL(definition))
     for name in manifest.sequences.keys() & await catalog.sequences(connection):
@@ -108,7 +126,7 @@ async def _fill(connection: Direct, name: str, made: Table, saved: Table, member
                 await copy.write(chunk)
     for index, definition in (saved.indexes | made.indexes).items():
         if not re.match(r"CREATE (UNIQUE )?INDEX ", definition):
-            raise VouchError(f"The backup's index {index} is damaged, and nothing was changed. Use another backup.")
+            raise _edited(f"its index {index} is no index")
         await connection.execute(definition.encode(), binary=True)  # This protocol takes one statement only.
     await connection.execute(sql.SQL("ANALYZE {}").format(catalog.named(name)))
     return cursor.rowcount

@@ -252,6 +252,48 @@ async def test_a_file_that_cannot_be_restored_changes_nothing(saved, target):
     assert everything(target) == before
 
 
+async def test_a_backup_that_was_edited_and_packed_again_is_blamed_and_not_the_server(saved, target):
+    whole = saved.read_bytes()
+
+    def pack_again(folder):
+        with ZipFile(saved) as old:
+            members = {name: old.read(name) for name in sorted(old.namelist())}
+        with ZipFile(saved, "w") as new:
+            for name, content in members.items():
+                new.writestr(folder + name, content)
+
+    def edit(change):
+        return lambda: rewrite(saved, change)
+
+    for spoil in [
+        lambda: pack_again(""),
+        lambda: pack_again("unpacked/"),
+        edit(lambda _, members: members.update({"tables/documents": b"a line of my own\n"})),
+        edit(lambda _, members: members.update({"tables/documents": members["tables/documents"] * 2})),
+        edit(lambda _, members: members.update({"tables/versions": b""})),
+        edit(lambda manifest, _: manifest["tables"]["documents"]["columns"].append("colour")),
+        edit(lambda manifest, _: manifest["tables"].pop("vectors")),
+        edit(lambda manifest, _: manifest.update(schema_version=1)),
+        edit(lambda manifest, _: manifest.update(schema_version=0, tables={})),
+    ]:
+        saved.write_bytes(whole)
+        spoil()
+        error = (await call("restore", saved, url=target))["error"]
+        assert "as `vouch backup` wrote it" in error and "free space" not in error
+    assert query(target, "SELECT FROM pg_tables WHERE schemaname = 'vouch'") == []
+
+
+async def test_a_restore_that_fills_the_server_s_disk_says_so(saved, target):
+    query(
+        target,
+        "CREATE FUNCTION public.no_room() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN "
+        "RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device'; END $$; "
+        "CREATE EVENT TRIGGER no_room ON ddl_command_start WHEN TAG IN ('DROP INDEX') EXECUTE FUNCTION no_room()",
+    )
+    error = (await call("restore", saved, url=target))["error"]
+    assert "disk is full" in error and "Nothing was changed" in error and "doctor" not in error
+
+
 async def test_damage_anywhere_is_noticed_or_harmless(saved):
     def contents():
         manifest = archive.verified(saved)
@@ -275,7 +317,7 @@ async def test_a_backup_that_fails_keeps_the_last_one(saved, target, monkeypatch
     whole = saved.read_bytes()
     assert "nothing to back up" in (await call("backup", saved, url=target))["error"]
     monkeypatch.setattr(saving, "_copy", full_disk)
-    assert "No space left" in (await call("backup", saved))["error"]
+    assert f"The disk that holds {saved} is full" in (await call("backup", saved))["error"]
     assert saved.read_bytes() == whole and list(saved.parent.iterdir()) == [saved]
 
 
