@@ -78,6 +78,9 @@ class Settings(IngestionSettings):
     microsoft_token_issuer: str = Field(
         "https://api.botframework.com", validation_alias="MICROSOFT_TOKEN_ISSUER", pattern=_SAFE_URL
     )
+    microsoft_graph_url: str = Field(
+        "https://graph.microsoft.com", validation_alias="MICROSOFT_GRAPH_URL", pattern=_SAFE_URL
+    )
     teams_development: bool = False
 
     @field_validator("microsoft_app_id", "microsoft_app_tenant_id")

@@ -48,6 +48,7 @@ class Connector(LoopbackServer):
             "MICROSOFT_APP_TENANT_ID": TENANT,
             "MICROSOFT_OPENID_METADATA_URL": f"{self.url}/openid",
             "MICROSOFT_LOGIN_URL": self.url,
+            "MICROSOFT_GRAPH_URL": f"{self.url}/graph",
         }
 
     def fail(self, route, status, *, times=1, retry_after=None, place=None):
