@@ -12,7 +12,7 @@ from bot.chat import conflicts, outbox, pacing, phrases, quiz_cards
 from bot.chat.cards import Card
 from bot.chat.composing import compose
 from bot.chat.outbox import Entry
-from bot.chat.platform import Part, Platform, Undeliverable
+from bot.chat.platform import Deleted, Part, Platform, Undeliverable
 from bot.chat.requests import Conversation
 from bot.chat.services import Services
 from rag_engine.store.jobs import RetryLater
@@ -46,6 +46,8 @@ class _Delivery:
         self.services, self.message, self.address = services, message, message.address
         self.platform: Platform = services.platform(message.address.conversation.place.platform)
         self.recorded = [list(message.posted), message.posting]
+        self.awaited = not message.delivered
+        """Whether the reader needs the message wherever it can go. A remark on an old one is no use elsewhere."""
 
     async def run(self) -> None:
         asked_in, private = self.address.conversation, self.address.route != "here"
@@ -60,10 +62,14 @@ class _Delivery:
         if late_by:
             await pacing.wait_for_turn(db, key, "late", pacing.LATE_INTERVAL)
         try:
-            await self.send(await self.platform.render(await self.card(late_by)))
+            card = await self.card(late_by)
+            self.awaited |= card.is_answer and not card.banner
+            await self.send(await self.platform.render(card))
         except RetryLater:
             await pacing.give_up_turn(db, key)
             raise
+        except Deleted:
+            log.info("Someone has deleted a message, so it is not brought up to date")
         except Undeliverable as error:
             log.error("A message could not be delivered: %s", error)
             if not self.message.posted:
@@ -119,9 +125,10 @@ class _Delivery:
             if address.route == "whisper" and address.whisper_to and len(parts) == 1:
                 return await self.platform.whisper(address.whisper_to, parts[0])
         except Undeliverable as error:
-            if self.message.posted:
+            if address.route == "here" and not self.awaited:
                 raise
             log.log(logging.WARNING if address.route == "here" else logging.INFO, "Sending directly instead: %s", error)
+            await self.delete_from(0)
         address.conversation, address.route = await self.platform.direct(address.person, address.conversation), "here"
         await self.record(posting=False)
         return await self.show(parts)
@@ -135,16 +142,32 @@ class _Delivery:
                 posted += [found] if found else []
                 self.message.streaming &= bool(posted)
                 await self.record(posting=False)
+            if number < len(posted):
+                await self.replace(number, part, marker)
+            else:
+                await self.post(part, marker)
+        await self.delete_from(len(parts))
+
+    async def replace(self, number: int, part: Part, marker: str) -> None:
+        conversation, posted = self.address.conversation, self.message.posted
+        try:
             if self.message.streaming:
                 posted[0] = await self.platform.end_stream(conversation, posted[0], part, marker)
                 self.message.streaming = False
                 await self.record(posting=False)
-            elif number < len(posted):
-                await self.platform.update(conversation, posted[number], part)
             else:
-                await self.post(part, marker)
-        while len(posted) > len(parts):
-            await self.platform.delete(conversation, posted.pop())
+                await self.platform.update(conversation, posted[number], part)
+        except Undeliverable as error:
+            if isinstance(error, Deleted) and not self.awaited:
+                raise
+            log.warning("Deleting a message and posting it anew: %s", error)
+            await self.delete_from(number)  # The later parts too, or they would stand above this one.
+            await self.post(part, marker)
+
+    async def delete_from(self, number: int) -> None:
+        while len(self.message.posted) > number:
+            await self.platform.delete(self.address.conversation, self.message.posted.pop())
+            self.message.streaming = False
             await self.record(posting=False)
 
     async def post(self, part: Part, marker: str) -> None:

@@ -17,6 +17,10 @@ class Undeliverable(Exception):
     """The platform will never take this message here."""
 
 
+class Deleted(Undeliverable):
+    """The message that was to be changed is not there."""
+
+
 @dataclass(frozen=True)
 class Standing:
     """The default is the narrowest, and is what someone gets who cannot be looked up."""
@@ -88,7 +92,7 @@ class Platform(Protocol):
     def stream(self, conversation: Conversation, person: Identity) -> Stream | None: ...
 
     async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
-        """Replace what was streamed, and return the id that the message has from now on."""
+        """Replace what was streamed, and return the message's id. After `Undeliverable`, it is posted anew."""
 
     async def delete(self, conversation: Conversation, message: str) -> None: ...
 
