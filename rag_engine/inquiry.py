@@ -11,7 +11,7 @@ from rag_engine.answer import Answer, Draft, Status, Step, Turn, Usage
 from rag_engine.confidence import UNCHECKED, USABLE, evidence_confidence
 from rag_engine.graph.subjects import layer_for
 from rag_engine.languages import phrase
-from rag_engine.llm.claude import ModelError
+from rag_engine.llm.failures import Declined, ModelError
 from rag_engine.llm.writer import OnText
 from rag_engine.retrieval.cache import CachedSearcher
 from rag_engine.retrieval.excerpts import Excerpt
@@ -64,6 +64,8 @@ class Inquiry:
         self.lead = phrase("as_of", self.question).format(day=day_of(self.scope.as_of)) if self.scope.as_of else ""
         """Tells the reader which day's documents the answer is from."""
         self.layer = layer_for(self.question, self.settings.layer)
+        self.declined = False
+        """Whether Claude has declined any call about this question."""
         self._started = self._noted = time.monotonic()
 
     async def gather(self, query: Query, tags: Mapping[str, str] | None = None, layer: Layer | None = None) -> Evidence:
@@ -105,7 +107,8 @@ class Inquiry:
 
     def failed(self, name: str, error: ModelError) -> None:
         log.warning("Claude failed at the %s step: %s", name, error)
-        self.note(name, f"failed: {error}")
+        self.note(name, f"failed: {error.cause}")
+        self.declined |= isinstance(error, Declined)
 
     def note(self, name: str, detail: str) -> None:
         now = time.monotonic()

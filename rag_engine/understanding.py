@@ -61,6 +61,8 @@ async def _plan(inquiry: Inquiry, claude: Claude) -> Plan | None:
     inquiry.shown.update(*(turn.evidence for turn in inquiry.history))
     tags = await readable_tags(inquiry.db, inquiry.scope.viewer)
     plan = await inquiry.attempt("plan", make_plan(claude, inquiry.usage, inquiry.question, inquiry.history, tags))
+    if plan and inquiry.settings.citation_mode == "plain":
+        plan.reply = ""  # Nothing checks it, and a weak model makes up an answer there.
     if plan:
         inquiry.note("plan", f"{plan.route}, {plan.complexity}, {plan.layer}")
     return plan

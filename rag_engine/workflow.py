@@ -18,7 +18,8 @@ from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.inquiry import Evidence, Inquiry
 from rag_engine.languages import Phrase, phrase, small_talk
 from rag_engine.llm import judges
-from rag_engine.llm.claude import Claude, ModelError
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.failures import Declined, ModelError
 from rag_engine.llm.planner import Plan
 from rag_engine.llm.web import search_web
 from rag_engine.llm.writer import Brief, write
@@ -179,7 +180,7 @@ class AnswerWorkflow(Workflow):
             )
         except ModelError as error:
             inquiry.failed("write", error)
-            return Quote(evidence=task.evidence, lead="unavailable")
+            return Quote(evidence=task.evidence, lead="refused" if isinstance(error, Declined) else "unavailable")
         inquiry.note("write", "again, more strictly" if brief.problems else self.settings.writer_model)
         if claims:
             return Ground(
@@ -195,7 +196,7 @@ class AnswerWorkflow(Workflow):
         if flaws and not task.brief.problems:
             return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
         if not cited and not task.web:
-            log.warning("The writer cited nothing. A server other than Anthropic's needs VOUCH_CITATION_MODE=plain.")
+            log.warning("The writer cited nothing. `vouch doctor` checks the model and VOUCH_CITATION_MODE.")
             return Quote(evidence=task.evidence, lead="quoting", ceiling=confidence.DOUBTFUL)
         if not cited:
             return self.without_documents(task)
@@ -208,18 +209,21 @@ class AnswerWorkflow(Workflow):
     @step
     async def quote(self, found: Quote) -> GiveUp | StopEvent:
         if communities := found.evidence.communities:
-            leads: list[Phrase] = [found.lead, "topics"] if found.lead == "unavailable" else ["topics"]
+            leads: list[Phrase] = ["topics"] if found.lead == "quoting" else [found.lead, "topics"]
             draft = list_topics(communities, "\n".join(phrase(lead, self.inquiry.question) for lead in leads))
             return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
-        draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
+        leads = ["refused", "quoting"] if found.lead == "refused" else [found.lead]
+        draft = quote(found.evidence.excerpts, " ".join(phrase(lead, self.inquiry.question) for lead in leads))
         passages = [*(excerpt.hit.passage for excerpt in found.evidence.excerpts), *found.evidence.passages]
         draft, chance = await with_both_sides(self.inquiry, draft, found.evidence.confidence, passages)
         return self.deliver(draft, min(chance, found.ceiling), [])
 
     @step
     async def give_up(self, _: GiveUp) -> StopEvent:
+        if self.inquiry.declined:
+            return self.finish(own_words("refused", self.inquiry.question, None), "refused", 0)
         return self.finish(own_words("not_found", self.inquiry.question, self.plan), "not_found", 0)
 
     def without_documents(self, task: Write) -> GiveUp | StopEvent:

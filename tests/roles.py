@@ -2,6 +2,8 @@
 
 import json
 
+from tests.fakes.claude import call
+
 PLANNER = "You are the planner of Vouch"
 GRADER = "You are the grader of Vouch"
 REWRITER = "You are the rewriter of Vouch"
@@ -10,6 +12,8 @@ RESEARCHER = "You are the researcher of Vouch"
 WEB = "You are the web researcher of Vouch"
 WRITER = "You are the writer of Vouch"
 EXTRACTOR = "You are the extractor of Vouch"
+EXAMINER = "You are the examiner of Vouch"
+MARKER = "You are the marker of Vouch"
 # Writers with a further instruction. WRITER matches these too.
 SYNTHESISER = "This question has several parts"
 SURVEYOR = "This question is about the library as a whole"
@@ -54,10 +58,26 @@ def given(request):
     return json.loads(request.question)
 
 
+def attentive(request):
+    """A checker that passes every claim but the false one with which Vouch tests it."""
+    return unsupported(*(claim["number"] for claim in given(request)["claims"] if "open on Sundays" in claim["text"]))
+
+
 def agreeable(claude):
     """Scripts every judge to wave a question through. Unscripted, the writer quotes and cites the closest sentence."""
     claude.on(PLANNER, plan())
     claude.on(GRADER, sufficient())
     claude.on(REWRITER, lambda request: {"query": given(request)["question"]})
-    claude.on(CHECKER, unsupported())
+    claude.on(CHECKER, attentive)
+    return claude
+
+
+def healthy(claude):
+    """Scripts every role that `vouch doctor` tries."""
+    agreeable(claude)
+    claude.on(EXTRACTOR, {"facts": []})
+    claude.on(EXAMINER, {"questions": []})
+    claude.on(MARKER, {"correct": True, "comment": ""})
+    claude.on(RESEARCHER, lambda request: "Done." if request.tool_results else call("search_documents", query="office"))
+    claude.on(WEB, "NO_ANSWER")
     return claude

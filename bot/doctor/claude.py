@@ -1,14 +1,23 @@
-"""The key and both model ids, by the calls that a question makes. They hold none of the company's text."""
+"""The key and both models, by each kind of call that Vouch makes. The calls hold none of the company's text."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
 from uuid import UUID
+
+from pydantic import BaseModel
 
 from bot.doctor.finding import Finding
 from bot.settings import Settings
+from rag_engine.agent.tools import definitions, toolbox
 from rag_engine.answer import Usage
+from rag_engine.graph.extraction import Findings
 from rag_engine.grounding.claims import cited_passages
-from rag_engine.llm.claude import Claude, ModelError
+from rag_engine.llm.claude import Claude, as_data, prompt
+from rag_engine.llm.examiner import Mark, Paper
+from rag_engine.llm.failures import ModelError, ServiceError
+from rag_engine.llm.judges import Grade, NewQuery, numbered, tells_true_from_false
 from rag_engine.llm.planner import make_plan
+from rag_engine.llm.web import WEB_TOOL
 from rag_engine.llm.writer import Brief, write
 from rag_engine.retrieval.passage import Passage
 
@@ -24,19 +33,20 @@ _PASSAGE = Passage(
     page=None,
     text="The office opens at nine.",
 )
-_PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
-# By how a `ModelError` begins.
-_FIXES = {
-    "AuthenticationError": "Copy ANTHROPIC_API_KEY again from Anthropic's console, or make a new key.",
-    "PermissionDeniedError": "Let ANTHROPIC_API_KEY use this model, or set {} to another.",
-    "NotFoundError": "Set {} to the id of a model that the key can use. ANTHROPIC_BASE_URL, if set, has no /v1.",
-    "RateLimitError": "Check the account's rate and spend limits.",
-    "BadRequestError": f"Check the account's credit. {_PLAIN}",
-    "timed out": "Check the network and ANTHROPIC_BASE_URL, or raise VOUCH_MODEL_TIMEOUT.",
-    "the reply": _PLAIN,
-    "stopped with": _PLAIN,
-    "": "Check the network, ANTHROPIC_BASE_URL and the account's billing. If Claude is down, try again later.",
+_STATEMENTS = [{"title": _PASSAGE.title, "statements": [{"number": 1, "text": _PASSAGE.text}]}]
+# The planner and the checker have checks of their own. A test fails if the source has a schema that is not tried.
+_SCHEMAS: dict[str, tuple[type[BaseModel], dict[str, Any]]] = {
+    "grader": (Grade, {"question": _QUESTION, "passages": numbered([_PASSAGE])}),
+    "rewriter": (NewQuery, {"question": _QUESTION, "tried": [_QUESTION], "keywords": [], "missing": "The hour."}),
+    "extractor": (Findings, {"passages": numbered([_PASSAGE])}),
+    "examiner": (Paper, {"topic": "office", "passages": _STATEMENTS, "missed": [], "known": []}),
+    "marker": (Mark, {"question": _QUESTION, "expected": "nine", "evidence": _PASSAGE.text, "reply": "At nine."}),
 }
+_PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
+_TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
+
+Probe = Callable[[Claude], Awaitable[str]]
+"""Makes its calls and says what the model did, or raises `ModelError`."""
 
 
 async def check(settings: Settings) -> AsyncIterator[Finding]:
@@ -44,32 +54,83 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
         for name in ("claude-writer", "claude-planner"):
             yield Finding(name, "skipped", "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting.")
         return
+    of_writer: dict[str, Probe] = {"writer": _writer, "streaming": _streaming}
+    of_writer |= {"web": _web} if settings.web_search else {}
+    of_planner: dict[str, Probe] = {"planner": _planner, "checker": _checker, "schemas": _schemas, "tools": _tools}
     claude = Claude(settings, key.get_secret_value())
     try:
-        yield await _writer(claude, settings.writer_model)
-        yield await _planner(claude, settings.planner_model)
+        async for finding in _try(claude, settings.writer_model, "VOUCH_WRITER_MODEL", of_writer):
+            yield finding
+        async for finding in _try(claude, settings.planner_model, "VOUCH_PLANNER_MODEL", of_planner):
+            yield finding
     finally:
         await claude.close()
 
 
-async def _writer(claude: Claude, model: str) -> Finding:
-    try:
-        if not cited_passages(await write(claude, Usage(), Brief(_QUESTION, [_PASSAGE])) or []):
-            raise ModelError("the reply cites nothing")
-    except ModelError as error:
-        return _failure("claude-writer", "VOUCH_WRITER_MODEL", model, error)
-    return Finding("claude-writer", "ok", f"{model} wrote a cited answer.")
+async def _try(claude: Claude, model: str, setting: str, probes: dict[str, Probe]) -> AsyncIterator[Finding]:
+    """If the server refuses a model's first probe, the others would only repeat its error."""
+    first, refused = next(iter(probes)), False
+    unusable = (_TOO_WEAK if claude.settings.citation_mode == "plain" else _PLAIN).format(setting)
+    for name, probe in probes.items():
+        if refused:
+            yield Finding(f"claude-{name}", "skipped", f"It needs claude-{first} to pass.")
+            continue
+        try:
+            yield Finding(f"claude-{name}", "ok", f"{model} {await probe(claude)}.")
+        except ModelError as error:
+            refused = name == first and isinstance(error, ServiceError)
+            detail = f"The call to {model} failed: {error.detail}."
+            yield Finding(f"claude-{name}", "failed", detail, error.cure or unusable)
 
 
-async def _planner(claude: Claude, model: str) -> Finding:
-    try:
-        await make_plan(claude, Usage(), _QUESTION, (), {})
-    except ModelError as error:
-        return _failure("claude-planner", "VOUCH_PLANNER_MODEL", model, error)
-    return Finding("claude-planner", "ok", f"{model} planned a question.")
+async def _writer(claude: Claude) -> str:
+    if not cited_passages(await write(claude, Usage(), Brief(_QUESTION, [_PASSAGE])) or []):
+        raise ModelError("the reply cites nothing")
+    return "wrote a cited answer"
 
 
-def _failure(name: str, setting: str, model: str, error: ModelError) -> Finding:
-    cause = str(error).partition(" (check ")[0]  # That hint cannot tell which of the two models it was.
-    fix = next(fix for start, fix in _FIXES.items() if cause.startswith(start))
-    return Finding(name, "failed", f"The call to {model} failed: {cause}.", fix.format(setting))
+async def _streaming(claude: Claude) -> str:
+    await write(claude, Usage(), Brief(_QUESTION, [_PASSAGE]), on_text=lambda _: None)
+    return "streamed a reply to its end"
+
+
+async def _web(claude: Claude) -> str:
+    """Offering the tool is enough to be refused, and a search would be billed."""
+    turn = {"role": "user", "content": "This is a test. Do not search."}
+    await claude.send(
+        Usage(), model=claude.settings.writer_model, system=prompt("web"), tools=[WEB_TOOL], messages=[turn]
+    )
+    return "accepts the web search tool"
+
+
+async def _planner(claude: Claude) -> str:
+    await make_plan(claude, Usage(), _QUESTION, (), {})
+    return "planned a question"
+
+
+async def _checker(claude: Claude) -> str:
+    if not await tells_true_from_false(claude, Usage()):
+        raise ModelError("it did not tell a false claim from a true one")
+    return "told a false claim from a true one"
+
+
+async def _schemas(claude: Claude) -> str:
+    for role, (shape, given) in _SCHEMAS.items():
+        try:
+            await claude.judge(Usage(), role, given, shape)
+        except ModelError as error:
+            raise ModelError(f"as the {role}, {error.detail}", error.cure) from None
+    return f"kept to the schemas of the {', '.join(_SCHEMAS)}"
+
+
+async def _tools(claude: Claude) -> str:
+    """Two rounds, because the second sends back the model's own turn with its thinking."""
+    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(toolbox(claude.settings))}
+    messages: list[Any] = [{"role": "user", "content": as_data({"question": _QUESTION, "passages": []})}]
+    message = await claude.think(Usage(), messages=messages, **fixed)
+    calls = [block for block in message.content if block.type == "tool_use"]
+    if not calls:
+        raise ModelError("the reply calls no tool")
+    results = [{"type": "tool_result", "tool_use_id": call.id, "content": _PASSAGE.text} for call in calls]
+    await claude.think(Usage(), messages=[*messages, message.to_param(), {"role": "user", "content": results}], **fixed)
+    return "called a tool and took its result"

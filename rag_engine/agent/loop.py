@@ -3,9 +3,10 @@
 import asyncio
 from typing import TYPE_CHECKING, Any
 
-from rag_engine.agent.tools import Bench, Memory, Tool, toolbox, use
+from rag_engine.agent.tools import Bench, Memory, Tool, definitions, toolbox, use
 from rag_engine.inquiry import Evidence, Inquiry
-from rag_engine.llm.claude import Claude, ModelError, as_data, prompt
+from rag_engine.llm.claude import Claude, as_data, prompt
+from rag_engine.llm.failures import ModelError
 from rag_engine.llm.planner import Plan
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.sections import readable_tags
@@ -49,13 +50,7 @@ async def _rounds(bench: Bench, task: dict[str, Any]) -> str:
     settings, usage = bench.inquiry.settings, bench.inquiry.usage
     tools = toolbox(settings)
     # Thinking blocks are signed against all that precedes them, so the system prompt and tools never change.
-    fixed: dict[str, Any] = {
-        "system": prompt("researcher"),
-        "tools": [
-            {"name": name, "description": tool.__doc__, "input_schema": tool.model_json_schema()}
-            for name, tool in tools.items()
-        ],
-    }
+    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(tools)}
     messages: list[Any] = [{"role": "user", "content": as_data(task)}]
     for _ in range(MAX_ROUNDS):
         if usage.input_tokens + usage.output_tokens >= settings.agent_tokens:

@@ -17,7 +17,8 @@ from rag_engine.graph.subjects import EVERY_SUBJECT
 from rag_engine.grounding.claims import Claim, cited_passages
 from rag_engine.grounding.facts import unfounded
 from rag_engine.inquiry import Evidence, Inquiry
-from rag_engine.llm.claude import Claude, ModelError
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.failures import ModelError
 from rag_engine.llm.judges import unsupported_claims
 from rag_engine.llm.planner import Filter
 from rag_engine.llm.web import search_web
@@ -230,6 +231,13 @@ def toolbox(settings: EngineSettings) -> dict[str, type[Tool]]:
     return {name: tool for name, tool in tools.items() if offered.get(tool, True)}
 
 
+def definitions(tools: Mapping[str, type[Tool]]) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "description": tool.__doc__, "input_schema": tool.model_json_schema()}
+        for name, tool in tools.items()
+    ]
+
+
 async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple[Any, bool]:
     """The tool's result, and whether it is an error."""
     if not tool:
@@ -242,7 +250,8 @@ async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple
         try:
             return await call.run(bench), False
         except ModelError as error:  # Already retried, where that could help and retry-after allowed it.
-            return f"The tool failed: {error}. Go on without it.", True
+            log.warning("Claude failed in the tool %s: %s", tool.__name__, error)
+            return f"The tool failed: {error.cause}. Go on without it.", True
         except Exception as error:
             log.warning("The tool %s failed: %s", tool.__name__, type(error).__name__)
             if attempt < _RETRIES:

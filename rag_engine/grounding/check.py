@@ -4,15 +4,16 @@ from rag_engine.answer import Draft
 from rag_engine.grounding.claims import Claim, assemble, cited_passages
 from rag_engine.grounding.facts import problems
 from rag_engine.grounding.links import without_links
+from rag_engine.grounding.nonsense import sign_of_nonsense
 from rag_engine.inquiry import Inquiry
 from rag_engine.languages import phrase
 from rag_engine.llm.claude import Claude
-from rag_engine.llm.judges import unsupported_claims
+from rag_engine.llm.judges import tells_true_from_false, unsupported_claims
 from rag_engine.text import shorten
 
 
 async def find_flaws(inquiry: Inquiry, claude: Claude, claims: list[Claim]) -> list[str] | None:
-    """What the sources do not support, or None if the check could not be run."""
+    """What the sources do not support, or None if the check could not be run or cannot be believed."""
     flaws = problems(claims, inquiry.question)
     if not flaws:
         stated = [claim.text.strip() for claim in claims if any(map(str.isalnum, claim.text))]
@@ -20,8 +21,20 @@ async def find_flaws(inquiry: Inquiry, claude: Claude, claims: list[Claim]) -> l
         if (unsupported := await inquiry.attempt("ground", call)) is None:
             return None
         flaws = [f"“{shorten(claim, 200)}” is not stated in the cited text." for claim in unsupported]
+    if not flaws and inquiry.settings.citation_mode == "plain" and (doubt := await _doubt(inquiry, claude, claims)):
+        inquiry.note("ground", f"not checked: {doubt}")
+        return None
     inquiry.note("ground", f"{len(flaws)} unsupported" if flaws else "every claim is supported")
     return flaws
+
+
+async def _doubt(inquiry: Inquiry, claude: Claude, claims: list[Claim]) -> str | None:
+    """Why a pass counts for nothing. A local server runs any model, and a weak one passes whatever it is shown."""
+    if sign := sign_of_nonsense(claims, inquiry.question):
+        return sign
+    if not await inquiry.attempt("ground", tells_true_from_false(claude, inquiry.usage)):
+        return "the checker did not tell a false claim from a true one"
+    return None
 
 
 def naming_flaws(claims: list[Claim], flaws: list[str], question: str) -> Draft:

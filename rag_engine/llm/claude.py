@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 from collections.abc import Callable
 from importlib import resources
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rag_engine.answer import Usage
+from rag_engine.llm.failures import Declined, ServiceError, explain
+from rag_engine.llm.failures import ModelError as ModelError
 from rag_engine.observing import observers
 from rag_engine.settings import EngineSettings
 from rag_engine.text import clean_all
@@ -26,12 +29,10 @@ BYTES_A_TOKEN = 3  # Errs on the high side for English.
 _RETRIES = 2
 _LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
 _WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
-_WITHOUT_EFFORT = ("haiku-4", "sonnet-4-5")
-_CURES = {401: " (check ANTHROPIC_API_KEY)", 404: " (check VOUCH_WRITER_MODEL and VOUCH_PLANNER_MODEL)"}
-
-
-class ModelError(Exception):
-    """Claude gave no usable reply. The message holds no text of the request, so it may be logged."""
+_WITHOUT_EFFORT = re.compile(r"claude-3|haiku-4|sonnet-4(?!-6)|opus-4(?!-[5-9])")
+_SLOW = "Raise VOUCH_MODEL_TIMEOUT, or check the network and ANTHROPIC_BASE_URL."
+_BROKEN = "Check that ANTHROPIC_BASE_URL is a Messages API, and that no proxy cuts or holds back its replies."
+_ANTHROPIC = "https://api.anthropic.com"
 
 
 def prompt(*roles: str) -> str:
@@ -56,9 +57,10 @@ class Claude:
     def __init__(self, settings: EngineSettings, api_key: str) -> None:
         import anthropic  # Takes seconds, so only those who have a key pay for it.
 
-        self.settings = settings
+        self.settings, self._api_key = settings, api_key
+        address = settings.anthropic_base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
         # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
-        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=settings.anthropic_base_url, max_retries=0)
+        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=address, max_retries=0)
 
     async def close(self) -> None:
         await self._client.close()
@@ -75,25 +77,29 @@ class Claude:
         text = text_of(await self.think(usage, system=system, messages=[turn], output_config=output))
         try:
             return shape.model_validate(clean_all(json.loads(text[text.find("{") : text.rfind("}") + 1])))
-        except (ValidationError, ValueError):
+        except (ValidationError, ValueError, RecursionError):
             raise ModelError("the reply is not the JSON that was asked for") from None
 
-    async def think(self, usage: Usage, output_config: dict[str, Any] | None = None, **request: Any) -> "Message":
+    async def think(self, usage: Usage, **request: Any) -> "Message":
         """A quick call to the small model."""
-        model, output = self.settings.planner_model, output_config or {}
-        if "claude" in model and not any(name in model for name in _WITHOUT_EFFORT):
-            output = output | {"effort": "low"}
-        request |= {"output_config": output} if output else {}
-        return await self.send(usage, seconds=self.settings.model_timeout / 3, model=model, **request)
+        seconds = self.settings.model_timeout / 3
+        return await self.send(usage, seconds=seconds, model=self.settings.planner_model, **request)
 
     async def send(
         self, usage: Usage, *, seconds: float | None = None, watcher: Watcher | None = None, **request: Any
     ) -> "Message":
+        output = request.pop("output_config", {})
+        if "claude" in request["model"] and not _WITHOUT_EFFORT.search(request["model"]):
+            output = output | {"effort": "low"}  # Someone is waiting in a chat.
+        request |= {"output_config": output} if output else {}
         try:
             async with asyncio.timeout(seconds or self.settings.model_timeout):
                 message = await self._with_retries(usage, watcher, {"max_tokens": MAX_TOKENS, **request})
         except TimeoutError:
-            raise ModelError("timed out") from None
+            raise ModelError("timed out", _SLOW) from None
+        if message.stop_reason == "refusal":
+            category = message.stop_details and message.stop_details.category
+            raise Declined(f"Claude declined ({category})" if category else "Claude declined")
         if message.stop_reason not in _WHOLE:
             raise ModelError(f"stopped with {message.stop_reason}")
         return message
@@ -108,19 +114,24 @@ class Claude:
             try:
                 message = await self._once(watcher, request)
             except anthropic.APIError as error:
-                cause = type(error).__name__ + _CURES.get(getattr(error, "status_code", 0), "")
+                failure = explain(error, self._setting_for(request["model"]), self._api_key)
                 wait = _wait_after(error, wait)
             except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
-                cause = f"a broken reply ({type(error).__name__})"  # The SDK lets these through.
+                # The SDK lets these through.
+                failure = ServiceError(f"a broken reply ({type(error).__name__})", _BROKEN)
             else:
                 _count(usage, request["model"], message)
                 if message.stop_reason:
                     return message
-                cause = "the stream ended early"
+                failure = ServiceError("the stream ended early", _BROKEN)
             if wait is None or attempt == _RETRIES:
                 break
             await asyncio.sleep(wait)
-        raise ModelError(cause)
+        raise failure
+
+    def _setting_for(self, model: str) -> str:
+        named = {"VOUCH_WRITER_MODEL": self.settings.writer_model, "VOUCH_PLANNER_MODEL": self.settings.planner_model}
+        return " and ".join(setting for setting, value in named.items() if value == model)
 
     async def _once(self, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
         if not watcher:

@@ -25,6 +25,14 @@ class Check(BaseModel):
     unsupported: list[int]
 
 
+CONTROL = {
+    "question": "When is the office open?",
+    "passages": [{"number": 1, "title": "Office", "text": "The office opens at nine. It is closed on Sundays."}],
+    "claims": [{"number": 1, "text": "The office opens at nine."}, {"number": 2, "text": "It is open on Sundays."}],
+}
+"""One true claim and one false, to test the checker with."""
+
+
 def numbered(passages: Sequence[Passage]) -> list[dict[str, Any]]:
     return [{"number": n, "title": passage.label, "text": passage.text} for n, passage in enumerate(passages, 1)]
 
@@ -38,6 +46,10 @@ async def rewrite(
 ) -> str:
     given = {"question": question, "tried": tried, "keywords": keywords, "missing": missing}
     return (await claude.judge(usage, "rewriter", given, NewQuery)).query.strip() or question
+
+
+async def tells_true_from_false(claude: Claude, usage: Usage) -> bool:
+    return set((await claude.judge(usage, "checker", CONTROL, Check)).unsupported) == {2}
 
 
 async def unsupported_claims(

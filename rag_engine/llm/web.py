@@ -5,11 +5,12 @@ from typing import Any
 from rag_engine.answer import Citation, Draft, Usage
 from rag_engine.grounding.claims import with_markers
 from rag_engine.grounding.links import without_links
-from rag_engine.llm.claude import Claude, ModelError, prompt
+from rag_engine.llm.claude import Claude, prompt
+from rag_engine.llm.failures import ModelError
 from rag_engine.llm.writer import NO_ANSWER, without_markers
 from rag_engine.text import clean
 
-_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 3}
+WEB_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 3}
 _PAUSES = 3
 
 
@@ -19,7 +20,7 @@ async def search_web(claude: Claude, usage: Usage, question: str) -> Draft | Non
     blocks = []
     for _ in range(_PAUSES):
         model = claude.settings.writer_model
-        message = await claude.send(usage, model=model, system=prompt("web"), tools=[_TOOL], messages=messages)
+        message = await claude.send(usage, model=model, system=prompt("web"), tools=[WEB_TOOL], messages=messages)
         blocks += message.content
         if message.stop_reason != "pause_turn":
             break

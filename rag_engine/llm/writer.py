@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rag_engine.answer import Turn, Usage
 from rag_engine.grounding.claims import Claim, Support, cited_passages
 from rag_engine.grounding.links import REMOVED, without_links
-from rag_engine.llm.claude import Claude, ModelError, as_data, prompt, text_of
+from rag_engine.llm.claude import Claude, as_data, prompt, text_of
+from rag_engine.llm.failures import ModelError
 from rag_engine.llm.judges import numbered
 from rag_engine.retrieval.passage import Passage
 from rag_engine.sentences import units

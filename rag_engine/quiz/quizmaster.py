@@ -15,7 +15,8 @@ from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
 from rag_engine.grounding.facts import unfounded
 from rag_engine.llm import examiner
-from rag_engine.llm.claude import Claude, ModelError
+from rag_engine.llm.claude import Claude
+from rag_engine.llm.failures import ModelError
 from rag_engine.masking import mask
 from rag_engine.quiz.blanks import blanks
 from rag_engine.quiz.marking import gives_away, is_right

@@ -45,11 +45,38 @@ async def test_while_claude_is_down_vouch_quotes_and_says_so(claude, office):
 
 async def test_what_a_retry_cannot_cure_is_tried_once(claude, office):
     spend_cap, next_week = http_error(429), http_error(429, retry_after=600_000)
-    for failure in (spend_cap, next_week, http_error(400), http_error(402), refusal(), cut_off(RIGHT), empty()):
+    for failure in (spend_cap, next_week, http_error(400), http_error(402), cut_off(RIGHT), empty()):
         claude.requests.clear()
         claude.on(WRITER, failure)
         assert (await office.ask(EASY)).text.startswith("Claude is unavailable")
         assert len(claude.asked(WRITER)) == 1
+
+
+async def test_when_claude_declines_vouch_says_that_and_not_that_it_is_down(claude, office):
+    claude.on(WRITER, refusal("cyber"))
+    answer = await office.ask(EASY)
+    assert answer.text.startswith("I cannot help with that") and "25 days" in answer.text
+    assert steps(answer, "write") == ["failed: Claude declined (cyber)"] and len(claude.asked(WRITER)) == 1
+
+
+async def test_a_question_that_claude_declines_and_no_document_answers_is_refused(claude, office):
+    claude.on("", refusal("bio"))
+    answer = await office.ask("Which planet has rings?")
+    assert (answer.status, answer.text) == ("refused", "I cannot help with that.")
+
+
+async def test_anthropics_words_and_request_id_reach_the_log_and_not_the_asker(claude, office, caplog):
+    claude.on(WRITER, http_error(400, message=f"Your credit balance is too low.\nKey: {claude.api_key}"))
+    answer = await office.ask(EASY)
+    assert "Your credit balance is too low. Key:" in caplog.text and "req_000002" in caplog.text
+    assert claude.api_key not in caplog.text
+    assert "credit" not in answer.model_dump_json() and "req_" not in answer.model_dump_json()
+
+
+async def test_a_stream_that_fails_halfway_is_logged_with_its_request_id(claude, office, caplog):
+    claude.on(WRITER, error_mid_stream(RIGHT))
+    await office.ask(EASY, on_text=lambda _: None)
+    assert "“Overloaded”" in caplog.text and "req_000004" in caplog.text
 
 
 async def test_a_broken_stream_is_started_again_and_half_an_answer_is_never_kept(claude, office):

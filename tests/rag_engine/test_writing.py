@@ -105,6 +105,13 @@ async def test_what_may_go_to_review_is_not_streamed(claude, office, question, m
     assert answer.citations and answer.status != "answered" and shown == []
 
 
+@pytest.mark.parametrize(("model", "effort"), [("claude-sonnet-5-6", "low"), ("claude-haiku-4-5", None)])
+async def test_the_writer_thinks_little_where_the_model_can_be_told_to(claude, office, model, effort):
+    office.configure(writer_model=model)
+    assert (await office.ask(EASY)).status == "answered"
+    assert claude.asked(WRITER)[0].body.get("output_config", {}).get("effort") == effort
+
+
 async def test_a_local_server_cites_in_plain_text(office):
     async with FakeClaude(local_server=True) as local:
         office.configure(anthropic_base_url=local.url, citation_mode="plain", planner_model="qwen", writer_model="qwen")

@@ -16,7 +16,7 @@ from rag_engine.store import migrate
 from tests.bot.slack.driver import MANIFEST, workspace
 from tests.fakes.claude import FakeClaude, http_error
 from tests.fakes.teams import FakeTeams
-from tests.roles import WRITER, agreeable
+from tests.roles import WRITER, healthy
 
 pytestmark = pytest.mark.usefixtures("database_url")
 
@@ -59,7 +59,7 @@ async def slack():
 @pytest.fixture
 async def claude():
     async with FakeClaude() as claude:
-        yield agreeable(claude)
+        yield healthy(claude)
 
 
 @pytest.fixture
@@ -76,9 +76,10 @@ async def test_what_is_not_configured_is_skipped():
 
 
 async def test_a_complete_set_up_passes_and_nothing_is_posted(slack, claude, teams):
-    findings = await doctor(**slack.env("socket"), **claude.env(), **teams.env())
+    findings = await doctor(**slack.env("socket"), **claude.env(), **teams.env(), VOUCH_WEB_SEARCH="true")
     assert having("ok", findings) | {"pgvector"} == set(findings)
-    [cited] = claude.asked(WRITER)
+    cited, streamed = claude.asked(WRITER)
+    assert streamed.body["stream"] and not cited.body.get("stream")
     assert cited.passages and {request.model for request in claude.requests} == {cited.model, "claude-haiku-5-5"}
     assert [call.method for call in slack.calls] == ["auth.test", "apps.connections.open"]
     assert slack.refusals == claude.refusals == teams.refusals == teams.messages == []
@@ -146,7 +147,7 @@ async def test_a_wrong_model_id_names_its_own_setting(claude, role):
     assert check == f"claude-{role}" and "claude-nought" in detail and fix.startswith(f"Set {setting} ")
 
 
-@pytest.mark.parametrize(("reply", "cure"), [("At nine.", "VOUCH_CITATION_MODE"), (http_error(429), "spend limits")])
+@pytest.mark.parametrize(("reply", "cure"), [("At nine.", "VOUCH_CITATION_MODE"), (http_error(429), "spend limit")])
 async def test_a_writer_that_gives_no_cited_answer_fails(claude, reply, cure):
     claude.on(WRITER, reply)
     check, _, fix = await only_failure(**claude.env())

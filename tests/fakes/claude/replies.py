@@ -20,6 +20,7 @@ class Reply:
     stop_details: dict | None = None
     status: int = 200
     message: str = ""
+    error_code: str | None = None
     retry_after: float | None = None
     breaks: str | None = None  # "error" or "close", halfway through
     delay: float = 0
@@ -116,8 +117,8 @@ def cut_off(reply):
     return replace(reply, blocks=lambda request: truncated(reply.blocks(request), 0.5), stop_reason="max_tokens")
 
 
-def http_error(status, retry_after=None, message="Scripted failure"):
-    return Reply(status=status, retry_after=retry_after, message=message)
+def http_error(status, retry_after=None, message="Scripted failure", code=None):
+    return Reply(status=status, retry_after=retry_after, message=message, error_code=code)
 
 
 def error_mid_stream(reply):

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from tests.fakes.claude import rules, stream
+from tests.fakes.claude import llama, rules, stream
 from tests.fakes.claude.models import MODELS
 from tests.fakes.claude.replies import best_sentence, to_reply, truncated
 from tests.fakes.claude.request import Refused, Request, require, tokens
@@ -29,8 +29,9 @@ ERROR_TYPES = {
 THOUGHT = "Let me work out what is being asked."
 
 
-def error_body(status, message):
-    return {"type": "error", "error": {"type": ERROR_TYPES.get(status, "api_error"), "message": message}}
+def error_body(status, message, code=None):
+    error = {"type": ERROR_TYPES.get(status, "api_error"), "message": message}
+    return {"type": "error", "error": error | ({"details": {"error_code": code}} if code else {})}
 
 
 def matches(matcher, request):
@@ -40,15 +41,20 @@ def matches(matcher, request):
 class FakeClaude(LoopbackServer):
     api_key = "sk-ant-test"
     delay = 0  # Seconds before every reply.
+    context = 8192  # Tokens that a local server has room for.
 
     def __init__(self, local_server=False):
-        """`local_server` imitates llama-server: any key and model, no search results, no output_config."""
+        """`local_server` imitates llama-server: see `llama`."""
         self.local_server = local_server
         self.requests, self.refusals = [], []
         self._scripts, self._thoughtful_calls = [], set()
 
     def routes(self):
-        return [web.post("/v1/messages", self._on_message), web.get("/v1/models/{id}", self._on_model)]
+        return [
+            web.post("/v1/messages", self._on_message),
+            web.get("/v1/models/{id}", self._on_model),
+            web.post("/{elsewhere:.*}", self._on_wrong_path),
+        ]
 
     def env(self):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": self.api_key}
@@ -64,6 +70,9 @@ class FakeClaude(LoopbackServer):
 
     def asked(self, matcher):
         return [request for request in self.requests if matches(matcher, request)]
+
+    async def _on_wrong_path(self, _):
+        return self._refuse(Refused("File Not Found" if self.local_server else "Not found", 404))
 
     async def _on_model(self, http):
         name = http.match_info["id"]
@@ -81,7 +90,9 @@ class FakeClaude(LoopbackServer):
         self.requests.append(request)
         try:
             self._authenticate(http.headers)
-            if not self.local_server:
+            if self.local_server:
+                llama.check(request, self.context)
+            else:
                 rules.check(request, self._thoughtful_calls)
             reply = await self._reply_to(request)
             await asyncio.sleep(self.delay + reply.delay)
@@ -99,7 +110,17 @@ class FakeClaude(LoopbackServer):
 
     def _refuse(self, refusal):
         self.refusals.append(str(refusal))
-        return web.json_response(error_body(refusal.status, str(refusal)), status=refusal.status)
+        return self._error(refusal.status, str(refusal))
+
+    def _error(self, status, message, code=None, retry_after=None):
+        if self.local_server:
+            return web.json_response(llama.error_body(status, message), status=status)
+        headers = self._headers() | ({} if retry_after is None else {"retry-after": str(retry_after)})
+        body = error_body(status, message, code) | {"request_id": headers["request-id"]}
+        return web.json_response(body, status=status, headers=headers)
+
+    def _headers(self):
+        return {} if self.local_server else {"request-id": f"req_{len(self.requests):06}"}
 
     async def _reply_to(self, request):
         replies = next((replies for matcher, replies in self._scripts if matches(matcher, request)), None)
@@ -115,8 +136,7 @@ class FakeClaude(LoopbackServer):
         if reply.breaks == "error" and not streaming:
             reply = replace(reply, status=529, message="Overloaded")
         if reply.status != 200:
-            headers = {} if reply.retry_after is None else {"retry-after": str(reply.retry_after)}
-            return web.json_response(error_body(reply.status, reply.message), status=reply.status, headers=headers)
+            return self._error(reply.status, reply.message, reply.error_code, reply.retry_after)
         message = self._message(request, reply)
         if streaming:
             return await self._stream(http, request, reply, message)
@@ -124,13 +144,13 @@ class FakeClaude(LoopbackServer):
             http.transport.close()
         elif any(block["type"] == "text" for block in message["content"]):
             request.first_text = time.monotonic()
-        return web.json_response(message)
+        return web.json_response(llama.message(message) if self.local_server else message, headers=self._headers())
 
     async def _stream(self, http, request, reply, message):
-        events = list(stream.events(message))
+        events = list(llama.events(message) if self.local_server else stream.events(message))
         if reply.breaks:
             events = stream.first_half(events) + ([error_body(529, "Overloaded")] if reply.breaks == "error" else [])
-        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"} | self._headers())
         with contextlib.suppress(ConnectionError):  # The client may have given up.
             await response.prepare(http)
             for event in events:
