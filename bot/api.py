@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from bot.chat.services import Services
 from bot.openapi import Operation, describe
 from bot.results import AskResult, SearchResult
+from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_QUESTION_CHARACTERS, MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
@@ -107,6 +108,8 @@ class Api:
                 return _error(400, str(error))
             try:
                 return web.json_response(await handle(body))
+            except psycopg.errors.DiskFull:
+                return _error(503, outages.DATABASE_FULL)
             except (VouchError, psycopg.OperationalError) as error:
                 return _error(503, str(error) if isinstance(error, VouchError) else "The database cannot be reached.")
             except Exception:

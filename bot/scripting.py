@@ -14,6 +14,7 @@ from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
+from rag_engine.retrieval.index import serving_index
 from rag_engine.settings import Layer
 from rag_engine.text import clean
 from rag_engine.timeline.days import checked_day, end_of
@@ -41,6 +42,7 @@ async def aingest(
     )
 
     async def add(services: Services) -> list[Receipt]:
+        await serving_index(services.db, services.settings.embedding_model)  # A wrong setting fails the whole call.
         inputs = services.ingester.from_terminal(names)
         return await ingest_all(services, inputs, lambda item: services.ingester.ingest(item, placement))
 

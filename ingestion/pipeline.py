@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +24,7 @@ from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
 from ingestion.split import NAME_CHARACTERS
 from ingestion.unchanged import known_document, reading_of, remember_reading
+from rag_engine import outages
 from rag_engine.errors import VouchError
 from rag_engine.retrieval.index import serving_index
 from rag_engine.store.database import Database
@@ -111,6 +113,8 @@ class Ingester:
             return await self.ingest(one, placement, on_embedded)
         except VouchError as error:
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
+        except psycopg.errors.DiskFull:  # It lasts until somebody acts, so waiting in silence would not help.
+            return Receipt(source=one.source, status="failed", reason=outages.DATABASE_FULL)
         except (psycopg.OperationalError, RetryLater):
             raise  # Not this document's fault, and the next would fail too.
         except Exception as error:
@@ -119,7 +123,8 @@ class Ingester:
             return Receipt(source=one.source, status="failed", reason=reason)
         # Warnings are repeated each time, and from a file's hash a short masked number could be guessed.
         if not ((masked := masked_in(content)) or content.warnings):
-            await remember_reading(self.db, stored.version, reading)
+            with suppress(psycopg.OperationalError):  # The document is stored, and this only saves reading it again.
+                await remember_reading(self.db, stored.version, reading)
         return Receipt(
             source=raw.source,
             status=stored.outcome,

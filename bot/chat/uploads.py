@@ -10,11 +10,13 @@ from bot.chat.requests import Click, File, FilesShared, Item, Link, Pasted, Reac
 from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
+from rag_engine import outages
 from rag_engine.audience import COMPANY, audience_of
 from rag_engine.errors import VouchError
 from rag_engine.text import shorten
 
 _VERBS = {"added": "Added", "updated": "Updated", "unchanged": "No change in"}
+_DISK_FULL = "Vouch's disk is full. Ask an admin to free some space, and then add it again."
 
 
 async def place(exchange: Exchange, reach: Reach | None) -> tuple[Placement, bool]:
@@ -94,7 +96,7 @@ def _input(exchange: Exchange, item: Item) -> Input:
 def receipt_text(receipt: Receipt) -> str:
     if receipt.status == "failed":
         reason = re.sub(rf"^{re.escape(receipt.source)} ", "it ", receipt.reason or "")
-        return f"Could not add {receipt.source}: {reason}"
+        return f"Could not add {receipt.source}: {_DISK_FULL if reason == outages.DATABASE_FULL else reason}"
     same = receipt.title in (receipt.source, PurePath(receipt.source).stem)
     name = receipt.source if same else f"{receipt.title} ({receipt.source})"
     size = f"{receipt.passages} passage{'' if receipt.passages == 1 else 's'}"

@@ -34,7 +34,7 @@ def restore(
 def _transfer(transfer: Transfer, file: Path, done: str, as_json: bool) -> None:
     settings = configured(as_json)
     warn_of_misspelt_settings()
-    with exits_with(FAILED, as_json), progress_bars() as progress:
+    with exits_with(FAILED, as_json, settings), progress_bars() as progress:
         progress.add_task("Copying", total=None)
         manifest, rows = asyncio.run(transfer(settings, file))
     if others := sorted(manifest.tables.keys() - rows.keys()):

@@ -13,10 +13,12 @@ commands.add_typer(db, name="db")
 
 @db.command()
 def stop(as_json: Json = False) -> None:
-    """Stop the local Postgres. The next command starts it again."""
+    """Stop the local Postgres. The next command starts it again, and so does a server that is running."""
     with exits_with(FAILED, as_json):
         stopped = cluster.stop(configured(as_json).home)
     if as_json:
         print_json({"stopped": stopped})
     else:
         say("Stopped the local database." if stopped else "The local database was not running.")
+    if stopped:
+        typer.echo("A running `vouch serve` or `vouch worker` will start it again, so stop those first.", err=True)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated
 
+import psycopg
 import typer
 from rich.markup import escape
 
@@ -14,6 +15,7 @@ from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, ru
 from bot.cli.showing import count_passages, progress_bars, say
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
+from rag_engine import outages
 from rag_engine.audience import parse_audience
 from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
@@ -82,8 +84,29 @@ async def ingest_with_progress(services: Services, targets: list[str], placement
 async def ingest_all(
     services: Services, inputs: list[Input], ingest_one: Callable[[Input], Awaitable[Receipt]]
 ) -> list[Receipt]:
-    receipts = await for_each(inputs, ingest_one)
-    await warn_of_conflicts(services, receipts)
+    """A receipt for each input. Once the database is lost or full, the rest fail with that cause, untried."""
+    outage: str | None = None
+
+    async def unless_stopped(item: Input) -> Receipt:
+        nonlocal outage
+        if not outage:
+            try:
+                receipt = await ingest_one(item)
+            except (VouchError, psycopg.OperationalError) as error:  # A document's own faults are in its receipt.
+                outage = outage or outages.explain(error, services.settings)
+            else:
+                if receipt.reason == outages.DATABASE_FULL:
+                    outage = receipt.reason
+                return receipt
+        return Receipt(source=item.source, status="failed", reason=outage)
+
+    receipts = await for_each(inputs, unless_stopped)
+    try:
+        await warn_of_conflicts(services, receipts)
+    except (VouchError, psycopg.OperationalError):
+        for receipt in receipts:
+            if receipt.changed:
+                receipt.warnings.append("It is stored, but the database failed during the check for conflicts.")
     return receipts
 
 

@@ -9,6 +9,7 @@ import typer
 from bot.chat.services import Services
 from bot.cli.running import FAILED, WRONG_CALL, Json, exits_with, print_json, run
 from bot.cli.showing import say
+from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.insight.activity import Activity, load_activity
@@ -59,4 +60,6 @@ def _write(path: Path, content: bytes) -> None:
     try:
         path.write_bytes(content)
     except OSError as error:
+        if outages.is_disk_full(error):
+            raise VouchError(outages.disk_full(path)) from None
         raise VouchError(f"{path} cannot be written ({error.strerror}). Name a file in a folder of yours.") from None

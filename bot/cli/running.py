@@ -16,6 +16,7 @@ from dotenv import dotenv_values
 from bot.app import open_services
 from bot.chat.services import Services
 from bot.settings import Settings, load_settings
+from rag_engine import outages
 from rag_engine.errors import VouchError
 
 T = TypeVar("T")
@@ -28,12 +29,14 @@ def print_json(value: Any) -> None:
 
 
 @contextmanager
-def exits_with(status: int, as_json: bool = False) -> Iterator[None]:
+def exits_with(status: int, as_json: bool = False, settings: Settings | None = None) -> Iterator[None]:
     """Turn a failure that the user can mend into a message and an exit status."""
     try:
         yield
-    except (VouchError, psycopg.OperationalError) as error:
-        message = str(error) if isinstance(error, VouchError) else f"The database was lost ({error}). Try again."
+    except (VouchError, psycopg.OperationalError, OSError) as error:
+        if isinstance(error, OSError) and not outages.is_disk_full(error):
+            raise
+        message = outages.explain(error, settings)
         typer.echo(message, err=True)
         if as_json:
             print_json({"error": message})
@@ -61,5 +64,5 @@ def run(work: Callable[[Services], Awaitable[T]], as_json: bool = False, **overr
         async with open_services(settings) as services:
             return await work(services)
 
-    with exits_with(FAILED, as_json):
+    with exits_with(FAILED, as_json, settings):
         return asyncio.run(main())

@@ -49,5 +49,5 @@ def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool =
                 gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
                 await asyncio.Future()
 
-    with exits_with(FAILED):
+    with exits_with(FAILED, settings=settings):
         asyncio.run(main())
