@@ -1,17 +1,20 @@
 """The engine's front door: search and ask."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
+from rag_engine.confidence import UNCHECKED, status_of
 from rag_engine.errors import VouchError
 from rag_engine.graph.communities import Communities
 from rag_engine.graph.subjects import layer_for
 from rag_engine.llm.claude import Claude
 from rag_engine.masking import mask
-from rag_engine.models.encoders import load_reranker
+from rag_engine.models.fallback import NoReranker, OptionalReranker
+from rag_engine.models.runtime import RunFailed
 from rag_engine.observing import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
 from rag_engine.retrieval.index import serving_index
@@ -24,6 +27,7 @@ from rag_engine.store.database import Database
 from rag_engine.text import clean, shorten
 from rag_engine.timeline.versions import begin_due_versions
 
+T = TypeVar("T")
 MAX_QUESTION_CHARACTERS = 12_000
 MAX_TOP_K = 1000
 
@@ -34,7 +38,9 @@ class Engine:
     def __init__(self, settings: EngineSettings, db: Database) -> None:
         self.settings, self.db = settings, db
         self._claude: Claude | None = None
-        self._cache = SearchCache()
+        self._reranker = OptionalReranker(settings.rerank_model)
+        # Apart, so that what was found without the reranker is never taken for its verdict.
+        self._cache, self._cache_without_reranker = SearchCache(), SearchCache()
         self._connecting = asyncio.Lock()
 
     async def aclose(self) -> None:
@@ -48,10 +54,21 @@ class Engine:
     async def searcher(self) -> CachedSearcher:
         await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.embedding_model)
-        reranker = await asyncio.to_thread(load_reranker, self.settings.rerank_model)
+        reranker = await self._reranker.get()
+        cache = self._cache_without_reranker if isinstance(reranker, NoReranker) else self._cache
         passages = Searcher(self.db, index, reranker, self.settings.rerank_candidates)
         communities = Communities(self.db, index, self._cache.clusters)
-        return CachedSearcher(Layers(passages, communities, self.settings.graph), self._cache)
+        return CachedSearcher(Layers(passages, communities, self.settings.graph), cache)
+
+    async def _with_searcher(self, work: Callable[[CachedSearcher], Awaitable[T]]) -> T:
+        """If the reranker fails on the way, the work starts again without it."""
+        try:
+            return await work(await self.searcher())
+        except RunFailed as error:
+            if error.kind != "reranker":
+                raise
+            self._reranker.pause(error)
+        return await work(await self.searcher())
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
@@ -71,7 +88,8 @@ class Engine:
         top_k = top_k or self.settings.top_k
         query = checked_question(query)
         layer = layer or layer_for(query, self.settings.layer)
-        results = await (await self.searcher()).search(Query(query), Scope(viewer, as_of), top_k, layer)
+        scope = Scope(viewer, as_of)
+        results = await self._with_searcher(lambda searcher: searcher.search(Query(query), scope, top_k, layer))
         return results.hits[:top_k]
 
     @observed
@@ -103,16 +121,31 @@ class Engine:
         asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
         chosen = {"review_mode": review_mode, "layer": layer}
         settings = self.settings.model_copy(update={name: value for name, value in chosen.items() if value})
-        inquiry = Inquiry(settings, self.db, await self.searcher(), question, scope, history, on_text, reuse)
-        run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
-        try:
-            answer: Answer = await run
-        except asyncio.CancelledError:
-            await run.cancel_run()  # Its steps would otherwise keep running.
-            raise
-        if hint:  # It helped the search, but is no part of what was asked.
-            answer = answer.model_copy(update={"question": asked, "standalone": asked})
-        return await unless_rejected(inquiry, answer)
+
+        async def inquire(searcher: CachedSearcher) -> Answer:
+            inquiry = Inquiry(settings, self.db, searcher, question, scope, history, on_text, reuse)
+            if without_reranker := isinstance(searcher.searcher.reranker, NoReranker):
+                inquiry.note("search", "without the reranker, which failed")
+            run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
+            try:
+                answer: Answer = await run
+            except asyncio.CancelledError:
+                await run.cancel_run()  # Its steps would otherwise keep running.
+                raise
+            if hint:  # It helped the search, but is no part of what was asked.
+                answer = answer.model_copy(update={"question": asked, "standalone": asked})
+            return await unless_rejected(inquiry, _with_caution(answer, settings) if without_reranker else answer)
+
+        return await self._with_searcher(inquire)
+
+
+def _with_caution(answer: Answer, settings: EngineSettings) -> Answer:
+    """Without the reranker, confidence rests on shared words, which a passage on another subject can have too."""
+    if answer.status not in ("answered", "caution", "needs_review") or answer.confidence <= UNCHECKED:
+        return answer
+    status = status_of(UNCHECKED, settings) if answer.status != "needs_review" else answer.status
+    trace = [step.model_copy(update={"detail": status}) if step.step == "decide" else step for step in answer.trace]
+    return answer.model_copy(update={"confidence": UNCHECKED, "status": status, "trace": trace})
 
 
 def checked_question(question: str) -> str:

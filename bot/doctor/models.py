@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from bot.doctor.finding import Finding
 from bot.settings import Settings
 from rag_engine.errors import VouchError
-from rag_engine.models.encoders import load_embedder, load_reranker
-from rag_engine.models.files import Kind, exported
+from rag_engine.models.files import NEW_IMAGE, Kind, can_convert, exported
+from rag_engine.models.runtime import Damaged, RunFailed, Runtime
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 _TEXT = "The office opens at nine."
@@ -32,15 +32,11 @@ async def _try_out(kind: Kind, name: str) -> Finding:
         folder = await asyncio.to_thread(exported, kind, name)
     except VouchError as error:
         return Finding.of(kind, error)
-    except OSError as error:
-        detail = f"{name} cannot be stored at {error.filename} ({error.strerror})."
-        return Finding(kind, "failed", detail, "Make that folder writable, and check its free space.")
     try:
-        if kind == "embedder":
-            await (await asyncio.to_thread(load_embedder, name)).embed_question(_TEXT)
-        else:
-            await (await asyncio.to_thread(load_reranker, name)).score(_TEXT, [_TEXT])
-    except Exception as error:  # The tokenizer and ONNX Runtime have no narrower class in common.
-        detail = f"{name} does not run ({type(error).__name__})."
-        return Finding(kind, "failed", detail, f"Delete {folder}, and Vouch prepares it again.")
+        runtime = await asyncio.to_thread(Runtime, kind, name, folder)
+        await runtime.run([_TEXT if kind == "embedder" else (_TEXT, _TEXT)])
+    except (Damaged, RunFailed) as error:
+        detail = str(error) if isinstance(error, Damaged) else f"{name} loads, but does not run."
+        fix = f"Delete {folder}, and Vouch prepares it again." if can_convert() else NEW_IMAGE
+        return Finding(kind, "failed", detail, fix)
     return Finding(kind, "ok", f"{name} runs.")

@@ -8,13 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card
+from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, checksum
 from rag_engine.models.scripts import learnt_scripts
 
 _SHORT = "Where are the keys?"
@@ -36,6 +37,7 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
 
 
 def export(kind: str, name: str, folder: Path, device: str) -> None:
+    torch.set_num_threads(min(torch.get_num_threads(), joblib.cpu_count()))
     load = SentenceTransformer if kind == "embedder" else CrossEncoder
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}).eval()
     short, long = (model.tokenizer(text, return_tensors="pt", truncation=True) for text in (_SHORT, _LONG))
@@ -72,6 +74,7 @@ def export(kind: str, name: str, folder: Path, device: str) -> None:
         query_prefix=prompts.get("query") or "",
         passage_prefix=prompts.get("document") or prompts.get("passage") or "",
         scripts=learnt_scripts(model.tokenizer.backend_tokenizer.decode([n]) for n in range(len(model.tokenizer))),
+        checksums={file: checksum(folder / file) for file in (GRAPH, TOKENIZER)},
     )
     (folder / CARD).write_text(card.model_dump_json())
 
@@ -97,7 +100,9 @@ def _skip_unread_tokens(graph: Any, probe: list[Any]) -> None:
 
 
 def _agrees(path: Path, probe: dict[str, Any], expected: Any) -> bool:
-    actual = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(None, probe)[0].ravel()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    actual = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"]).run(None, probe)[0].ravel()
     if len(expected) == 1:
         return bool(abs(actual[0] - expected[0]) < 1)
     return bool(actual @ expected / np.linalg.norm(actual) / np.linalg.norm(expected) > _MIN_COSINE)

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,12 +13,24 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, gpu_providers
+from rag_engine.errors import VouchError
+from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, Kind, checksum, gpu_providers
 
 Vector = NDArray[np.float32]
 Input = str | tuple[str, str]
 _NICENESS = {False: 8, True: 14}
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Damaged(VouchError):
+    """A model's files do not load."""
+
+
+class RunFailed(VouchError):
+    """A model that had loaded failed on a text."""
+
+    def __init__(self, kind: Kind, name: str, cause: str) -> None:
+        super().__init__(f"The {kind} {name} failed ({cause}). Check the free memory, and run `vouch doctor`.")
+        self.kind = kind
 
 
 def _yield_cores(niceness: int) -> None:
@@ -35,22 +46,32 @@ class Runtime:
     Nothing is spent on padding, and a text's result does not depend on its neighbours, as it would in an int8 batch.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.card = Card.model_validate_json((folder / CARD).read_bytes())
-        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    def __init__(self, kind: Kind, name: str, folder: Path) -> None:
+        import joblib  # Imported late, so that commands which need no model do not wait for it.
+
+        self._kind, self._name, self._graph = kind, name, folder / GRAPH
+        try:
+            self.card = Card.model_validate_json((folder / CARD).read_bytes())
+            if any(checksum(folder / file) != expected for file, expected in self.card.checksums.items()):
+                raise ValueError("A file does not match its checksum")
+            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self._session = _session(self._graph)
+        except Exception as error:  # The tokenizer and ONNX Runtime have no narrower class in common.
+            raise Damaged(f"The files of the {kind} {name} are damaged.") from error
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self._graph = folder / GRAPH
-        self._session: Any = None
-        self._loading = threading.Lock()
+        cores = joblib.cpu_count()  # Within the process's affinity and its container's CPU quota.
         # A question never waits in line behind a document's passages.
         self._pools = {
-            bulk: ThreadPoolExecutor(_CORES, "model", _yield_cores, (_NICENESS[bulk],)) for bulk in (False, True)
+            bulk: ThreadPoolExecutor(cores, "model", _yield_cores, (_NICENESS[bulk],)) for bulk in (False, True)
         }
 
     async def run(self, inputs: Sequence[Input], *, bulk: bool = False) -> list[Vector]:
         loop = asyncio.get_running_loop()
-        return await asyncio.gather(*(loop.run_in_executor(self._pools[bulk], self._run, one) for one in inputs))
+        try:
+            return await asyncio.gather(*(loop.run_in_executor(self._pools[bulk], self._run, one) for one in inputs))
+        except Exception as error:
+            raise RunFailed(self._kind, self._name, type(error).__name__) from None  # Its message may quote the text.
 
     def _run(self, one: Input) -> Vector:
         parts = [
@@ -63,22 +84,22 @@ class Runtime:
         parts[-1].truncate(room)
         encoding = self.tokenizer.post_process(parts[0], parts[1] if len(parts) == 2 else None)
         features = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
-        session = self._loaded()
-        feed = {slot.name: np.array([features[slot.name]], dtype=np.int64) for slot in session.get_inputs()}
-        return np.asarray(session.run(None, feed)[0], dtype=np.float32).ravel()
+        feed = {slot.name: np.array([features[slot.name]], dtype=np.int64) for slot in self._session.get_inputs()}
+        output = np.asarray(self._session.run(None, feed)[0], dtype=np.float32).ravel()
+        if not np.isfinite(output).all():
+            raise FloatingPointError
+        return output
 
-    def _loaded(self) -> Any:
-        with self._loading:
-            if self._session is None:
-                import onnxruntime
 
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = 1
-                options.log_severity_level = 3
-                self._session = onnxruntime.InferenceSession(
-                    self._graph,
-                    options,
-                    providers=[*gpu_providers(), "CPUExecutionProvider"],
-                    disabled_optimizers=["SkipLayerNormFusion"],  # Fused, it takes four times as long.
-                )
-            return self._session
+def _session(graph: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=[*gpu_providers(), "CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Fused, it takes four times as long.
+    )

@@ -25,10 +25,18 @@ def recognise(data: bytes, pages: list[Page]) -> list[int]:
 
 @cache
 def _engine() -> Any:
+    import joblib
     from rapidocr import RapidOCR
 
-    # Its own turning of single lines would hide that a page is upside down, and leave the lines in reverse order.
-    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False, "Global.text_score": 0.0})
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            # Turning single lines would hide that a page is upside down, and leave the lines in reverse order.
+            "Global.use_cls": False,
+            "Global.text_score": 0.0,
+            "EngineConfig.onnxruntime.intra_op_num_threads": joblib.cpu_count(),  # Within a container's CPU quota.
+        }
+    )
 
 
 def _fill(page: Page, picture: Any, scale: float) -> bool:
