@@ -1,4 +1,4 @@
-# Vouch on its own Postgres. docs/operations.md has the steps.
+# Vouch on its own Postgres. docs/docker.md has the steps.
 name: vouch
 
 services:
@@ -14,6 +14,8 @@ services:
       VOUCH_DATABASE_URL: postgresql://vouch@db/vouch
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?Choose a password for the database and put it in .env}
+    volumes:
+      - ${DOCUMENTS_FOLDER:-./documents}:/documents:ro
     ports:
       - 127.0.0.1:3000:3000 # Plain HTTP, so only for a proxy on this machine.
     depends_on:

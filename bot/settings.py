@@ -1,13 +1,14 @@
 """All of Vouch's settings. docs/settings.md describes each."""
 
-import json
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from bot.env_file import check_lines, json_setting
 from bot.logs import LogFormat
 from ingestion.settings import CommaSeparated, IngestionSettings
 from ingestion.sync.reader import ReaderSettings
@@ -108,7 +109,7 @@ class Settings(IngestionSettings):
     @field_validator("channels", mode="before")
     @classmethod
     def _from_json(cls, value: Any) -> Any:
-        return json.loads(value) if isinstance(value, str) else value
+        return json_setting(value, "docs/reviews.md")
 
     @model_validator(mode="after")
     def _reviews_are_complete(self) -> Self:
@@ -159,10 +160,7 @@ class Settings(IngestionSettings):
     @field_validator("readers", mode="before")
     @classmethod
     def _readers_from_json(cls, given: Any) -> Any:
-        try:
-            readers = json.loads(given) if isinstance(given, str) else given
-        except json.JSONDecodeError as error:
-            raise ValueError(f"This is not JSON ({error}). docs/sources.md has examples.") from None
+        readers = json_setting(given, "docs/sources.md")
         if isinstance(readers, dict) and not all(re.fullmatch(r"\w[\w-]*", name) for name in readers):
             raise ValueError("A reader's name may hold only letters, digits, - and _.")
         return readers
@@ -190,6 +188,8 @@ def is_listed(person: Identity, names: frozenset[str]) -> bool:
 
 def load_settings(**overrides: Any) -> Settings:
     try:
+        if env_file := overrides.get("_env_file", ".env"):
+            check_lines(Path(env_file))
         return Settings(**overrides)
     except (UnicodeDecodeError, PermissionError):
         raise VouchError("The .env file in this folder cannot be read. Save it as UTF-8, readable by you.") from None
