@@ -66,9 +66,12 @@ class ServiceError(ModelError):
 
 def explain(error: "APIError", model_setting: str, api_key: str) -> ServiceError:
     import anthropic
+    import httpx2
 
     if not isinstance(error, anthropic.APIStatusError):
-        return ServiceError(type(error).__name__, "Check the network, any proxy, and ANTHROPIC_BASE_URL.")
+        # It tells a bad certificate from an unknown host. Other causes can quote a header, and so the key.
+        why = str(error.__cause__) if isinstance(error.__cause__, httpx2.ConnectError) else ""
+        return ServiceError(type(error).__name__, "Check the network, any proxy, and ANTHROPIC_BASE_URL.", why)
     said = str(error.api_message or error.message)
     cure = _cure(error.status_code, error.error_code, said.casefold(), "retry-after" in error.response.headers)
     # A gateway may repeat the key that it was sent.

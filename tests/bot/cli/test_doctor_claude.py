@@ -48,6 +48,11 @@ async def test_each_error_comes_with_anthropics_words_its_request_id_and_its_own
     assert ("credit" in finding.fix) == (error.status == 402 or "credit" in error.message)
 
 
+async def test_a_connection_that_fails_says_how(claude):
+    found = await failures(anthropic_base_url=claude.url.replace("http:", "https:"))
+    assert "SSL" in found["claude-writer"].detail and "ANTHROPIC_BASE_URL" in found["claude-writer"].fix
+
+
 async def test_an_address_that_ends_in_v1_is_blamed_and_not_the_model(claude):
     found = await failures(anthropic_base_url=f"{claude.url}/v1")
     assert "no /v1" in found["claude-writer"].fix and "MODEL" not in found["claude-writer"].fix
