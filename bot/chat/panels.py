@@ -1,7 +1,7 @@
 """Who reviews a channel's answers, where, and how strictly."""
 
+import logging
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.chat import audiences
@@ -12,6 +12,8 @@ from bot.chat.services import Services
 from bot.settings import ChannelSettings, is_listed
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.settings import ReviewMode
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,24 @@ async def desks(
             addresses.append(Address(conversation=Conversation(place=place), person=person))
     else:
         for person in [person for person in people if only and person.key in only] or people:
-            with suppress(Undeliverable):
-                elsewhere = met_in.model_copy(update={"direct": False})
+            elsewhere = met_in.model_copy(update={"direct": False})
+            try:
                 chat = await services.platform(person.platform).direct(person, elsewhere)
                 addresses.append(Address(conversation=chat, person=person))
-    viewers = [await audiences.viewer_in(services, address.person, address.conversation) for address in addresses]
-    # Where outsiders read along, not even the question is shown.
-    return [
-        (address, viewer) for address, viewer in zip(addresses, viewers, strict=True) if COMPANY in viewer.audiences
-    ]
+            except Undeliverable:
+                log.warning("Reviewer %s gets nothing: no direct chat opens. Check the id, and their apps", person.key)
+    found = []
+    for address in addresses:
+        viewer = await audiences.viewer_in(services, address.person, address.conversation)
+        if COMPANY in viewer.audiences:  # Where outsiders read along, not even the question is shown.
+            found.append((address, viewer))
+        elif address.conversation.direct:
+            log.warning("Reviewer %s gets nothing: they must be a full member of the company", address.person.key)
+        else:
+            log.warning(
+                "The reviewers' channel %s gets nothing. It must hold Vouch, reviewer %s and no outsider. "
+                "If Vouch is new to it in Teams, mention it there once",
+                address.conversation.place.key,
+                address.person.key,
+            )
+    return found

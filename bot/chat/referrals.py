@@ -36,10 +36,17 @@ class Route:
 
 async def route(services: Services, answer: Answer, viewer: Viewer, asked_in: Conversation) -> Route | None:
     """None if no reviewer may see it, and then the asker decides."""
+    reached = await desks(services, panel_for(services, asked_in.place), asked_in)
+    return await _route_among(services, answer, viewer, reached)
+
+
+async def _route_among(
+    services: Services, answer: Answer, viewer: Viewer, reached: list[tuple[Address, Viewer]]
+) -> Route | None:
     readable = "SELECT id FROM readable_documents(%s::text[]) WHERE id = ANY (%s::uuid[])"
     able = [
         address
-        for address, theirs in await desks(services, panel_for(services, asked_in.place), asked_in)
+        for address, theirs in reached
         if len(await services.db.all(readable, [theirs.sql, list(answer.evidence)])) == len(answer.evidence)
     ]
     if not able:
@@ -83,7 +90,9 @@ async def ask_expert(exchange: Exchange, click: Click) -> None:
     record, asked = await reviews.clicked_record(services, click)
     if not record.may_be_referred:
         return await exchange.close(reviews.already_decided(record))
-    if not (way := await route(services, record.answer, record.viewer, asked.conversation)):
+    if not (reached := await desks(services, panel_for(services, asked.conversation.place), asked.conversation)):
+        raise VouchError(phrases.NO_REVIEWER_REACHED)
+    if not (way := await _route_among(services, record.answer, record.viewer, reached)):
         raise VouchError(phrases.NO_REVIEWER_MAY_READ)
     async with exchange.closing() as connection:
         await send(connection, services, record.answer.id, way, "expert", click.text.strip())

@@ -29,7 +29,7 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _sign_in(settings: Settings, session: aiohttp.ClientSession) -> Finding:
     try:
-        await sign_in(settings, session)
+        await sign_in(settings, session, settings.microsoft_token_issuer)
     except BadCredentials as error:
         return Finding.of("teams-sign-in", VouchError(str(error)))
     except RetryLater as error:

@@ -13,6 +13,8 @@ _FILE = "application/vnd.microsoft.teams.file.download.info"
 # Only these: html.unescape would also turn the "&copy=1" of a URL into "©=1".
 _ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot|#39);")
 _ANCHOR = re.compile(r'<a\s[^<>]*?href="([^"]+)"[^<>]*>([^<>]+)</a>')
+_QUOTE_TAG = re.compile(r"<quoted\s[^<>]*>")
+_QUOTE_HTML = re.compile(r"(?s)<blockquote\s[^<>]*schema\.skype\.com/Reply.*?</blockquote>")
 
 
 class _Wire(BaseModel):
@@ -103,7 +105,7 @@ class Incoming(_Wire):
         data = self.channel_data
         if data.meeting:
             return "meeting"
-        if self.conversation.conversation_type == "channel":
+        if self.conversation.conversation_type == "channel" or data.team.id:
             # An event about one channel may arrive in another.
             return (data.channel.type.lower() if data.channel.id == self.place else "") or None
         return "personal" if self.conversation.conversation_type == "personal" else "chat"
@@ -119,7 +121,7 @@ class Incoming(_Wire):
     @property
     def words(self) -> str:
         """What the person typed. Only the mention's exact markup goes: a bot called HR may be asked who leads HR."""
-        text = self.text
+        text = _QUOTE_TAG.sub("", self.text)
         for mention in self.mentions:
             if mention.text and mention.mentioned.id == self.recipient.id:
                 text = re.sub(rf"{re.escape(mention.text)}[:,]?", "", text, count=1)
@@ -133,7 +135,7 @@ class Incoming(_Wire):
         words = self.words
         for attachment in self.attachments:
             if attachment.content_type == "text/html" and isinstance(attachment.content, str):
-                for address, label in _ANCHOR.findall(attachment.content):
+                for address, label in _ANCHOR.findall(_QUOTE_HTML.sub("", attachment.content)):
                     words = re.sub(
                         rf"(?<=\s){re.escape(_unescape(label))}(?!\S)",
                         _unescape(address).replace("\\", r"\\"),

@@ -17,17 +17,26 @@ from yarl import URL
 
 from bot.chat.platform import Undeliverable
 from bot.settings import Settings
+from bot.teams import development
 from bot.teams.records import Records
 from rag_engine.expiring import Expiring
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
-_TOKEN_SECONDS = 1800  # A token lasts an hour or more. One that Teams refuses is dropped at once.
+TOKEN_SECONDS = 1800  # A token lasts an hour or more. One that Teams refuses is dropped at once.
+_CURES = {
+    "ConversationBlockedByUser": "The person must unblock Vouch in their personal chat",
+    "MessageWritesBlocked": "The person must unblock Vouch, or add the app again",
+    "BotNotInConversationRoster": "Add Vouch to that conversation again",
+    "BotDisabledByAdmin": "Allow the app in the Teams admin center",
+}
 
 
 class Refused(Undeliverable):
     def __init__(self, status: int, code: str) -> None:
-        super().__init__(f"Teams answered {status} {code}".strip())
+        self.code = code
+        cause = f"Teams answered {status} {code}".strip()
+        super().__init__(f"{cause}. {_CURES[code]}" if code in _CURES else cause)
 
 
 class BadCredentials(RetryLater):
@@ -37,7 +46,8 @@ class BadCredentials(RetryLater):
 class Connector:
     def __init__(self, settings: Settings, session: aiohttp.ClientSession, records: Records) -> None:
         self.settings, self.session, self.records = settings, session, records
-        self._tokens = Expiring[str](_TOKEN_SECONDS)
+        self._tokens = Expiring[str](TOKEN_SECONDS)
+        self.bot = {"id": f"28:{settings.microsoft_app_id or development.TENANT}"}
 
     async def call(self, place: str, method: str, *path: str, body: Any = None, **query: str) -> dict[str, Any]:
         """Call `/v3/PATH` at the service that Teams named for this place. The bearer can go nowhere else."""
@@ -49,9 +59,9 @@ class Connector:
             headers["Authorization"] = f"Bearer {await self.token()}"
         # Escaped, text outside ASCII would count six times against the size limit.
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
-        status, reply = await _request(self.session, method, url, params=query, headers=headers, data=data)
+        status, reply = await request(self.session, method, url, params=query, headers=headers, data=data)
         if status == 401:
-            self._tokens = Expiring[str](_TOKEN_SECONDS)
+            self._tokens = Expiring[str](TOKEN_SECONDS)
             log.warning("Teams refused Vouch's token. If this goes on, check MICROSOFT_APP_ID and the bot's app type")
             raise RetryLater("Teams refused the token")
         if status >= 300:
@@ -60,30 +70,33 @@ class Connector:
         return reply
 
     async def token(self) -> str:
-        return await self._tokens.get("", lambda: sign_in(self.settings, self.session))
+        resource = self.settings.microsoft_token_issuer
+        try:
+            return await self._tokens.get("", lambda: sign_in(self.settings, self.session, resource))
+        except BadCredentials as error:
+            log.error("%s", error)
+            raise
 
 
-async def sign_in(settings: Settings, session: aiohttp.ClientSession) -> str:
+async def sign_in(settings: Settings, session: aiohttp.ClientSession, resource: str) -> str:
     password = settings.microsoft_app_password
     form = {
         "grant_type": "client_credentials",
         "client_id": settings.microsoft_app_id,
         "client_secret": password and password.get_secret_value(),
-        "scope": f"{settings.microsoft_token_issuer}/.default",
+        "scope": f"{resource}/.default",
     }
     url = URL(settings.microsoft_login_url) / str(settings.microsoft_app_tenant_id) / "oauth2/v2.0/token"
-    status, reply = await _request(session, "POST", url, data=form)
+    status, reply = await request(session, "POST", url, data=form)
     if "access_token" not in reply:
-        message = (
+        raise BadCredentials(
             f"Microsoft refused to sign Vouch in ({reply.get('error', status)}). Check MICROSOFT_APP_ID and "
             "MICROSOFT_APP_TENANT_ID, and that MICROSOFT_APP_PASSWORD is the value of an unexpired secret."
         )
-        log.error(message)
-        raise BadCredentials(message)
     return str(reply["access_token"])
 
 
-async def _request(session: aiohttp.ClientSession, method: str, url: URL, **options: Any) -> tuple[int, dict[str, Any]]:
+async def request(session: aiohttp.ClientSession, method: str, url: URL, **options: Any) -> tuple[int, dict[str, Any]]:
     try:
         async with session.request(method, url, allow_redirects=False, **options) as response:
             content = await response.read()

@@ -1,6 +1,7 @@
 """What comes in from Teams. A listener only translates and stores; the request is acknowledged when it returns."""
 
 import json
+import logging
 from typing import Any
 from uuid import uuid4
 
@@ -28,6 +29,7 @@ from bot.teams.messages import input_id
 from bot.teams.records import Records
 from rag_engine.store.database import fetch_one
 
+log = logging.getLogger(__name__)
 _THUMBS = {"like": True, "yes": True, "dislike": False, "no": False, "1f44e_thumbsdown": False}
 _POINTERS = {Question: phrases.ANSWERING_PRIVATELY, Upload: phrases.ADDING}
 _PERSONAL_CHAT = "personal chat"
@@ -76,7 +78,9 @@ class Listeners:
     async def on_reaction(self) -> None:
         for given, reactions in ((False, self.activity.reactions_removed), (True, self.activity.reactions_added)):
             for reaction in reactions:
-                if (helpful := _THUMBS.get(reaction.type.partition("-tone")[0])) is not None:
+                if (
+                    helpful := _THUMBS.get(reaction.type.partition("-tone")[0])
+                ) is not None and self._names_its_message():
                     await self._rate(helpful=helpful, given=given)
 
     async def on_invoke(self) -> dict[str, Any] | None:
@@ -87,7 +91,7 @@ class Listeners:
         if self.activity.name != "message/submitAction":
             return None
         helpful = _THUMBS.get(str(_mapping(value.get("actionValue")).get("reaction")))
-        if value.get("actionName") == "feedback" and helpful is not None:
+        if value.get("actionName") == "feedback" and helpful is not None and self._names_its_message():
             await self._rate(helpful=not helpful, given=False)  # The two buttons are one choice.
             await self._rate(helpful=helpful, given=True, text=_comment(_mapping(value.get("actionValue"))))
         return {}
@@ -123,6 +127,11 @@ class Listeners:
                 address = outbox.Address(conversation=self.conversation, person=request.person)
                 await outbox.send(connection, self.services, key, address, pointer)
         return None
+
+    def _names_its_message(self) -> bool:
+        if not self.activity.reply_to_id:
+            log.warning("Teams sent a thumb without the id of its message, so it counts for no answer")
+        return bool(self.activity.reply_to_id)
 
     async def _rate(self, *, helpful: bool, given: bool, text: str = "") -> None:
         reaction = Reaction(

@@ -52,7 +52,8 @@ def manifest(app_id: str, *, name: str, company: str, website: str, version: str
             "permissions": {
                 "resourceSpecific": [
                     {"name": "ChannelMessage.Read.Group", "type": "Application"},  # Follow-ups without a mention.
-                    {"name": "ChannelMember.Read.Group", "type": "Application"},
+                    {"name": "ChannelMember.Read.Group", "type": "Application"},  # Who is in a shared channel.
+                    {"name": "TeamSettings.Read.Group", "type": "Application"},  # Whether a team is public.
                 ]
             }
         },

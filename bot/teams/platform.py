@@ -10,13 +10,13 @@ from typing import Any
 import aiohttp
 
 from bot.chat.cards import Card
-from bot.chat.platform import Part, Stream, Thread, Undeliverable
+from bot.chat.platform import Deleted, Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.settings import Settings
-from bot.teams import development, files, messages, streams
+from bot.teams import development, files, messages, personal, streams
 from bot.teams.connector import BadCredentials, Connector, Refused
 from bot.teams.directory import TeamsDirectory
-from bot.teams.records import Place, Records
+from bot.teams.records import Records
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
@@ -25,6 +25,7 @@ from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 _REMEMBERED = 1000
+_EYES = "1f440_eyes"
 
 
 @asynccontextmanager
@@ -49,7 +50,8 @@ async def connect(settings: Settings, db: Database) -> AsyncIterator["TeamsPlatf
 class TeamsPlatform:
     help = """I answer questions from your company's documents, and cite them.
 
-- Mention me in a channel or group chat, or write to me in a personal chat. Follow up in a channel's thread.
+- Mention me in a channel or group chat, or write to me in a personal chat.
+- Follow up in a channel's thread. In a private or shared channel, mention me each time.
 - `ask QUESTION` answers in our personal chat.
 - `ingest URL` adds a page or file for this conversation. Admins can end with `company` to share it with everyone.
 - `quiz TOPIC` checks your understanding, in private. With no topic it goes over what you missed.
@@ -87,7 +89,12 @@ class TeamsPlatform:
         return self._posted.get(marker)
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
-        await self._activities(conversation, "PUT", message, body=part | {"id": message})
+        try:
+            await self._activities(conversation, "PUT", message, body=part | {"id": message})
+        except Refused as error:
+            if error.code == "ActivityNotFoundInConversation":
+                raise Deleted(str(error)) from None
+            raise
 
     def stream(self, conversation: Conversation, person: Identity) -> Stream | None:
         return streams.TeamsStream(partial(self._send, conversation)) if conversation.direct else None
@@ -97,15 +104,14 @@ class TeamsPlatform:
         with suppress(Refused):
             await self._send(conversation, streams.final(part, message))
             return message
-        with suppress(Refused):
-            await self.update(conversation, message, part)
-            return message
-        await self.delete(conversation, message)
-        return self._posted.get(marker) or await self.post(conversation, part, marker)
+        await self.update(conversation, message, part)
+        return message
 
     async def delete(self, conversation: Conversation, message: str) -> None:
         with suppress(Refused):
             await self._activities(conversation, "DELETE", message)
+        # What takes its place has the same marker, and `find` must not mistake this one for it.
+        self._posted = {marker: posted for marker, posted in self._posted.items() if posted != message}
 
     async def whisper(self, handle: str, part: Part) -> None:
         # Targeted messages are a preview, and a service that ignores their flag shows them to the whole group.
@@ -114,22 +120,13 @@ class TeamsPlatform:
     async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
         if conversation.direct:
             return conversation
-        met_in, known = await self.records.addressable(conversation.place.id), await self.records.person(person.id)
-        body = {
-            "isGroup": False,
-            "bot": {"id": f"28:{self.connector.settings.microsoft_app_id or development.TENANT}"},
-            "members": [{"id": known.account if known else person.id}],
-            "tenantId": self.records.tenant,
-            "channelData": {"tenant": {"id": self.records.tenant}},
-        }
-        chat = (await self.connector.call(met_in.id, "POST", "conversations", body=body)).get("id")
-        if not chat or chat == met_in.id:
-            raise Undeliverable("Teams opened no personal chat")
-        await self.records.save(Place(chat, met_in.service_url, None, "personal"))
-        return Conversation(place=self.records.identity(chat), direct=True)
+        return await personal.open_chat(self.connector, self.directory, person, conversation.place)
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
-        if working:  # It ends by itself.
+        if conversation.thread and not conversation.direct:  # A channel shows no typing indicator.
+            with suppress(Undeliverable):
+                await self._activities(conversation, "PUT" if working else "DELETE", message, "reactions", _EYES)
+        elif working:  # It ends by itself.
             with suppress(Undeliverable, RetryLater):
                 await self._send(conversation, {"type": "typing"})
 
@@ -147,9 +144,9 @@ class TeamsPlatform:
         return await self._activities(conversation, "POST", body=part)
 
     async def _activities(
-        self, conversation: Conversation, method: str, *message: str, body: Part | None = None
+        self, conversation: Conversation, method: str, *path: str, body: Part | None = None
     ) -> dict[str, Any]:
         place = conversation.place.id
         whole = conversation.thread or place
-        addressed = body and body | {"conversation": {"id": whole}}
-        return await self.connector.call(place, method, "conversations", whole, "activities", *message, body=addressed)
+        addressed = body and body | {"from": self.connector.bot, "conversation": {"id": whole}}
+        return await self.connector.call(place, method, "conversations", whole, "activities", *path, body=addressed)

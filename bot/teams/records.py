@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.chat.platform import Undeliverable
-from bot.teams.activities import Incoming
+from bot.teams.activities import Account, Incoming
 from rag_engine.audience import Identity
 from rag_engine.store.database import Database
 
@@ -42,9 +42,12 @@ class Records:
 
     async def remember(self, activity: Incoming) -> None:
         """Only for an activity that has been authenticated."""
-        sender, team = activity.sender, activity.channel_data.team.id or None
+        team = activity.channel_data.team.id or None
         await self.save(Place(activity.place, activity.service_url, team, activity.kind))
-        await self._db.execute(_SAVE_PERSON, [self.tenant, sender.person, sender.id, sender.name])
+        await self.save_person(activity.sender)
+
+    async def save_person(self, account: Account) -> None:
+        await self._db.execute(_SAVE_PERSON, [self.tenant, account.person, account.id, account.name])
 
     async def save(self, place: Place) -> None:
         await self._db.execute(_SAVE_PLACE, [self.tenant, place.id, place.service_url, place.team, place.kind])
@@ -54,6 +57,20 @@ class Records:
             "SELECT id, service_url, team, kind FROM teams_places WHERE (tenant, id) = (%s, %s)", [self.tenant, native]
         )
         return Place(**row) if row else None
+
+    async def any_place(self) -> Place | None:
+        row = await self._db.one(
+            "SELECT id, service_url, team, kind FROM teams_places WHERE tenant = %s LIMIT 1", [self.tenant]
+        )
+        return Place(**row) if row else None
+
+    async def one_channel_of_each_team(self) -> list[Place]:
+        rows = await self._db.all(
+            "SELECT DISTINCT ON (team) id, service_url, team, kind FROM teams_places "
+            "WHERE tenant = %s AND team IS NOT NULL ORDER BY team",
+            [self.tenant],
+        )
+        return [Place(**row) for row in rows]
 
     async def addressable(self, place: str) -> Place:
         if known := await self.place(place):

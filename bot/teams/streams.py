@@ -9,6 +9,7 @@ from bot.chat.platform import Part, Undeliverable
 from bot.teams import markdown
 
 _UNFINISHED = re.compile(r"\\[*_`~|#(]|\[[^\]]*$")
+_LAST_WORD = re.compile(r"(?<![^\s。、])[^\s。、]+$")  # Japanese and Chinese have no spaces to wait for.
 
 
 class TeamsStream:
@@ -53,4 +54,4 @@ def _settled(text: str) -> str:
     """The start of the text, as far as more words will not change how it is written. A lone `**` may yet be bold."""
     shown = "".join(markdown.pack(markdown.blocks(text, markdown=True))[:1]).removesuffix(f"\n{FENCE}")
     unfinished = _UNFINISHED.search(shown, max(shown.rfind("\n\n"), 0))
-    return (shown[: unfinished.start()] if unfinished else re.sub(r"\S+$", "", shown)).rstrip()
+    return (shown[: unfinished.start()] if unfinished else _LAST_WORD.sub("", shown)).rstrip()

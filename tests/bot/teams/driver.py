@@ -119,7 +119,7 @@ class TeamsChat(Chat):
         return f"teams:{user.id}"
 
     def is_working(self):
-        return bool(self.teams.typing)
+        return bool(self.teams.typing) or any(message.reactions for message in self.teams.messages)
 
     def thread_of(self, reply):
         return next(m.activity["text"] for m in self.teams.messages if m.id == reply.messages[0].root)

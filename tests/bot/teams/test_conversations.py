@@ -93,7 +93,7 @@ async def test_a_reply_outlasts_rate_limits_errors_an_old_token_and_an_outage(ch
         teams.down = False
 
     [reply] = await chat.after(outage())
-    assert "I answer questions" in reply.text and len(teams.called("token")) == 2
+    assert "I answer questions" in reply.text and len(teams.identity.bearers) == 1
     teams.fail("send", 403, times=math.inf, place=chat.general)
     [reply] = await chat.mention(LEAVE)
     assert "25 days" in reply.text and reply.only_for is chat.ana
@@ -162,3 +162,40 @@ async def test_a_streamed_mistake_or_a_stopped_stream_ends_as_the_checked_text(c
 
     [reply] = await chat.after(stop())
     assert reply.messages[0].stream == "stopped" and "25 days" in reply.text and "99" not in reply.text
+
+
+async def test_a_command_or_a_question_may_quote_an_earlier_message(chat, teams, handbook):
+    [answer] = await chat.dm(LEAVE)
+    [listing] = await chat.dm("docs", quoting=answer.messages[0])
+    await chat.dm('What does <quoted messageId="1"/> mean?', quoting=answer.messages[0])
+    asked = await chat.library.column("SELECT question FROM answers ORDER BY created_at")
+    assert "Leave policy" in listing.text and asked == [LEAVE, 'What does <quoted messageId="1"/> mean?']
+
+
+async def test_a_thumb_that_names_no_message_is_logged(chat, teams, caplog):
+    value = {"actionName": "feedback", "actionValue": {"reaction": "dislike"}}
+    for activity in (
+        teams.activity("invoke", chat.ana, chat.general, name="message/submitAction", value=value),
+        teams.activity("messageReaction", chat.ana, chat.general, reactionsAdded=[{"type": "like"}]),
+    ):
+        assert await chat.after(teams.deliver(activity)) == []
+    assert caplog.text.count("without the id of its message") == 2
+
+
+async def test_a_channel_that_refuses_the_working_sign_still_gets_its_answer(chat, teams, handbook):
+    teams.fail("react", 403)
+    teams.fail("unreact", 404)
+    [reply] = await chat.mention(LEAVE)
+    assert "25 days" in reply.text and teams.called("react") and not teams.called("typing")
+
+
+async def test_a_reply_waits_while_the_secret_is_refused(chat, teams, handbook, caplog):
+    async def expire():
+        teams.identity.bearers.clear()
+        password, teams.identity.password = teams.identity.password, "another"
+        await teams.mention(LEAVE)
+        await until(lambda: asyncio.sleep(0, "MICROSOFT_APP_PASSWORD" in caplog.text))
+        teams.identity.password = password
+
+    [reply] = await chat.after(expire())
+    assert "25 days" in reply.text and reply.channel is chat.general

@@ -22,7 +22,8 @@ def private_key(name):
 class Identity:
     def __init__(self):
         self.key, self.endorsements = "first", ["msteams", "webchat"]
-        self.bearers, self.key_fetches = set(), 0
+        self.bearers, self.graph_bearers, self.key_fetches = set(), set(), 0
+        self.password = PASSWORD
 
     def routes(self):
         return [
@@ -47,9 +48,13 @@ class Identity:
         return web.json_response({"keys": [public | {"kid": self.key, "endorsements": self.endorsements}]})
 
     async def _token(self, request):
-        expected = {"client_id": APP, "client_secret": PASSWORD, "scope": f"{ISSUER}/.default"}
+        expected = {"client_id": APP, "client_secret": self.password, "grant_type": "client_credentials"}
+        scopes = {f"{ISSUER}/.default": self.bearers, f"{request.url.origin()}/graph/.default": self.graph_bearers}
         form = dict(await request.post())
-        if request.match_info["tenant"] != TENANT or form != expected | {"grant_type": "client_credentials"}:
+        issued = scopes.get(form.pop("scope", None))
+        if request.match_info["tenant"] != TENANT or form != expected:
             return web.json_response({"error": "invalid_client"}, status=401)
-        self.bearers.add(bearer := uuid4().hex)
+        if issued is None:
+            return web.json_response({"error": "invalid_scope"}, status=400)
+        issued.add(bearer := uuid4().hex)
         return web.json_response({"token_type": "Bearer", "expires_in": 3599, "access_token": bearer})

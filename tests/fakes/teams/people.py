@@ -62,7 +62,7 @@ class FakeTeams(Connector):
         async with aiohttp.ClientSession() as session, session.post(self.endpoint, json=activity, headers=headers) as r:
             return r.status, await r.json() if r.content_type == "application/json" else None
 
-    async def say(self, text, *, user=None, channel=None, thread=None, files=None, mentioning=()):
+    async def say(self, text, *, user=None, channel=None, thread=None, files=None, mentioning=(), quoting=None):
         """`thread` is any message of the thread; `files` maps names to contents."""
         user, place = user or self.ana, thread.place if thread else channel or self.general
         assert user in place.members or user.kind == "bot", f"{user.name} is not in {place.name}"
@@ -73,8 +73,13 @@ class FakeTeams(Connector):
         activity["text"] = "&nbsp;".join([*tags.values(), html.escape(text, quote=False)])
         activity["entities"] = [{"type": "mention", "text": tag, "mentioned": who.wire()} for who, tag in tags.items()]
         activity["attachments"] = [self._store(*file) for file in (files or {}).items()]
+        if quoting:
+            activity["text"] = f'<quoted messageId="{quoting.id}"/>{activity["text"]}'
+            activity["entities"].append({"type": "quotedReply", "quotedReply": {"messageId": quoting.id}})
+        if place.kind == "personal":
+            self.installed_by.add(user)
         self.messages.append(message := Message(name, place, root, user, activity))
-        overheard = place.team and "ChannelMessage.Read.Group" in self.consent
+        overheard = place.kind == "standard" and "ChannelMessage.Read.Group" in self.consent
         if place.kind == "personal" or self.bot in mentioning or overheard:
             message.status, _ = await self.deliver(activity)
         return message

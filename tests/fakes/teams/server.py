@@ -9,6 +9,7 @@ from aiohttp import web
 
 from tests.fakes.loopback import LoopbackServer
 from tests.fakes.teams import rules
+from tests.fakes.teams.graph import Graph
 from tests.fakes.teams.identity import APP, PASSWORD, TENANT, Identity
 from tests.fakes.teams.rules import Refused, require
 from tests.fakes.teams.tenant import Message, Place, User
@@ -31,7 +32,7 @@ class Connector(LoopbackServer):
         self.identity, self.bot = Identity(), User("Vouch", "bot", account=f"28:{APP}")
         self.places, self.messages, self.files = {}, [], {}
         self.refusals, self.calls, self.faults = [], [], []
-        self.typing, self.blocked_by = set(), set()
+        self.typing, self.blocked_by, self.installed_by = set(), set(), set()
         self.down, self.needs_bearer = False, True
         self.keys_gate = asyncio.Event()
         self.keys_gate.set()
@@ -71,16 +72,21 @@ class Connector(LoopbackServer):
 
     def routes(self):
         conversation = "/emea/v3/conversations/{conversation}"
+        reaction = f"{conversation}/activities/{{activity}}/reactions/{{reaction}}"
+        elsewhere = [*self.identity.routes(), *Graph(self).routes()]
         table = [
             ("POST", "/emea/v3/conversations", "open", self._open),
             ("POST", f"{conversation}/activities", "send", self._send),
             ("PUT", f"{conversation}/activities/{{activity}}", "update", self._update),
             ("DELETE", f"{conversation}/activities/{{activity}}", "delete", self._delete),
+            ("PUT", reaction, "react", self._react),
+            ("DELETE", reaction, "unreact", self._react),
             ("GET", f"{conversation}/members/{{member}}", "member", self._member),
             ("GET", f"{conversation}/pagedmembers", "roster", self._roster),
             ("GET", "/emea/v3/teams/{conversation}/conversations", "channels", self._channels),
+            ("GET", "/emea/v3/teams/{conversation}", "team", self._details),
             ("GET", "/onedrive/{file}", "file", self._file),
-            *((route.method, route.path, route.kwargs["name"], route.handler) for route in self.identity.routes()),
+            *((route.method, route.path, route.kwargs["name"], route.handler) for route in elsewhere),
         ]
         return [web.route(method, path, self._guarded(name, handler)) for method, path, name, handler in table]
 
@@ -116,6 +122,8 @@ class Connector(LoopbackServer):
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if "/v3/" in request.path and self.needs_bearer:
             require(bearer in self.identity.bearers, "", 401, "Unauthorized", fair=bool(bearer))
+        elif request.path.startswith("/graph/"):
+            require(bearer in self.identity.graph_bearers, "", 401, "InvalidAuthenticationToken", fair=bool(bearer))
         else:
             require(not bearer, "a bearer was sent where none belongs")
 
@@ -124,18 +132,23 @@ class Connector(LoopbackServer):
         require(not body["isGroup"] and len(body["members"]) == 1, "not a personal chat")
         if self.needs_bearer:
             require(body["channelData"]["tenant"]["id"] == TENANT and body["bot"]["id"] == self.bot.account, "ids")
-        user = self._find(body["members"][0]["id"], [user for place in self.places.values() for user in place.members])
+        name, places = body["members"][0]["id"], self.places.values()
+        user = self._find(name, [*self.installed_by, *(user for place in places for user in place.members)])
         require(user.kind in ("user", "guest"), "", 403, "BotNotInConversationRoster", fair=True)
+        in_a_team = any(place.team is place and user in place.members for place in places)
+        reachable = user in self.installed_by or (in_a_team and name == user.account)
+        require(reachable, "Bot is not installed in user's personal scope", 403, fair=True)
         return web.json_response({"id": self.dm_channel(user).id}, status=201)
 
     async def _send(self, request, place):
-        rules.check(activity := await request.json())
+        activity = await self._activity(request)
         blocked = place.kind == "personal" and place.members[0] in self.blocked_by
         require(not blocked, "", 403, "ConversationBlockedByUser", fair=True)
         root = request.match_info["conversation"].partition(";messageid=")[2] or None
         info = next(iter(rules.entities(activity, "streaminfo")), None)
         if activity["type"] == "typing" and not info:
-            self.typing.add(place)
+            if not place.team:  # A channel takes it, and shows nothing.
+                self.typing.add(place)
             return web.json_response({}, status=202)
         self.typing.discard(place)
         if info and "streamId" in info:
@@ -170,7 +183,7 @@ class Connector(LoopbackServer):
             message.stream = "closed"
 
     async def _update(self, request, place):
-        rules.check(activity := await request.json())
+        activity = await self._activity(request)
         message = self._message(place, request.match_info["activity"])
         require(message.stream != "open", "it is being streamed", 403, "ContentStreamNotAllowed", fair=True)
         message.activity = activity
@@ -180,21 +193,40 @@ class Connector(LoopbackServer):
         self._message(place, request.match_info["activity"]).deleted = True
         return web.Response()
 
+    async def _react(self, request, place):
+        found = [m for m in self.messages if (m.id, m.place) == (request.match_info["activity"], place)]
+        require(found, "", 404, "ActivityNotFoundInConversation", fair=True)
+        change = found[0].reactions.add if request.method == "PUT" else found[0].reactions.discard
+        change(request.match_info["reaction"])
+        return web.Response()
+
     async def _member(self, request, place):
+        require(place.kind != "shared", "", 403, "Forbidden", fair=True)
         return web.json_response(self._find(request.match_info["member"], place.members).member())
 
     async def _roster(self, request, place):
+        require(place.kind != "shared", "", 403, "Forbidden", fair=True)
         start = int(request.query.get("continuationToken", 0))
         more = {"continuationToken": str(start + PAGE)} if start + PAGE < len(place.members) else {}
         return web.json_response({"members": [user.member() for user in place.members[start : start + PAGE]]} | more)
 
     async def _channels(self, request, team):
         channels = [place for place in self.places.values() if place.team is team]
-        return web.json_response({"conversations": [{"id": c.id, "name": c.name, "type": c.kind} for c in channels]})
+        listed = [{"id": c.id, "name": c.name} | ({"type": c.kind} if c.typed else {}) for c in channels]
+        return web.json_response({"conversations": listed})
+
+    async def _details(self, request, team):
+        return web.json_response({"id": team.id, "aadGroupId": team.group})
 
     async def _file(self, request):
         require(request.match_info["file"] in self.files, "", 401, "Expired", fair=True)
         return web.Response(body=self.files[request.match_info["file"]])
+
+    async def _activity(self, request):
+        rules.check(activity := await request.json())
+        sender = activity.get("from", {}).get("id")
+        require(sender == self.bot.account if self.needs_bearer else sender, "the activity is not from the bot")
+        return activity
 
     def _find(self, name, users):
         user = next((user for user in users if name in (user.account, user.id)), None)
@@ -202,6 +234,6 @@ class Connector(LoopbackServer):
         return user
 
     def _message(self, place, name):
-        found = [m for m in self.messages if (m.id, m.place, m.user, m.deleted) == (name, place, self.bot, False)]
-        require(found, name, 404, "ActivityNotFoundInConversation")
+        found = [m for m in self.messages if (m.id, m.place, m.user) == (name, place, self.bot)]
+        require(found and not found[0].deleted, name, 404, "ActivityNotFoundInConversation", fair=bool(found))
         return found[0]

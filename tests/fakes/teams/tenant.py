@@ -37,6 +37,11 @@ class Place:
     team: "Place | None" = None
     """A team is known by its General channel."""
     id: str = field(default_factory=lambda: f"19:{uuid4().hex}@thread.tacv2")
+    typed: bool = True
+    """Whether its team's list of channels gives its type."""
+    group: str = field(default_factory=lambda: str(uuid4()))
+    visibility: str = "public"
+    """This and `group`, the Entra group, belong to a team."""
 
 
 @dataclass(eq=False)
@@ -49,6 +54,8 @@ class Message:
     stream: str | None = None  # open, closed or stopped.
     streamed: list = field(default_factory=list)
     deleted: bool = False
+    reactions: set = field(default_factory=set)
+    """The bot's."""
     status: int | None = None
     """Of the bot's acknowledgement."""
 
