@@ -16,16 +16,18 @@ from rag_engine.store.direct import SCHEMA
 from rag_engine.store.jobs import Jobs
 
 log = logging.getLogger(__name__)
-_LISTENER_CONNECTIONS = 8
+_LISTENERS_KEEP_OPEN = 2
 
 
 @asynccontextmanager
-async def open_services(settings: Settings, schema: str = SCHEMA) -> AsyncIterator[Services]:
+async def open_services(
+    settings: Settings, schema: str = SCHEMA, connections: int | None = None
+) -> AsyncIterator[Services]:
     if url := settings.traces_url:
         from bot.monitoring.tracing import trace_to  # Only those who collect spans wait for OpenTelemetry.
 
         trace_to(url)
-    async with open_database(settings, schema) as db, aclosing(Engine(settings, db)) as engine:
+    async with open_database(settings, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
         yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
 
 
@@ -49,8 +51,10 @@ async def running(
 
     if settings.teams_development and take_requests and address and not is_loopback(address[0]):
         raise VouchError("VOUCH_TEAMS_DEVELOPMENT turns authentication off, so it needs --host 127.0.0.1.")
+    for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database_connections // 4) if address else 0
+    for_workers = settings.database_connections - for_listeners
     async with AsyncExitStack() as stack:
-        services = await stack.enter_async_context(open_services(settings))
+        services = await stack.enter_async_context(open_services(settings, connections=for_workers))
         await services.engine.warm_up()
         slack = None
         if token := settings.slack_bot_token:
@@ -64,7 +68,8 @@ async def running(
         if address:
             server = web.Application()
             # Connections of their own, or with a backlog an acknowledgement would queue behind every worker.
-            own = await stack.enter_async_context(open_database(settings, size=_LISTENER_CONNECTIONS))
+            own = await stack.enter_async_context(open_database(settings, size=for_listeners))
+            await own.keep_all_open(_LISTENERS_KEEP_OPEN)
             listening = replace(services, db=own)
             Monitoring(own).register(server)
             if take_requests:

@@ -95,7 +95,7 @@ async def store(
             if not chunks:
                 raise VouchError(f"{content.title} is empty. Add a document that has text in it.")
             await _embed_new(db, index, latest["id"] if latest else None, chunks, vectors, on_embedded)
-        async with db.transaction() as connection:
+        async with db.transaction(long=True) as connection:
             await connection.execute(
                 "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
             )

@@ -4,7 +4,6 @@ import asyncio
 from typing import Any
 
 import numpy as np
-from psycopg import sql
 
 from ingestion.content import Content, Section
 from ingestion.index import OnEmbedded, write_vectors
@@ -25,22 +24,23 @@ WHERE NOT EXISTS (SELECT FROM vectors e WHERE (e.document_id, e.hash, e.embedder
 async def reindex(db: Database, model: str, on_embedded: OnEmbedded | None = None) -> int:
     """Returns how many passages it embedded. For the embedder that serves already, it rebuilds the HNSW index."""
     embedder = await asyncio.to_thread(load_embedder, model)
-    async with db.transaction() as connection:
+    async with db.transaction(long=True) as connection:
         index = await add_index(connection, embedder)
     if await db.one("SELECT 1 FROM embedders WHERE id = %s AND serving", [index.id]):
-        await db.execute(sql.SQL("REINDEX INDEX CONCURRENTLY {}").format(index.name))
+        await db.maintain("REINDEX INDEX CONCURRENTLY {}", index.name)
     done = 0
     # Documents may arrive meanwhile, so go round until none is missing at the moment of the switch.
     while True:
         done = await _fill(db, index, done, on_embedded)
-        async with db.transaction() as connection:
+        async with db.transaction(long=True) as connection:
             await connection.execute("LOCK embedders IN EXCLUSIVE MODE")  # Waits for ingests that are committing.
             if not await fetch_one(connection, f"SELECT 1 {_MISSING} LIMIT 1", [index.id]):
                 await serve(connection, index)
                 break
     for row in await db.all("SELECT id FROM embedders WHERE NOT serving"):
-        await db.execute(sql.SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(VectorIndex(row["id"], embedder).name))
-        await db.execute("DELETE FROM embedders WHERE id = %s AND NOT serving", [row["id"]])
+        await db.maintain("DROP INDEX CONCURRENTLY IF EXISTS {}", VectorIndex(row["id"], embedder).name)
+        async with db.transaction(long=True) as connection:  # Its vectors go with it.
+            await connection.execute("DELETE FROM embedders WHERE id = %s AND NOT serving", [row["id"]])
     return done
 
 

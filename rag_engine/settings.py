@@ -34,6 +34,8 @@ class EngineSettings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("vouch"))
     database_url: SecretStr | None = None
+    database_connections: int = Field(12, ge=6, le=1000)
+    database_timeout: float = Field(60, ge=0.1, le=86_400)
 
     embedding_model: str | None = None
     """Unset means the one that made the index, and `DEFAULT_EMBEDDER` for a new index."""

@@ -19,12 +19,15 @@ async def check(settings: Settings) -> tuple[list[Finding], str | None]:
             pgvector = await _pgvector(connection, local=not settings.database_url)
             if pgvector.status == "failed":
                 return [Finding("database", "skipped", "It answers, but the rest needs pgvector."), pgvector], None
-            state, embedder = await _try_out(connection)
+            state, embedder = await _try_out(connection, settings.database_timeout)
             where = "from VOUCH_DATABASE_URL" if settings.database_url else f"in {settings.home}"
             detail = f"Postgres {connection.info.server_version // 10_000} {where}. {state}"
             return [Finding("database", "ok", detail), pgvector], embedder
     except VouchError as error:
         return [Finding.of("database", error), pgvector], None
+    except psycopg.errors.LockNotAvailable:
+        fix = "If a migration or a restore is running, let it finish. Otherwise look for the holder in pg_locks."
+        return [Finding("database", "failed", "Another session keeps Vouch's tables locked.", fix), pgvector], None
     except psycopg.Error as error:
         cause = error.diag.message_primary or "the connection was lost"
         fix = (
@@ -33,10 +36,11 @@ async def check(settings: Settings) -> tuple[list[Finding], str | None]:
         return [Finding("database", "failed", f"A query failed ({cause}).", fix), pgvector], None
 
 
-async def _try_out(connection: Direct) -> tuple[str, str | None]:
+async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]:
     """Does what a start does, but keeps none of it, and does not migrate the database of an older Vouch."""
     current, known = await migrate.version(connection, SCHEMA), max(migrate.migrations())
     async with connection.transaction(force_rollback=True):
+        await connection.execute("SELECT set_config('lock_timeout', %s, true)", [f"{seconds}s"])
         await migrate.upgrade(connection, SCHEMA, current or known)
         cursor = await connection.execute("SELECT name FROM embedders WHERE serving")
         embedder = await cursor.fetchone()

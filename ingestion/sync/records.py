@@ -12,6 +12,7 @@ from ingestion.sync.listing import Known, Memo
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import record_change, remove_document
 from rag_engine.store.database import Connection, Database, fetch_all
+from rag_engine.store.time_limits import allow_long_work
 from rag_engine.text import clean_all
 
 Kind = Literal["folder", "website", "reader"]
@@ -134,6 +135,7 @@ async def load_source(db: Database, source: UUID) -> Source | None:
 
 async def remove_source(connection: Connection, source: UUID) -> int:
     """Erase the source and its documents, and say how many those were."""
+    await allow_long_work(connection)
     await connection.execute("SELECT FROM sources WHERE id = %s FOR UPDATE", [source])  # Holds off new documents.
     rows = await fetch_all(connection, "SELECT id FROM documents WHERE source_id = %s", [source])
     for row in rows:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 import psycopg
+from psycopg import sql
 
 from ingestion.content import RawDocument
 from ingestion.pipeline import Ingester, Input
@@ -98,14 +99,12 @@ class Syncer:
 
 @asynccontextmanager
 async def _turn(db: Database, source: UUID) -> AsyncIterator[bool]:
-    """Whether nobody else is syncing the source. The lock goes with the connection, so a kill frees it at once."""
-    key = [f"source:{source}"]
-    async with db.pool.connection() as connection:
-        try:
-            [row] = await fetch_all(connection, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0)) AS ours", key)
-            yield row["ours"]
-        finally:
-            await connection.execute("SELECT pg_advisory_unlock_all()")
+    """Whether nobody else is syncing the source. The lock goes with the transaction, so a kill frees it at once."""
+    lock = sql.SQL("SELECT pg_try_advisory_xact_lock(hashtextextended({}, 0)) AS ours").format(f"source:{source}")
+    async with db.transaction(long=True) as connection:
+        # Sent with a parameter, the statement would keep its snapshot, and hold up vacuum and reindexing meanwhile.
+        [row] = await fetch_all(connection, lock)
+        yield row["ours"]
 
 
 class _Run:
@@ -181,7 +180,7 @@ class _Run:
             await self._relabel()
 
     async def _relabel(self) -> None:
-        async with self.db.transaction() as connection:
+        async with self.db.transaction(long=True) as connection:
             await records.relabel(connection, self.source.id)
 
     async def _remove_the_rest(self) -> None:

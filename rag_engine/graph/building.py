@@ -55,7 +55,7 @@ async def add_missing(db: Database, on_added: Callable[[int, int], None]) -> int
     absent = "NOT EXISTS (SELECT FROM entities WHERE version_id = v.id)"
     missing = await db.all(f"SELECT id FROM versions v WHERE {absent} ORDER BY id")
     for done, row in enumerate(missing, 1):
-        async with db.transaction() as connection:
+        async with db.transaction(long=True) as connection:
             await connection.execute("SELECT FROM versions WHERE id = %s FOR NO KEY UPDATE", [row["id"]])
             if await fetch_one(connection, f"SELECT 1 FROM versions v WHERE id = %s AND {absent}", [row["id"]]):
                 await add_version(connection, row["id"])

@@ -22,8 +22,8 @@ class VectorIndex:
     embedder: Embedder
 
     @property
-    def name(self) -> sql.Composable:
-        return sql.Identifier(f"vectors_hnsw_{self.id}")
+    def name(self) -> str:
+        return f"vectors_hnsw_{self.id}"
 
     @property
     def type(self) -> sql.Composable:
@@ -46,7 +46,7 @@ async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
             "Run `vouch reindex` to move them to it, or unset it to keep the index."
         )
     embedder = await asyncio.to_thread(load_embedder, wanted or DEFAULT_EMBEDDER)
-    async with db.transaction() as connection:
+    async with db.transaction(long=True) as connection:
         index = await add_index(connection, embedder)
         await serve(connection, index)
     _agreed[db] = wanted
@@ -70,7 +70,7 @@ async def add_index(connection: Connection, embedder: Embedder) -> VectorIndex:
     index = VectorIndex(row["id"], embedder)
     await connection.execute(
         sql.SQL("CREATE INDEX {} ON vectors USING hnsw ((embedding::{}) halfvec_ip_ops) WHERE embedder_id = {}").format(
-            index.name, index.type, index.id
+            sql.Identifier(index.name), index.type, index.id
         )
     )
     return index

@@ -1,7 +1,11 @@
-"""The connection pool, on the company's Postgres or the local cluster."""
+"""The connection pool, on the company's Postgres or the local cluster.
+
+Nothing is kept in a session, so that a pooler may run each transaction in another one. A connection leaves the pool
+with a transaction begun and Vouch's settings made for that transaction alone, and is committed on its return.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -10,15 +14,22 @@ import psycopg
 from psycopg import sql
 from psycopg.abc import QueryNoTemplate
 from psycopg.rows import DictRow, dict_row
-from psycopg_pool import AsyncConnectionPool
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from rag_engine.settings import EngineSettings
-from rag_engine.store import direct, migrate
+from rag_engine.store import direct, migrate, time_limits
 
-Connection = psycopg.AsyncConnection[DictRow]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
-_POOL_SIZE = 12
-_WAIT_SECONDS = 15
+_KEPT_OPEN = 5
+_UNUSED_SECONDS = 5  # Each time that this passes with a connection to spare, one is closed.
+_BEGIN = """
+BEGIN; SET LOCAL search_path = {}; SET LOCAL jit = off;
+SET LOCAL statement_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = '5min'
+"""
+
+
+class Connection(time_limits.TimedConnection[DictRow]):
+    after_commit: list[Callable[[], None]]
 
 
 class _Pool(AsyncConnectionPool[Connection]):
@@ -26,7 +37,10 @@ class _Pool(AsyncConnectionPool[Connection]):
         """Python 3.11 drops a cancel that comes together with the awaited connection, and the task would run on."""
         task = asyncio.current_task()
         cancels = task.cancelling() if task else 0
-        connection = await super().getconn(timeout)
+        try:
+            connection = await super().getconn(timeout)
+        except PoolTimeout:
+            raise time_limits.NoConnection from None
         if task and task.cancelling() > cancels:
             await self.putconn(connection)
             raise asyncio.CancelledError
@@ -34,17 +48,29 @@ class _Pool(AsyncConnectionPool[Connection]):
 
 
 class Database:
-    def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
-        self.pool = pool
+    def __init__(self, pool: AsyncConnectionPool[Connection], settings: EngineSettings, schema: str) -> None:
+        self.pool, self._settings, self._schema = pool, settings, schema
 
-    async def keep_all_open(self) -> None:
-        """Starting a connection costs the database as much as many queries, and a burst would start them all."""
-        await self.pool.resize(self.pool.max_size, self.pool.max_size)
+    async def keep_all_open(self, count: int = _KEPT_OPEN) -> None:
+        """All that a quiet server needs. Starting a connection costs the database as much as many queries."""
+        await self.pool.resize(min(count, self.pool.max_size), self.pool.max_size)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Connection]:
-        async with self.pool.connection() as connection, connection.transaction():
+    async def transaction(self, *, long: bool = False) -> AsyncIterator[Connection]:
+        """A `long` one has no time limits."""
+        async with self.pool.connection() as connection:
+            after_commit = connection.after_commit
+            if long:
+                await time_limits.allow_long_work(connection)
             yield connection
+        for call in after_commit:
+            call()
+
+    async def maintain(self, command: str, name: str) -> None:
+        """For commands such as REINDEX CONCURRENTLY, which refuse a transaction and take as long as they take."""
+        async with await direct.connect(self._settings) as connection:
+            connection.always_waits = True
+            await connection.execute(sql.SQL(command).format(sql.Identifier(self._schema, name)))
 
     async def all(self, query: QueryNoTemplate, parameters: Parameters = None) -> list[DictRow]:
         async with self.pool.connection() as connection:
@@ -68,20 +94,17 @@ async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: 
 
 @asynccontextmanager
 async def open_database(
-    settings: EngineSettings, schema: str = direct.SCHEMA, size: int = _POOL_SIZE
+    settings: EngineSettings, schema: str = direct.SCHEMA, size: int | None = None
 ) -> AsyncIterator[Database]:
-    """Connect and bring the schema up to date."""
+    """Connect and bring the schema up to date. `size` is this pool's share of the connections, if there are two."""
     async with await direct.connect(settings) as first:
         search_path = await migrate.upgrade(first, schema)
+    statement = sql.SQL(_BEGIN).format(search_path, round(1000 * settings.database_timeout)).as_bytes()
 
-    async def configure(connection: Connection) -> None:
-        connection.row_factory = dict_row
-        await connection.set_autocommit(True)
-        await connection.execute(sql.SQL("SET search_path = {}; SET jit = off").format(search_path))
-
-    async def check(connection: Connection) -> None:
+    async def begin(connection: Connection) -> None:
+        connection.query_seconds, connection.after_commit = settings.database_timeout, []
         try:
-            await connection.execute("")
+            await connection.execute(statement)
         except psycopg.OperationalError:
             # After a restart all of them are dead, and the pool would wait longer after finding each.
             await pool.drain()
@@ -90,14 +113,16 @@ async def open_database(
     pool = _Pool(
         # Asked for every new connection, so a local cluster that has died is started again.
         partial(direct.address, settings),
-        kwargs=direct.OPTIONS,
+        connection_class=Connection,
+        kwargs=direct.OPTIONS | {"row_factory": dict_row},
         min_size=1,
-        max_size=size,
-        timeout=_WAIT_SECONDS,
+        max_size=size or settings.database_connections,
+        max_idle=_UNUSED_SECONDS,
+        timeout=time_limits.WAIT_SECONDS,
         reconnect_timeout=5,
-        configure=configure,
-        check=check,
+        configure=direct.wait_until_served,
+        check=begin,  # Also shows that the connection is alive, in the same round trip.
         open=False,
     )
     async with pool:
-        yield Database(pool)
+        yield Database(pool, settings, schema)

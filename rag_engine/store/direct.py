@@ -5,38 +5,59 @@ import re
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from rag_engine.errors import VouchError
 from rag_engine.settings import EngineSettings
 from rag_engine.store import cluster
+from rag_engine.store.time_limits import MAKE_ROOM, NETWORK, NoConnection, TimedConnection
 
 SCHEMA = "vouch"
-OPTIONS: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
+# Nothing is prepared, because behind a pooler the next transaction may run in another session.
+OPTIONS: dict[str, Any] = {"autocommit": True, "client_encoding": "utf8", "prepare_threshold": None}
 Direct = psycopg.AsyncConnection[Any]
 _MALFORMED = (
     "VOUCH_DATABASE_URL is malformed. Use postgresql://USER:PASSWORD@HOST/DATABASE, "
     "and in the password write @ as %40, / as %2F and % as %25."
 )
+_FULL = re.compile(r"too many (clients|connections)|connection slots|max.?client", re.IGNORECASE)
 _STRAY_AT = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^/]*/[^?]*@)")
 
 
-async def connect(settings: EngineSettings) -> Direct:
+async def connect(settings: EngineSettings) -> TimedConnection[Any]:
     try:
-        return await psycopg.AsyncConnection.connect(await address(settings), autocommit=True, **OPTIONS)
+        connection = await TimedConnection.connect(await address(settings), **OPTIONS)
+        await wait_until_served(connection)
     except (psycopg.ProgrammingError, UnicodeError):
         raise VouchError(_MALFORMED) from None
+    except NoConnection as error:
+        raise VouchError(f"{error}.") from None
     except psycopg.OperationalError as error:
         cause = " ".join(str(error).split())
+        if _FULL.search(cause):  # A refused connection has no error code.
+            raise VouchError(f"Postgres or its pooler is full ({cause}). Try again, {MAKE_ROOM}.") from error
         cure = "Check VOUCH_DATABASE_URL" if settings.database_url else "Run `vouch db stop` and try again"
         raise VouchError(f"Postgres could not be reached ({cause}). {cure}.") from error
+    return connection
+
+
+async def wait_until_served(connection: Direct) -> None:
+    """A pooler accepts more clients than it has connections for."""
+    try:
+        await connection.execute("SELECT 1")
+    except BaseException:
+        await connection.close()
+        raise
 
 
 async def address(settings: EngineSettings) -> str:
     """Starts the local cluster, if that is the database and it is not running."""
     if settings.database_url:
-        return checked_url(settings.database_url.get_secret_value())
-    return await asyncio.to_thread(cluster.start, settings.home)
+        url = checked_url(settings.database_url.get_secret_value())
+    else:
+        url = await asyncio.to_thread(cluster.start, settings.home)
+    given = conninfo_to_dict(url)
+    return make_conninfo(url, **{name: value for name, value in NETWORK.items() if name not in given})
 
 
 def checked_url(url: str) -> str:

@@ -1,9 +1,11 @@
-"""The job queue. This is the only module that runs procrastinate, so that it can be replaced."""
+"""The job queue. Only this module and its connector run procrastinate, so that it can be replaced."""
 
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,7 +21,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Handler = Callable[[str], Awaitable[None]]
 _HEARTBEAT, _STALLED, _SWEEP, _DRAIN = 4, 20, 5, 15  # Seconds.
-_POLL = 0.25  # Releasing a lock sends no notification, so the next job of a thread waits for a poll.
+_POLL = 0.25  # Finds the jobs that other processes queued, and those that waited for a lock.
+# Polls and chores fall due together, and would otherwise make an idle process open a connection for each.
+_POLLS_AT_ONCE, _CHORES_AT_ONCE = 3, 2
 _MAX_BACKOFF = 30
 _LOGGED_ATTEMPTS = (2, 10, 100, 1000)
 
@@ -68,13 +72,26 @@ class Jobs:
         self._db = db
         self._unrecorded: set[tuple[int, int]] = set()
         """Jobs, by id and attempt, that ended while the database could not be told."""
+        self._queued = defaultdict[str, asyncio.Event](asyncio.Event)
+        self._polls = asyncio.Semaphore(_POLLS_AT_ONCE)
+        self._running = 0
 
     @cached_property
     def _app(self) -> "procrastinate.App":
         import procrastinate
 
+        from rag_engine.store.job_connector import Connector
+
         logging.getLogger("procrastinate.blueprints").setLevel(logging.ERROR)
-        return procrastinate.App(connector=procrastinate.PsycopgConnector())
+        return procrastinate.App(connector=Connector(self._turn, self._queued))
+
+    def _turn(self) -> AbstractAsyncContextManager[None]:
+        """While a job runs nothing is held back, because a late heartbeat would have the job taken away."""
+        return nullcontext() if self._running else self._polls
+
+    def wake(self, queue: str) -> None:
+        """Have this process's worker look for a job without waiting for its next poll."""
+        self._queued[queue].set()
 
     async def enqueue(self, connection: Connection, queue: str, key: str, lock: str) -> None:
         """Add a job in the caller's transaction. Jobs with the same lock run one at a time, in order."""
@@ -98,6 +115,7 @@ class Jobs:
             await self._app.job_manager.batch_defer_jobs_async(deferred, connection)
         except ConnectorException as error:  # Callers know a lost database, which will pass, by the driver's error.
             raise error.__cause__ or error from None
+        connection.after_commit += [partial(self.wake, queue) for queue in {job.queue for job in jobs}]
 
     async def is_queued(self, connection: Connection, queue: str, lock: str) -> bool:
         """Whether a job with this lock is waiting or running."""
@@ -112,9 +130,12 @@ class Jobs:
         Each chore is run every few seconds.
         """
         await self._app.open_async(self._db.pool)
+        self._queued.update({queue: asyncio.Event() for queue in queues})
+        turns = asyncio.Semaphore(_CHORES_AT_ONCE)
         async with asyncio.TaskGroup() as tasks:
-            for chore in (self._sweep, *chores):
-                tasks.create_task(_keep_running(chore, _SWEEP))
+            tasks.create_task(_keep_running(partial(_in_turn, self._polls, self._sweep), _SWEEP))
+            for chore in chores:
+                tasks.create_task(_keep_running(partial(_in_turn, turns, chore), _SWEEP))
             for queue, (handler, concurrency) in queues.items():
                 self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_as_task(queue, handler))
                 tasks.create_task(_keep_running(partial(self._run_worker, queue, concurrency), 1))
@@ -150,10 +171,12 @@ class Jobs:
         """A job's task fails only if its result was not recorded, and procrastinate then leaves it `doing`."""
 
         def ended(task: asyncio.Task[Any]) -> None:
+            self._running -= 1
             if not task.cancelled() and task.exception() and context.job.id:
                 self._unrecorded.add((context.job.id, context.job.attempts))
 
         if task := asyncio.current_task():
+            self._running += 1
             task.add_done_callback(ended)
         return await run()
 
@@ -187,6 +210,11 @@ def _as_task(queue: str, handler: Handler) -> Handler:
         log.info("Finished a job", extra={"facts": {"queue": queue, "seconds": round(time.monotonic() - started, 3)}})
 
     return run
+
+
+async def _in_turn(turns: asyncio.Semaphore, run: Callable[[], Awaitable[None]]) -> None:
+    async with turns:
+        await run()
 
 
 async def _keep_running(run: Callable[[], Awaitable[None]], pause: float) -> None:

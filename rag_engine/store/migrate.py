@@ -8,6 +8,7 @@ import psycopg
 from psycopg import sql
 
 from rag_engine.errors import VouchError
+from rag_engine.store.time_limits import allow_long_work
 
 _MIN_PGVECTOR = (0, 8)  # Iterative index scans, without which a filtered search returns too little.
 _LOCK = 0x766F756368
@@ -38,6 +39,7 @@ async def upgrade(connection: psycopg.AsyncConnection[Any], schema: str, up_to: 
         raise VouchError(f"This database's encoding, {encoding}, cannot hold all text. Create one with ENCODING UTF8.")
     try:
         async with connection.transaction():
+            await allow_long_work(connection)
             await connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
             path = sql.SQL(", ").join(map(sql.Identifier, (schema, await _pgvector_schema(connection))))
             await connection.execute(sql.SQL("SET LOCAL search_path = {}").format(path))
@@ -75,7 +77,7 @@ async def _pgvector_schema(connection: psycopg.AsyncConnection[Any]) -> str:
     await pgvector_release(connection)
     # Looked for first, because a managed service may refuse even IF NOT EXISTS to an ordinary role.
     if not (row := await (await connection.execute(_PGVECTOR_SCHEMA)).fetchone()):
-        await connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        await _create_pgvector(connection)
         [row] = await (await connection.execute(_PGVECTOR_SCHEMA)).fetchall()
     schema, usable = row
     if not usable:
@@ -84,6 +86,17 @@ async def _pgvector_schema(connection: psycopg.AsyncConnection[Any]) -> str:
             f"The database role may not use pgvector's schema. Have an administrator run: {grant.as_string()}"
         )
     return str(schema)
+
+
+async def _create_pgvector(connection: psycopg.AsyncConnection[Any]) -> None:
+    try:
+        await connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except psycopg.Error as error:
+        if "allow-listed" not in (cause := error.diag.message_primary or ""):
+            raise
+        raise VouchError(
+            f"Azure refused pgvector ({cause}). Add VECTOR to the server parameter azure.extensions, and try again."
+        ) from None
 
 
 async def _apply(connection: psycopg.AsyncConnection[Any], up_to: int | None) -> None:

@@ -13,10 +13,7 @@ from bot.settings import load_settings
 from tests.library import Library
 
 # The next job of a conversation would wait for its worker's poll, which test_jobs.py covers.
-_WAKE_WORKERS = """
-SELECT pg_notify('procrastinate_queue_v1#' || queue_name, json_build_object('type', 'job_inserted', 'job_id', id)::text)
-FROM procrastinate_jobs WHERE status = 'todo' AND coalesce(scheduled_at <= now(), true)
-"""
+_DUE = "SELECT queue_name FROM procrastinate_jobs WHERE status = 'todo' AND coalesce(scheduled_at <= now(), true)"
 
 
 def free_port():
@@ -47,18 +44,18 @@ class Chat:
             running(load_settings(**self._overrides), ("127.0.0.1", port))
         )
         self.db, self.library, self.url = self.services.db, Library(self.services), f"http://127.0.0.1:{port}"
-        await until(self._workers_listen)
+        await until(self._workers_run)
 
-    async def _workers_listen(self):
-        listening = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query ^@ 'LISTEN'"
-        return len(await self.db.all(listening)) >= len(CONCURRENCY)
+    async def _workers_run(self):
+        return len(await self.db.all("SELECT id FROM procrastinate_workers")) >= len(CONCURRENCY)
 
     async def settle(self):
         async def idle():
             statuses = {row["status"] for row in await self.db.all("SELECT status FROM procrastinate_jobs")}
             assert "failed" not in statuses
             if statuses == {"todo"}:
-                await self.db.execute(_WAKE_WORKERS)
+                for row in await self.db.all(_DUE):
+                    self.services.jobs.wake(row["queue_name"])
             return not statuses
 
         await until(idle)

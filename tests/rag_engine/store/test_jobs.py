@@ -16,8 +16,8 @@ async def enqueue(services, *keys):
 
 
 @asynccontextmanager
-async def working(services, handler):
-    task = asyncio.create_task(Jobs(services.db).work({"queue": (handler, 4)}))
+async def working(services, handler, jobs=None):
+    task = asyncio.create_task((jobs or Jobs(services.db)).work({"queue": (handler, 4)}))
     try:
         async with asyncio.timeout(60):
             yield
@@ -32,11 +32,28 @@ async def take(queue, count):
 
 
 async def test_a_rollback_takes_its_job_along(services):
-    async with services.db.transaction() as connection:
-        await services.jobs.enqueue(connection, "queue", "a1", "a")
-        raise psycopg.Rollback
+    with pytest.raises(psycopg.DataError):
+        async with services.db.transaction() as connection:
+            await services.jobs.enqueue(connection, "queue", "a1", "a")
+            await connection.execute("SELECT 1 / 0")
     await enqueue(services, "a2")
     assert await services.db.all("SELECT args ->> 'key' AS key FROM procrastinate_jobs") == [{"key": "a2"}]
+
+
+async def test_a_job_of_this_process_does_not_wait_for_a_poll(services, monkeypatch):
+    done, idle, fetch = asyncio.Queue(), asyncio.Event(), JobManager.fetch_job
+
+    async def watched(self, **options):
+        job = await fetch(self, **options)
+        idle.set()
+        return job
+
+    monkeypatch.setattr("rag_engine.store.jobs._POLL", 3600)
+    monkeypatch.setattr(JobManager, "fetch_job", watched)
+    async with working(services, done.put, services.jobs):
+        await idle.wait()
+        await enqueue(services, "a1")
+        assert await done.get() == "a1"
 
 
 async def test_a_conversation_keeps_its_order_through_a_retry_and_holds_up_no_other(services):
