@@ -8,11 +8,12 @@ from psycopg import sql
 
 from rag_engine.backup.archive import Table
 from rag_engine.store.direct import SCHEMA, Direct
+from rag_engine.store.time_limits import allow_long_work
 
-# Values are written the same way on every server, and no time limit of the role ends a long copy.
+# Values are written the same way on every server.
 _SESSION = """
 SET LOCAL datestyle = 'ISO'; SET LOCAL intervalstyle = 'postgres'; SET LOCAL extra_float_digits = 3;
-SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL row_security = off
+SET LOCAL row_security = off
 """
 
 # With these in the path, an index's definition does not name pgvector's schema, which differs between servers.
@@ -60,6 +61,7 @@ ORDER BY o.type <> 'table'
 @asynccontextmanager
 async def long_transaction(connection: Direct) -> AsyncIterator[None]:
     async with connection.transaction():
+        await allow_long_work(connection)
         await connection.execute(_SESSION)
         yield
 

@@ -8,6 +8,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from bot.app import running
+from bot.doctor.database import check
 from bot.settings import load_settings
 from rag_engine.errors import VouchError
 from rag_engine.store import direct, migrate, time_limits
@@ -116,6 +117,13 @@ async def test_a_server_that_falls_silent_is_given_up(database_url, impatient, t
     finally:
         for end in (server, *relays):
             end.close()
+
+
+async def test_doctor_does_not_wait_for_good_behind_a_lock(database_url):
+    with psycopg.connect(database_url) as other:
+        other.execute("LOCK vouch.embedders")
+        [finding, _], _ = await check(load_settings(database_timeout=0.1))
+    assert finding.status == "failed" and "locked" in finding.detail
 
 
 async def test_the_network_is_probed_unless_the_address_says_otherwise(database_url):
