@@ -53,6 +53,7 @@ settings:
       - message.mpim
       - reaction_added
       - reaction_removed
+      - user_change
   interactivity:
     is_enabled: true
   org_deploy_enabled: false

@@ -58,7 +58,9 @@ async def running(
         await services.engine.warm_up()
         slack = None
         if token := settings.slack_bot_token:
-            slack = await stack.enter_async_context(slack_transport.connect(settings, token.get_secret_value()))
+            slack = await stack.enter_async_context(
+                slack_transport.connect(settings, token.get_secret_value(), services.db)
+            )
             services.platforms["slack"] = slack
         teams = None
         if settings.microsoft_app_id or settings.teams_development:

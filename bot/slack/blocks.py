@@ -20,21 +20,21 @@ def render(card: Card) -> list[Part]:
         messages[0].insert(0, section(f":warning: *{mrkdwn.escape(card.banner)}*"))
     lines = [_source(number, source) for number, source in enumerate(card.sources, 1)]
     footer = [
-        _context(text)
+        context(text)
         for text in mrkdwn.pack(lines, "\n") + [text for note in card.notes for text in mrkdwn.pack([_note(note)], "")]
     ]
     if card.buttons:
         footer.append({"type": "actions", "elements": [_button(button) for button in card.buttons]})
     messages[-1] += footer
-    # Notifications and screen readers use the text beside the blocks. It cannot be marked verbatim, and joining or
-    # cutting escaped pieces can make a new "@here".
+    # Notifications and screen readers use the text beside the blocks.
     lead = f"{mrkdwn.escape(card.banner)}\n" if card.banner else ""
-    texts = [mrkdwn.without_broadcasts(lead + group[0]) for group in groups]
+    texts = [mrkdwn.message_text(lead + group[0]) for group in groups]
     return [{"text": text, "blocks": blocks} for text, blocks in zip(texts, messages, strict=True)]
 
 
 def section(text: str) -> Block:
-    return {"type": "section", "text": _mrkdwn(text)}
+    """Without `expand`, Slack hides all but the first lines behind "See more"."""
+    return {"type": "section", "text": _mrkdwn(text), "expand": True}
 
 
 def label(text: str) -> Block:
@@ -50,7 +50,7 @@ def _note(note: Note) -> str:
     return mrkdwn.literal(note.text) + (f" <@{note.person.id}>" if note.person else "")
 
 
-def _context(text: str) -> Block:
+def context(text: str) -> Block:
     return {"type": "context", "elements": [_mrkdwn(text)]}
 
 

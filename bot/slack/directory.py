@@ -3,44 +3,37 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bot.chat.platform import Standing
 from bot.chat.requests import Conversation
+from bot.slack import roster
 from bot.slack.api import Api, Refused
+from bot.slack.installation import Installation
 from rag_engine.audience import Identity
 from rag_engine.expiring import Expiring
+from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 MEMBERSHIP_SECONDS = 45
-# Whether a channel's other members are guests changes rarely, and asking every minute would pass Slack's rate limits.
-_BYSTANDER_SECONDS = 600
-_ONE_BY_ONE = 40
-
-
-@dataclass(frozen=True)
-class Installation:
-    team: str
-    enterprise: str | None
-    bot_user: str
-    bot: str | None
+_FEW = 10  # More members than this are found in the list of users.
+_MANY = 40  # Asking about more than this every minute would pass Slack's rate limit.
 
 
 class SlackDirectory:
-    def __init__(self, api: Api, home: Installation) -> None:
-        self._api, self._home = api, home
+    def __init__(self, api: Api, home: Installation, db: Database) -> None:
+        self._api, self._home, self._db = api, home, db
         self._users = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
         self._members = Expiring[frozenset[str] | None](MEMBERSHIP_SECONDS)
         self._channels = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
-        self._bystanders = Expiring[bool](_BYSTANDER_SECONDS)
-        self._everyone = Expiring[dict[str, bool] | None](_BYSTANDER_SECONDS)
+        self._unlisted = Expiring[bool](roster.LARGE_WORKSPACE_SECONDS)
+        self._roster = roster.Roster(api, home)
 
     async def standing(self, person: Identity, conversation: Conversation) -> Standing:
         user = await self._user(person.id)
-        if not user or user.get("deleted") or not self._is_inside(user):
+        if not user or user.get("deleted") or not self._home.has_full_member(user):
             return Standing()
         return Standing(member=True, admin=bool(user.get("is_admin") or user.get("is_owner")))
 
@@ -50,11 +43,7 @@ class SlackDirectory:
         internal = info and not (info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
         if not internal or (members := await self._members_of(channel)) is None:
             return False
-        known = await self._everyone.get("", self._list_everyone) if len(members) > _ONE_BY_ONE else None
-        for member in members - {self._home.bot_user}:
-            if not (known[member] if known and member in known else await self._bystander_is_inside(member)):
-                return False
-        return True
+        return await self._are_full_members(members - {self._home.bot_user})
 
     async def is_public(self, conversation: Conversation) -> bool:
         info = await self._channel(conversation.place.id)
@@ -68,13 +57,6 @@ class SlackDirectory:
         profile = found.get("profile") or {}
         return str(profile.get("real_name") or profile.get("display_name") or found.get("name") or "Someone")
 
-    def _is_inside(self, user: dict[str, Any]) -> bool:
-        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
-        ours = user.get("team_id", self._home.team) == self._home.team or (
-            enterprise is not None and enterprise == self._home.enterprise
-        )
-        return ours and not any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-
     async def _channel(self, channel: str) -> dict[str, Any] | None:
         async def look_up() -> dict[str, Any]:
             return dict((await self._api.call("conversations.info", channel=channel))["channel"])
@@ -87,23 +69,32 @@ class SlackDirectory:
 
         return await self._users.get(user, lambda: self._or_unknown(look_up))
 
-    async def _bystander_is_inside(self, member: str) -> bool:
+    async def _are_full_members(self, users: frozenset[str]) -> bool:
+        if len(users) <= _FEW:
+            return all([await self._is_full_member(user) for user in users])
+        listed, changed = await self._roster.get(), users & await roster.recent_guests(self._db)
+        if not all(listed.get(user, True) for user in users - changed):
+            return False
+        # The list lacks newcomers, and people from the organisation's other workspaces.
+        unlisted = users - changed - listed.keys()
+        look_up = self._is_full_member if len(unlisted) <= _MANY else self._was_lately_full_member
+        answers = [await self._is_full_member(user) for user in changed] + [await look_up(user) for user in unlisted]
+        return all(answers)
+
+    async def _is_full_member(self, user: str) -> bool:
+        found = await self._user(user)
+        return found is not None and self._home.has_full_member(found)
+
+    async def _was_lately_full_member(self, user: str) -> bool:
         async def look_up() -> bool:
-            if (user := await self._user(member)) is None:
+            if not await self._is_full_member(user):
                 raise LookupError  # Raised so that not knowing is not kept for long.
-            return self._is_inside(user)
+            return True
 
         try:
-            return await self._bystanders.get(member, look_up)
+            return await self._unlisted.get(user, look_up)
         except LookupError:
             return False
-
-    async def _list_everyone(self) -> dict[str, bool] | None:
-        async def look_up() -> dict[str, bool]:
-            users = self._api.each("users.list", "members", limit=1000)
-            return {user["id"]: self._is_inside(user) async for user in users}
-
-        return await self._or_unknown(look_up)
 
     async def _members_of(self, channel: str) -> frozenset[str] | None:
         async def look_up() -> frozenset[str]:

@@ -22,7 +22,7 @@ from bot.chat.requests import (
     Upload,
 )
 from bot.chat.services import Services
-from bot.slack import modals, mrkdwn, threads
+from bot.slack import modals, mrkdwn, roster, threads
 from bot.slack.api import Refused
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
@@ -44,6 +44,7 @@ class Listeners:
         app.event("message")(self.on_message)
         app.event(re.compile("^reaction_(added|removed)$"))(self.on_reaction)
         app.event("app_home_opened")(self.on_home)
+        app.event("user_change")(self.on_user_change)
         app.event(re.compile(""))(self.on_other_event)
         app.command(re.compile("^/"))(self.on_command)
         app.action(re.compile(f"^({'|'.join(get_args(Action))})$"))(self.on_click)
@@ -92,6 +93,11 @@ class Listeners:
         if event.get("tab") == "home":
             sender = self._sender(event["user"], event["channel"])
             await inbox.accept(self.services, f"slack:{body['event_id']}", Command(name="home", **dict(sender)))
+
+    async def on_user_change(self, event: Payload) -> None:
+        if not self.slack.home.has_full_member(event["user"]):
+            async with self.services.db.transaction() as connection:
+                await roster.record_guest(connection, event["user"]["id"])
 
     async def on_other_event(self) -> None:
         """Slack retries an event that has no listener, and in the end stops sending events."""

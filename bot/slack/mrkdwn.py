@@ -12,6 +12,8 @@ _OPENER = re.compile(r"(?<![^\W_])([*_~`])(?=\S.{0,300}?\1(?![^\W_]))")
 _INBOUND = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _UNBREAKABLE = re.compile(r"<[^<>]*>|&\w+;")
 _MAX_URL = 1500
+_TEXT_BYTES = 3990  # An edit may have 4,000. The rest is for the ellipsis, and for defusing the last word.
+_CUT_SHORT = re.compile(r"<[^<>]*\Z|&\w*\Z")
 
 
 def plain(text: str) -> str:
@@ -35,6 +37,15 @@ def escape(text: str) -> str:
 
 def without_broadcasts(text: str) -> str:
     return _BROADCAST.sub("@\u200b", text)
+
+
+def message_text(text: str) -> str:
+    """Escaped text as a message's `text`, which cannot be marked verbatim. Joining or cutting can make an "@here"."""
+    text = without_broadcasts(text)
+    if len(text.encode()) <= _TEXT_BYTES:
+        return text
+    start = text.encode()[:_TEXT_BYTES].decode(errors="ignore")
+    return without_broadcasts(_CUT_SHORT.sub("", start)) + "…"
 
 
 def literal(text: str) -> str:

@@ -3,26 +3,31 @@
 import logging
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import aiohttp
 
 from bot.chat.cards import Card, Note
 from bot.chat.overview import Overview
-from bot.chat.platform import Part, Stream, Thread, Undeliverable
+from bot.chat.platform import Deleted, Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
 from bot.slack.api import Api, Refused
-from bot.slack.directory import Installation, SlackDirectory
+from bot.slack.directory import SlackDirectory
 from bot.slack.home import home_view
+from bot.slack.installation import Installation
 from bot.slack.streams import EditedStream, ThreadStream, metadata
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
+from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 NAME = "slack"
 _WORKING = "eyes"
+_QUESTION_DELETED = "the message that began the thread has been deleted"
 _CLOCK_SLACK = 300  # Seconds by which our clock and Slack's may differ.
+_PREVIEW_PATIENCE = 3  # Seconds that a preview may wait for the rate limit before it is replaced by a new message.
 
 
 class SlackPlatform:
@@ -40,9 +45,9 @@ class SlackPlatform:
 - `/vouch mute` stops corrections and late answers; `/vouch unmute` undoes that. Reviewers also have `/vouch verified`.
 - React to an answer with 👍 or 👎 to say whether it helped."""
 
-    def __init__(self, api: Api, home: Installation) -> None:
+    def __init__(self, api: Api, home: Installation, db: Database) -> None:
         self.api, self.home = api, home
-        self.directory = SlackDirectory(api, home)
+        self.directory = SlackDirectory(api, home, db)
 
     def identity(self, native: str) -> Identity:
         """Slack's ids are unique across workspaces, so everyone is keyed under the one that Vouch is installed in."""
@@ -70,6 +75,9 @@ class SlackPlatform:
             unfurl_media=False,
             **part,
         )
+        if _fell_out_of_thread(conversation, posted):
+            await self.delete(conversation, posted["ts"])
+            raise Undeliverable(_QUESTION_DELETED)
         return str(posted["ts"])
 
     async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
@@ -95,19 +103,38 @@ class SlackPlatform:
         return None
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
-        await self.api.call("chat.update", channel=conversation.place.id, ts=message, **part)
+        try:
+            await self.api.call("chat.update", channel=conversation.place.id, ts=message, **part)
+        except Refused as error:
+            if error.code == "message_not_found":
+                raise Deleted(str(error)) from None
+            raise
 
-    def stream(self, conversation: Conversation, person: Identity) -> Stream:
+    def stream(self, conversation: Conversation, person: Identity) -> Stream | None:
+        if not self.api.has_spare_edits:  # Every preview ends in an edit, and a plain post needs none.
+            return None
         if conversation.thread:
             return ThreadStream(self.api, conversation, person)
         return EditedStream(self.api, conversation)
 
     async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
         if conversation.thread:
-            with suppress(Refused):  # Slack or the reader has stopped it already.
-                await self.api.call("chat.stopStream", channel=conversation.place.id, ts=message)
-        await self.update(conversation, message, part | {"metadata": metadata(marker)})
+            await self._stop_stream(conversation, message)
+        try:
+            await self.update(conversation, message, part | {"metadata": metadata(marker)})
+        except RetryLater as error:
+            if error.seconds and error.seconds > _PREVIEW_PATIENCE:
+                raise Undeliverable(str(error)) from None
+            raise
         return message
+
+    async def _stop_stream(self, conversation: Conversation, message: str) -> None:
+        # A stream that ends as text alone can never be edited into sections and buttons.
+        footer = [blocks.context("…")]
+        with suppress(Refused):  # Slack or the reader has stopped it already.
+            stopped = await self.api.call("chat.stopStream", channel=conversation.place.id, ts=message, blocks=footer)
+            if _fell_out_of_thread(conversation, stopped):
+                raise Undeliverable(_QUESTION_DELETED)
 
     async def delete(self, conversation: Conversation, message: str) -> None:
         with suppress(Refused):
@@ -147,3 +174,10 @@ class SlackPlatform:
 
     async def download(self, file: File, max_bytes: int) -> RawDocument:
         return await files.download(self.api, file, max_bytes)
+
+
+def _fell_out_of_thread(conversation: Conversation, response: dict[str, Any]) -> bool:
+    """Slack takes a reply to a deleted message without an error, and shows it in the channel itself."""
+    if conversation.direct or not conversation.thread or "message" not in response:
+        return False
+    return "thread_ts" not in response["message"]

@@ -61,7 +61,8 @@ class EditedStream:
         return str(self.message)
 
     async def show(self, text: str) -> None:
-        await self.api.call("chat.update", channel=self.channel, ts=self.message, text=_so_far(text))
+        if self.api.has_spare_edits:
+            await self.api.call("chat.update", channel=self.channel, ts=self.message, text=_so_far(text))
 
 
 def _defused(text: str) -> str:
@@ -69,4 +70,4 @@ def _defused(text: str) -> str:
 
 
 def _so_far(text: str) -> str:
-    return mrkdwn.without_broadcasts("".join(mrkdwn.sections(text, markdown=True)[:1])) + " …"
+    return mrkdwn.message_text("".join(mrkdwn.sections(text, markdown=True)[:1]) + " …")

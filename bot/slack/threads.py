@@ -8,7 +8,8 @@ from bot.chat.platform import Post, Thread
 from bot.chat.requests import Conversation
 from bot.slack import mrkdwn
 from bot.slack.api import Api, Refused
-from bot.slack.directory import Installation, SlackDirectory
+from bot.slack.directory import SlackDirectory
+from bot.slack.installation import Installation
 from rag_engine.errors import VouchError
 
 SHORTCUT = "save_thread"

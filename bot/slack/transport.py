@@ -17,22 +17,24 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.chat import inbox
 from bot.chat.services import Services
 from bot.settings import Settings
-from bot.slack.api import Api, Refused
-from bot.slack.directory import Installation
+from bot.slack.api import Api, BadToken, Refused
+from bot.slack.installation import Installation
 from bot.slack.listeners import Listeners
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
+from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def connect(settings: Settings, token: str) -> AsyncIterator[SlackPlatform]:
+async def connect(settings: Settings, token: str, db: Database) -> AsyncIterator[SlackPlatform]:
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
         api = Api(token, settings.slack_api_url, session)
         me = await _check(api, "SLACK_BOT_TOKEN", "auth.test")
-        yield SlackPlatform(api, Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me.get("bot_id")))
+        home = Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me.get("bot_id"))
+        yield SlackPlatform(api, home, db)
 
 
 @asynccontextmanager
@@ -71,7 +73,7 @@ async def _check(api: Api, setting: str, method: str, **arguments: Any) -> dict[
     while True:
         try:
             return await api.call(method, **arguments)
-        except Refused as error:
+        except (Refused, BadToken) as error:
             raise VouchError(
                 f"Slack refused {setting} ({error.code}). Copy it again from the app's settings."
             ) from None
@@ -89,6 +91,14 @@ class _PunctualApp(AsyncApp):
             return BoltResponse(status=500, body="")
 
 
+def _is_for(home: Installation, body: dict[str, Any], context: AsyncBoltContext) -> bool:
+    """In a shared channel a request names its sender's workspace. Only an event also names the installation."""
+    if authorizations := body.get("authorizations"):
+        return bool(authorizations[0].get("team_id") == home.team)
+    in_our_grid = home.enterprise is not None and context.enterprise_id == home.enterprise
+    return context.team_id == home.team or in_our_grid
+
+
 def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> AsyncApp:
     home = slack.home
 
@@ -104,9 +114,7 @@ def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> Async
     async def only_our_workspace(
         body: dict[str, Any], context: AsyncBoltContext, next_: Callable[[], Awaitable[None]]
     ) -> BoltResponse | None:
-        # In a shared channel the envelope may name the sender's workspace; the context names the installation's.
-        named = home.team if body.get("is_ext_shared_channel") else body.get("team_id", home.team)
-        if context.team_id != home.team or named != home.team:
+        if not _is_for(home, body, context):
             return BoltResponse(status=403, body="", headers={"x-slack-no-retry": "1"})
         await next_()
         return None

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.slack import directory, roster
 from tests.bot.chat.scenery import LEAVE
 
 
@@ -37,3 +38,36 @@ async def test_a_group_message_is_a_channel_and_not_a_private_conversation(chat,
     [colleagues] = await chat.mention(LEAVE, channel=chat.dm_channel(chat.ana, chat.ben))
     [with_guest] = await chat.mention(LEAVE, channel=chat.dm_channel(chat.ana, chat.guest))
     assert "25 days" in colleagues.text and "25 days" not in with_guest.text
+
+
+async def test_the_list_of_users_goes_on_from_where_a_rate_limit_stopped_it(chat, slack, handbook):
+    staff = chat.channel("staff", chat.ana, *(slack.add_user(f"member{n}") for n in range(60)))
+    slack.page_size = 25
+    for how in (None, 429, None, 503):
+        slack.fail("users.list", how, retry_after=0)
+    [reply] = await chat.mention(LEAVE, channel=staff)
+    assert "25 days" in reply.text
+    assert [call.get("cursor") for call in slack.called("users.list")] == [None, "at25", "at25", "at50", "at50"]
+
+
+@pytest.mark.parametrize("size", [2, 60])
+async def test_a_bystander_who_became_a_guest_counts_within_a_minute(chat, slack, handbook, monkeypatch, size):
+    assert roster.SMALL_WORKSPACE_SECONDS < 60
+    monkeypatch.setattr(directory, "MEMBERSHIP_SECONDS", 0)
+    monkeypatch.setattr(roster, "SMALL_WORKSPACE_SECONDS", 0)
+    await chat.restart()
+    crowd = [slack.add_user(f"member{n}") for n in range(size)]
+    staff = chat.channel("staff", chat.ana, *crowd)
+    [before] = await chat.mention(LEAVE, channel=staff)
+    crowd[0].kind = "guest"  # Slack sends no event to an app that was made from an older manifest.
+    [after] = await chat.mention(LEAVE, channel=staff)
+    assert "25 days" in before.text and "25 days" not in after.text
+
+
+async def test_a_workspace_too_large_to_list_every_minute_learns_of_a_new_guest_at_once(chat, slack, handbook):
+    crowd = [slack.add_user(f"member{n}") for n in range(roster.SMALL_WORKSPACE + 1)]
+    staff, slack.page_size = chat.channel("staff", chat.ana, *crowd[:60]), 1000
+    [before] = await chat.mention(LEAVE, channel=staff)
+    await slack.change_role(crowd[0], "guest")
+    [after] = await chat.mention(LEAVE, channel=staff)
+    assert "25 days" in before.text and "25 days" not in after.text and len(slack.called("users.list")) == 3

@@ -9,7 +9,7 @@ import pytest
 
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import Jobs
-from tests.bot.chat.scenery import LEAVE, both_transports
+from tests.bot.chat.scenery import LEAVE, WHY, both_transports
 from tests.fakes.slack.workspace import OTHER_TEAM
 
 over_http = pytest.mark.parametrize("platform", ["slack-http"])
@@ -77,6 +77,23 @@ async def test_another_workspace_is_ignored_on_the_socket_too(chat, slack, monke
         await slack.dm("help", team=OTHER_TEAM)
     await chat.dm("help", user=chat.ben)
     assert [reply.channel for reply in slack.posts()] == [chat.dm_channel(chat.ben)]
+
+
+@both_transports
+async def test_a_colleague_in_a_sibling_workspace_of_the_grid_is_answered(chat, slack, handbook):
+    slack.enterprise = "E0GRID00000"
+    await chat.restart()
+    [reply] = await chat.after(slack.mention(LEAVE, sibling=OTHER_TEAM))
+    [why] = await chat.after(slack.click(reply, WHY, sibling=OTHER_TEAM))
+    [listing] = await chat.after(slack.command("/vouch docs", sibling=OTHER_TEAM))
+    assert "25 days" in reply.text and "Confidence" in why.text and "Leave policy" in listing.text
+
+
+@over_http
+async def test_an_event_for_a_sibling_workspaces_own_installation_is_turned_away(chat, slack):
+    slack.enterprise = "E0GRID00000"
+    await chat.restart()
+    assert (await slack.dm(LEAVE, team=OTHER_TEAM)).ack.status == 403
 
 
 @over_http

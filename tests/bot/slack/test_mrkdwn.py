@@ -38,11 +38,13 @@ def ink(text):
 @example("https://example.com/@here", False)
 @example("@here_", False)
 @example("x" * 3000 + "@here", False)
+@example("休暇" * 1500, True)
+@example("😀" * 996 + " @hereafter", False)
 def test_any_card_is_within_slacks_limits_and_pings_nobody(text, markdown):
     source = Citation(source="s", title=text, quote="q", url=f"https://example.com/{text[:50]}")
     for part in blocks.render(Card(text=text, markdown=markdown, sources=[source], notes=[Note(text="Checked")])):
         check_blocks(part["blocks"])
-        assert 0 < len(part["text"]) <= 4000
+        assert 0 < len(part["text"].encode()) <= 4000
         assert pings(part["text"], part["blocks"]) == set()
 
 

@@ -80,3 +80,47 @@ async def test_a_title_with_angle_brackets_keeps_its_link_whole(chat, slack):
     assert link in [block["elements"][0]["text"] for block in reply.blocks if block["type"] == "context"]
     [sent] = slack.called("chat.postMessage")
     assert sent["unfurl_links"] is sent["unfurl_media"] is False
+
+
+@pytest.mark.parametrize("error", ["token_revoked", "invalid_auth", "account_inactive", "team_added_to_org"])
+async def test_a_reply_waits_while_slack_does_not_take_the_token(chat, slack, handbook, error):
+    slack.fail("chat.postMessage", error, times=2)
+    slack.fail("users.info", error)
+    [reply] = await chat.mention(LEAVE)
+    assert "25 days" in reply.text and reply.channel is chat.general
+
+
+async def test_the_answer_to_a_deleted_question_comes_privately(chat, slack, handbook):
+    slack.outage = True
+    await slack.delete(await slack.mention(LEAVE))
+    slack.outage = False
+    await chat.settle()
+    [reply] = slack.posts()
+    assert "25 days" in reply.text and reply.channel is chat.dm_channel(chat.ana)
+    assert {refusal.method for refusal in slack.refusals} <= {"reactions.add", "reactions.remove"}
+    slack.refusals.clear()
+
+
+async def test_a_verdict_reaches_the_reader_when_the_draft_cannot_be_edited(chat, slack, handbook):
+    await chat.restart(review_mode="strict")
+    [draft] = await chat.mention(LEAVE)
+    slack.fail("chat.update", "edit_window_closed")
+    [approved] = await chat.click(draft, "Approve")
+    assert slack.posts() == [approved] and "25 days" in approved.text and "Approve" not in approved.buttons
+
+
+async def test_a_message_that_an_admin_deleted_does_not_come_back_to_say_that_it_is_outdated(chat, slack, handbook):
+    [reply] = await chat.mention(LEAVE)
+    await slack.delete(reply)
+    [verdict] = await at_the_terminal(chat, "revise", "Employees get 30 days.")
+    assert "30 days" in verdict.text and slack.refusals.pop().error == "message_not_found"
+
+
+async def test_a_long_answer_whose_end_is_refused_comes_whole_by_direct_message(chat, slack, handbook):
+    [reply] = await chat.mention(LEAVE)
+    slack.fail("chat.postMessage", None)
+    slack.fail("chat.postMessage", "restricted_action_thread_locked")
+    words = [f"word{n}" for n in range(2500)]
+    parts = await at_the_terminal(chat, "revise", " ".join(words))
+    assert parts == slack.dms() and slack.posts(chat.general) == [reply]
+    assert [word for part in parts for word in part.text.split() if word.startswith("word")] == words

@@ -1,10 +1,12 @@
 import pytest
 
+from bot.slack import api
 from tests.bot.chat.scenery import LEAVE, WHY
 from tests.fakes.claude import cite, error_mid_stream, say, slow
 from tests.roles import STRICTER, WRITER
 
 WORDS = "Employees get 25 days of annual leave a year, says <!channel> and @here in the policy"
+JAPANESE = "従業員には毎年、年次有給休暇が付与されます。申請は上司の承認を得てから行ってください。" * 60
 
 
 @pytest.fixture
@@ -61,3 +63,51 @@ async def test_anyone_who_sees_an_answer_may_ask_why(chat, handbook):
     [told] = await chat.click(reply, WHY, user=chat.ben)
     for expected in ("Confidence", "search", "ground", "Leave policy", "Time", "Model calls: 3", "tokens"):
         assert expected in told.text
+
+
+@pytest.mark.parametrize("where", ["mention", "dm"])
+async def test_a_long_japanese_answer_ends_as_one_cited_message_with_its_button(claude, chat, handbook, where):
+    claude.on(WRITER, slow(say(JAPANESE, cite("休暇は25日です。", "25 days")), gap=0.02))
+    [reply] = await getattr(chat, where)(LEAVE)
+    assert len(reply.versions) > 1 and JAPANESE in reply.text and "[1] Leave policy" in reply.text
+    assert reply.buttons == [WHY] and not reply.is_collapsed
+
+
+@pytest.mark.parametrize("how", ["closed", "stopped_by_user"])
+async def test_a_stream_that_was_closed_early_is_replaced_by_the_checked_answer(chat, slack, handbook, how):
+    await slack.mention(LEAVE)
+    [preview] = await slack.until(slack.posts)
+    preview.stream = how
+    await chat.settle()
+    [reply] = slack.posts()
+    assert "[1] Leave policy" in reply.text and WHY in reply.buttons and reply.thread_ts == preview.thread_ts
+    assert "block_mismatch" in [refusal.error for refusal in slack.refusals]
+    slack.refusals.clear()
+    [told] = await chat.click(reply, WHY)
+    assert "Confidence" in told.text
+
+
+@pytest.mark.parametrize("where", ["mention", "dm"])
+@pytest.mark.parametrize("how", ["cant_update_message", 429])
+async def test_a_preview_that_cannot_be_edited_is_replaced_at_once(chat, slack, handbook, where, how):
+    slack.fail("chat.update", how, times=9, retry_after=600)
+    [reply] = await getattr(chat, where)(LEAVE)
+    assert "[1] Leave policy" in reply.text and WHY in reply.buttons and slack.called("chat.delete")
+
+
+async def test_previews_leave_slacks_allowance_of_edits_to_checked_answers(chat, slack, handbook, monkeypatch):
+    monkeypatch.setattr(api, "PREVIEW_EDITS", 1)
+    [first], [second] = await chat.dm(LEAVE), await chat.dm(LEAVE, user=chat.ben)
+    assert len(first.versions) > 1 and len(second.versions) == 1 and "[1] Leave policy" in second.text
+
+
+async def test_a_stream_under_a_deleted_question_does_not_stay_in_the_channel(claude, chat, slack, handbook):
+    slack.outage = True
+    await slack.delete(await slack.mention(LEAVE))
+    slack.outage = False
+    await chat.settle()
+    assert slack.called("chat.startStream") and slack.posts(chat.general) == []
+    [reply] = slack.dms()
+    assert "[1] Leave policy" in reply.text
+    assert {refusal.method for refusal in slack.refusals} <= {"reactions.add", "reactions.remove"}
+    slack.refusals.clear()

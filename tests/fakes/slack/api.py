@@ -34,6 +34,11 @@ METHODS = {
     "conversations.history": (None, 50),
 }
 KINDS = {"public_channel": "channels", "private_channel": "groups", "mpim": "mpim", "im": "im"}
+TEXT_BLOCKS = ("markdown", "rich_text")
+
+
+def is_only_text(blocks):
+    return all(block["type"] in TEXT_BLOCKS for block in blocks)
 
 
 def flag(value):
@@ -64,7 +69,8 @@ class WebApi:
         self.slack = slack
 
     def auth_test(self, args):
-        return {"url": self.slack.url, "team": "Home", "team_id": TEAM, "user_id": self.slack.bot.id, "bot_id": BOT_ID}
+        me = {"url": self.slack.url, "team": "Home", "team_id": TEAM, "user_id": self.slack.bot.id, "bot_id": BOT_ID}
+        return me | ({"enterprise_id": self.slack.enterprise} if self.slack.enterprise else {})
 
     def apps_connections_open(self, args):
         return {"url": self.slack.url.replace("http", "ws", 1) + "/socket"}
@@ -79,9 +85,12 @@ class WebApi:
     def chat_update(self, args):
         message = self._own(args, "cant_update_message")
         require(message.stream != "open", "streaming_state_conflict")
-        require(len(args.get("text") or "") <= 4000, "msg_too_long", "text is over 4,000 characters")
-        shown, message.metadata = content(args), metadata(args) or message.metadata
-        message.show(*shown)
+        require(len((args.get("text") or "").encode()) <= 4000, "msg_too_long", "text is over 4,000 bytes")
+        text, blocks = content(args)
+        if message.stream and blocks and is_only_text(message.blocks):
+            require(any(block["type"] in TEXT_BLOCKS for block in blocks), "block_mismatch")
+        message.metadata = metadata(args) or message.metadata
+        message.show(text, blocks)
         return self._posted(message)
 
     def chat_delete(self, args):
@@ -101,12 +110,13 @@ class WebApi:
 
     def chat_startStream(self, args):
         channel = self._writable(args)
+        require(args.get("thread_ts"), "invalid_thread_ts")
         thread_ts = self._thread(channel, args)
-        require(thread_ts, "invalid_thread_ts")
         for key in () if channel.kind == "dm" else ("recipient_user_id", "recipient_team_id"):
             require(args.get(key), f"missing_{key}")
         shown = self._streamed("", args)
-        return self._posted(self.slack.add_message(channel, self.slack.bot, *shown, thread_ts=thread_ts, stream="open"))
+        message = self.slack.add_message(channel, self.slack.bot, *shown, thread_ts=thread_ts, stream="open")
+        return {"channel": channel.id, "ts": message.ts}
 
     def chat_appendStream(self, args):
         message = self._streaming(args)
@@ -247,6 +257,8 @@ class WebApi:
     def _thread(self, channel, args):
         if not (ts := args.get("thread_ts")):
             return None
+        if ts in self.slack.deleted:  # With no error, the reply lands in the channel itself.
+            return ts if any(message.thread_ts == ts for message in self.slack.messages) else None
         parent = self.slack.find(channel, ts)
         require(parent, "thread_not_found", str(ts))
         return parent.thread_ts or parent.ts

@@ -47,8 +47,16 @@ class Delivery(SlackServer):
         """Ask the bot to reconnect, as Slack does every few hours."""
         await self.sockets.pop().send_json({"type": "disconnect", "reason": "refresh_requested"})
 
-    async def deliver(self, kind, payload, *, retry=0, team=None, bad_signature=False, stale=False):
-        """`kind` is the envelope type: events_api, slash_commands or interactive."""
+    async def deliver(self, kind, payload, *, retry=0, team=None, sibling=None, bad_signature=False, stale=False):
+        """`kind` is the envelope type: events_api, slash_commands or interactive.
+
+        `team` is another workspace's installation. `sibling` is the workspace of the same organisation that the
+        person acted in, through a channel that the two share.
+        """
+        if sibling and kind == "interactive":
+            payload = payload | {"team": {"id": sibling}, "enterprise": {"id": self.enterprise}}
+        elif sibling:
+            payload = payload | {"team_id": sibling, "enterprise_id": self.enterprise}
         if team:
             payload = json.loads(json.dumps(payload).replace(self.team_id, team))
         if self._bot_url:

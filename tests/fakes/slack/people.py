@@ -1,6 +1,6 @@
 """What people do in Slack, turned into the payloads the bot would get.
 
-Each action returns once the bot has acknowledged it, and passes `team=`, `bad_signature=` and `stale=` to `deliver`.
+Each action returns once the bot has acknowledged it, and passes its further options to `deliver`.
 Something no person could do, such as clicking a button that is not there, is an AssertionError.
 """
 
@@ -14,6 +14,7 @@ from tests.fakes.slack.workspace import APP, TEAM, File, Message, View
 
 EVENT_SCOPES = {
     "app_mention": "app_mentions:read",
+    "user_change": "users:read",
     "reaction_added": "reactions:read",
     "reaction_removed": "reactions:read",
     **{f"message.{family}": f"{family}:history" for family in ("channels", "groups", "im", "mpim")},
@@ -61,8 +62,13 @@ class FakeSlack(Delivery):
 
     async def delete(self, message, **how):
         self.messages.remove(message)
+        self.deleted.add(message.ts)
         event = {"subtype": "message_deleted", "hidden": True, "ts": self.new_ts(), "deleted_ts": message.ts}
         return await self._message_event(message.channel, event | {"previous_message": message.wire()}, how)
+
+    async def change_role(self, user, kind, **how):
+        user.kind = kind
+        return await self._event("user_change", self.general, {"type": "user_change", "user": user.wire()}, how)
 
     async def redeliver(self, sent, retry=1):
         """Send the events of a message, or of one acknowledgement, again as retries."""
@@ -242,6 +248,7 @@ class FakeSlack(Delivery):
             return []
         if channel.external and "team" in event:
             event = event | {"user_team": event["team"], "source_team": event["team"]}
+        grid = self.enterprise
         envelope = {
             "type": "event_callback",
             "team_id": TEAM,
@@ -249,7 +256,7 @@ class FakeSlack(Delivery):
             "event_id": self.new_id("Ev"),
             "event_time": int(time.time()),
             "event": event | {"event_ts": event.get("ts") or self.new_ts()},
-            "authorizations": [{"team_id": TEAM, "user_id": self.bot.id, "is_bot": True, "enterprise_id": None}],
+            "authorizations": [{"team_id": TEAM, "user_id": self.bot.id, "is_bot": True, "enterprise_id": grid}],
             "is_ext_shared_channel": channel.external,
         }
         return [await self.deliver("events_api", envelope, **how)]

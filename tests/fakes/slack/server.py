@@ -85,6 +85,7 @@ class SlackServer(Workspace, LoopbackServer):
         """Spoil the next calls of a method, "response_url" or "download".
 
         `how` is an HTTP status, a Slack error name, or "drop": take effect, then hang up without replying.
+        None lets a call through, so that a later one can be spoiled.
         """
         assert method in {*METHODS, "response_url", "download"}, f"Unknown method {method}"
         self._faults[method].extend([(how, retry_after)] * times)

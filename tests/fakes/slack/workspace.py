@@ -127,6 +127,12 @@ class Message:
         return [label for label, _, _ in markup.buttons(self.blocks)]
 
     @property
+    def is_collapsed(self):
+        """Whether some of the text is behind "See more"."""
+        sections = [block for block in self.blocks if block["type"] == "section" and not block.get("expand")]
+        return any(len(text) > 300 or text.count("\n") > 4 for text in map(markup.visible_text, sections))
+
+    @property
     def ack(self):
         return self.acks[0] if self.acks else None
 
@@ -190,10 +196,11 @@ class View:
 
 class Workspace:
     team_id = TEAM
+    enterprise = None  # The id of the Enterprise Grid organisation, if the workspace is in one.
 
     def __init__(self):
         self.users, self.channels, self.files = {}, {}, {}
-        self.messages = []
+        self.messages, self.deleted = [], set()  # what is there; the timestamps of what people have deleted
         self.modals, self.homes = {}, {}  # by user: a stack of views; one view
         self._serial, self._epoch = itertools.count(1), int(time.time())
         self.bot = User("U" + BOT_ID[1:], "vouch", "bot")
