@@ -19,6 +19,7 @@ import psycopg
 from bot.app import open_services
 from bot.chat.services import Services
 from bot.settings import load_settings
+from rag_engine import outages
 from rag_engine.errors import VouchError
 
 P = ParamSpec("P")
@@ -49,7 +50,7 @@ class _Host:
                 self._services = self._services or await self._stack.enter_async_context(open_services(load_settings()))
             return await work(self._services)
         except psycopg.OperationalError as error:
-            raise VouchError(f"The database was lost ({error}). Try again.") from error
+            raise VouchError(outages.explain(error)) from error
 
     def close(self) -> None:
         async def release() -> None:
