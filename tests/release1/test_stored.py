@@ -92,6 +92,8 @@ async def company(platform, kept_as, empty, handbook, monkeypatch, vouch_here):
             monkeypatch.setenv(name, value)
         yield company
         bot.close()
+        if platform == "slack":  # A sign that waited for an hour is never put up, so there is none to take away.
+            chat.slack.refusals[:] = [refusal for refusal in chat.slack.refusals if refusal.error != "no_reaction"]
 
 
 @pytest.mark.parametrize(("platform", "kept_as"), [("slack", "database"), ("teams", "database"), ("slack", "backup")])
@@ -156,7 +158,10 @@ async def what_was_queued_arrives_once(company):
     posted["new offer"], posted["new quiz"] = got["offered"][0], got["pupil"][0]
 
     assert "Approved by" in posted["redraw"].text and "26 days from January" in posted["click"].text
-    assert "Outdated" in posted["late"].text and "The reviewers have this question" in posted["reaction"].text
+    assert "Outdated" in posted["late"].text
+    # Release 1 took a private team's channels for public, so a question from Teams needs its asker's consent.
+    assert ("The reviewers have this question" in posted["reaction"].text) is (chat.platform == "slack")
+    assert any("Shall I show the question" in text for text in texts["ana"]) is (chat.platform == "teams")
     for name in {"streamer", "stream"} & {*company.people, *company.channels}:
         shown = company.shown_in(name)
         assert sum("25 days" in text for text in shown) == 1 and not any("get some" in text for text in shown), shown
@@ -229,7 +234,7 @@ async def the_reviewers_buttons_work(company):
     await chat.click(posted["lapse"], "Update", user=chat.admin, entering="It is 9 euros on working days.")
     [reused] = await chat.mention("How much is the lunch voucher?")
     assert "9 euros on working days" in reused.text and "Verified on" in reused.text
-    # Two thumbs-down on the same question have joined this review.
+    # Thumbs-down on the same question have joined this review, and get its verdict too.
     verdicts = await chat.click(posted["open-review card"], "Approve", user=chat.admin)
     [verdict] = [message for message in verdicts if message.channel is company.place("open-review")]
     assert "25 days" in verdict.text and "Approved by" in verdict.text
