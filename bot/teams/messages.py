@@ -14,6 +14,7 @@ from rag_engine.text import shorten
 
 Element = dict[str, Any]
 _MAX_CITATIONS = 20
+_MAX_ACTIONS = 6
 _FITS_A_CARD = 1000
 _STYLES = {"primary": "positive", "danger": "destructive", None: "default"}
 
@@ -27,8 +28,9 @@ def render(card: Card, names: dict[str, str]) -> list[Part]:
         return _texts(card, notes)
     lines = [_line(note, size="Small", isSubtle=True) for note in notes]
     if withdrawn or card.is_answer or card.markdown or card.sources or card.banner or len(card.text) > _FITS_A_CARD:
-        return [*_texts(card, []), _adaptive(lines, card.buttons, "Actions for the message above")]
-    return [_adaptive([*map(_line, filter(None, card.text.split("\n"))), *lines], card.buttons, "A message from Vouch")]
+        return [*_texts(card, []), *_adaptive_cards(lines, card.buttons, "Actions for the message above")]
+    text = [_line(line) for line in card.text.split("\n") if line]
+    return _adaptive_cards([*text, *lines], card.buttons, "A message from Vouch")
 
 
 def input_id(action: str) -> str:
@@ -79,6 +81,14 @@ def _fit(text: str, limit: int) -> str:
     while len(text.encode("utf-16-le")) > 2 * limit:
         text = shorten(text, len(text) - 1)
     return text
+
+
+def _adaptive_cards(body: list[Element], buttons: list[Button], summary: str) -> list[Part]:
+    """Buttons that one card has no room for go on further ones."""
+    cards = [_adaptive(body, buttons[:_MAX_ACTIONS], summary)]
+    for start in range(_MAX_ACTIONS, len(buttons), _MAX_ACTIONS):
+        cards.append(_adaptive([], buttons[start : start + _MAX_ACTIONS], summary))
+    return cards
 
 
 def _adaptive(body: list[Element], buttons: list[Button], summary: str) -> Part:

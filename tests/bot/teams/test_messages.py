@@ -94,3 +94,12 @@ def test_a_link_that_teams_shows_by_its_title_is_read_by_its_address():
     }
     sent = teams.activity("message", teams.ana, teams.general, text="ingest&nbsp;Our wiki", attachments=[html])
     assert Incoming.model_validate(sent).words_with_addresses == "ingest https://example.com/?a=1&copy=2"
+
+
+def test_a_draft_with_more_buttons_than_a_card_takes_keeps_them_all():
+    actions = ["approve", "revise", "search_again", "reject", "ask_expert", "why", "ask_privately"]
+    buttons = [Button(action=action, label=action, target="t") for action in actions]
+    _, *cards = render(Card(text="A draft.", buttons=buttons, is_answer=True), {})
+    for card in cards:
+        rules.check(card)
+    assert [action["verb"] for card in cards for action in card["attachments"][0]["content"]["actions"]] == actions
