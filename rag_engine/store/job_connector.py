@@ -22,7 +22,7 @@ class Connector(PsycopgConnector):
         self._turn, self._queued = turn, queued
 
     @asynccontextmanager
-    async def _get_cursor(self, connection: psycopg.AsyncConnection[Any] | None = None) -> AsyncIterator[Any]:  # type: ignore[override]
+    async def _get_cursor(self, connection: psycopg.AsyncConnection[Any] | None = None) -> AsyncIterator[Any]:
         async with nullcontext() if connection else self._turn(), super()._get_cursor(connection) as cursor:
             yield cursor
 

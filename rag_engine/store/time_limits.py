@@ -52,6 +52,8 @@ class TimedConnection(psycopg.AsyncConnection[Row]):
         timer = loop.call_later(seconds, self._hang_up)
         try:
             return await super().wait(*arguments, **options)
+        except psycopg.errors.IdleInTransactionSessionTimeout as error:  # Callers retry only an OperationalError.
+            raise psycopg.OperationalError(str(error)) from None
         except psycopg.OperationalError:
             if loop.time() < timer.when():
                 raise

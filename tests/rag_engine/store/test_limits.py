@@ -12,7 +12,7 @@ from bot.doctor.database import check
 from bot.settings import load_settings
 from rag_engine.errors import VouchError
 from rag_engine.store import direct, migrate, time_limits
-from rag_engine.store.database import open_database
+from rag_engine.store.database import fetch_one, open_database
 from tests.bot.driver import free_port, until
 from tests.pgbouncer import pgbouncer
 
@@ -91,6 +91,17 @@ async def test_a_slow_query_is_ended_but_long_work_is_not(database_url, impatien
         async with db.transaction(long=True) as connection:
             await connection.execute(slow)
         assert await db.one("SHOW statement_timeout") == {"statement_timeout": "100ms"}
+
+
+async def test_a_transaction_that_was_left_open_fails_as_a_lost_connection_so_that_its_job_runs_again(services):
+    with pytest.raises(psycopg.OperationalError):
+        async with services.db.transaction() as connection:
+            assert await fetch_one(
+                connection, "SELECT current_setting('idle_in_transaction_session_timeout') AS t"
+            ) == {"t": "5min"}
+            await connection.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+            await asyncio.sleep(0.2)
+            await connection.execute("SELECT 1")
 
 
 async def test_a_server_that_falls_silent_is_given_up(database_url, impatient, tmp_path_factory):
