@@ -71,7 +71,7 @@ async def running(
             server = web.Application()
             # Connections of their own, or with a backlog an acknowledgement would queue behind every worker.
             own = await stack.enter_async_context(open_database(settings, size=for_listeners))
-            await own.keep_all_open(_LISTENERS_KEEP_OPEN)
+            await own.keep_open(_LISTENERS_KEEP_OPEN)
             listening = replace(services, db=own)
             Monitoring(own).register(server)
             if take_requests:

@@ -45,7 +45,7 @@ def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool =
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         with suppress(asyncio.CancelledError):
             async with running(settings, address, take_requests=take_requests) as services:
-                await services.db.keep_all_open()
+                await services.db.keep_open()
                 gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
                 await asyncio.Future()
 

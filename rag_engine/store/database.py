@@ -51,7 +51,7 @@ class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection], settings: EngineSettings, schema: str) -> None:
         self.pool, self._settings, self._schema = pool, settings, schema
 
-    async def keep_all_open(self, count: int = _KEPT_OPEN) -> None:
+    async def keep_open(self, count: int = _KEPT_OPEN) -> None:
         """All that a quiet server needs. Starting a connection costs the database as much as many queries."""
         await self.pool.resize(min(count, self.pool.max_size), self.pool.max_size)
 

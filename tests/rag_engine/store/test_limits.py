@@ -40,7 +40,7 @@ async def test_a_server_stays_within_its_setting_and_gives_connections_back(conn
         return connections() <= 8
 
     async with running(load_settings(database_connections=14), ("127.0.0.1", free_port())) as services:
-        await services.db.keep_all_open()
+        await services.db.keep_open()
         burst = asyncio.gather(*(services.db.execute("SELECT pg_sleep(0.3)") for _ in range(40)))
         counts = []
         while not burst.done():
