@@ -10,6 +10,7 @@ import regex
 Phrase = Literal[
     "quoting",
     "unavailable",
+    "declined",
     "not_found",
     "unsupported",
     "disagreement",

@@ -180,7 +180,7 @@ class AnswerWorkflow(Workflow):
             )
         except ModelError as error:
             inquiry.failed("write", error)
-            return Quote(evidence=task.evidence, lead="refused" if isinstance(error, Declined) else "unavailable")
+            return Quote(evidence=task.evidence, lead="declined" if isinstance(error, Declined) else "unavailable")
         inquiry.note("write", "again, more strictly" if brief.problems else self.settings.writer_model)
         if claims:
             return Ground(
@@ -214,8 +214,7 @@ class AnswerWorkflow(Workflow):
             return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
         if found.evidence.confidence < confidence.USABLE:
             return GiveUp()
-        leads = ["refused", "quoting"] if found.lead == "refused" else [found.lead]
-        draft = quote(found.evidence.excerpts, " ".join(phrase(lead, self.inquiry.question) for lead in leads))
+        draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
         passages = [*(excerpt.hit.passage for excerpt in found.evidence.excerpts), *found.evidence.passages]
         draft, chance = await with_both_sides(self.inquiry, draft, found.evidence.confidence, passages)
         return self.deliver(draft, min(chance, found.ceiling), [])

@@ -130,7 +130,7 @@ def _durations(text: str) -> set[tuple[str, str]]:
 
 
 def _claims(text: str, question: str) -> str:
-    for lead in ("quoting", "unavailable"):  # Any two quoted answers would have these words in common.
+    for lead in ("quoting", "unavailable", "declined"):  # Any two quoted answers would have these words in common.
         text = text.replace(phrase(lead, question), "")
     return _MARKUP.sub("", text)
 

@@ -55,7 +55,7 @@ async def test_what_a_retry_cannot_cure_is_tried_once(claude, office):
 async def test_when_claude_declines_vouch_says_that_and_not_that_it_is_down(claude, office):
     claude.on(WRITER, refusal("cyber"))
     answer = await office.ask(EASY)
-    assert answer.text.startswith("I cannot help with that") and "25 days" in answer.text
+    assert answer.text.startswith("Claude declined to answer") and "25 days" in answer.text
     assert steps(answer, "write") == ["failed: Claude declined (cyber)"] and len(claude.asked(WRITER)) == 1
 
 
