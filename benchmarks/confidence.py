@@ -14,10 +14,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.examples import Example, from_handbook, from_set
 from benchmarks.harness import print_row, temporary_home
-from bot.chat.services import Services
 from bot.cli.evaluation import load_corpus, scratch_services, with_progress
+from bot.services import Services
 from bot.settings import Settings
-from rag_engine import confidence
+from rag_engine.answering import confidence
 from rag_engine.evaluation.dataset import Dataset, load_dataset
 from rag_engine.evaluation.report import report
 from rag_engine.evaluation.trial import Outcome, try_question

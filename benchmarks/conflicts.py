@@ -8,17 +8,17 @@ import time
 
 from benchmarks.harness import print_row, temporary_home
 from bot.app import open_services
-from bot.chat.services import Services
 from bot.cli.conflicts import warn_of_conflicts
+from bot.services import Services
 from bot.settings import Settings
 from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input
 from rag_engine.audience import Viewer
-from rag_engine.conflicts.finding import find_conflicts
-from rag_engine.conflicts.records import load_conflicts
+from rag_engine.knowledge.conflicts.find import find_conflicts
+from rag_engine.knowledge.conflicts.records import load_conflicts
 from rag_engine.knowledge.documents import remove_document
-from rag_engine.sentences import units
+from rag_engine.language.sentences import units
 
 PLANTED = 50
 _QUANTITY = re.compile(r"\b\d+(?= (?:minutes|hours|days|weeks|months|years)\b|%)|(?<=\$)\d+")

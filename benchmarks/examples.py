@@ -5,16 +5,16 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.chat.services import Services
 from bot.cli.evaluation import with_progress
+from bot.services import Services
 from ingestion.index import Placement
 from rag_engine.audience import Viewer
 from rag_engine.evaluation.dataset import Dataset, Question
+from rag_engine.knowledge.scope import Scope
+from rag_engine.language.text import normalise
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Results
-from rag_engine.text import normalise
 
 _HANDBOOK_QUESTIONS = Path(__file__).with_name("handbook_questions.tsv")
 _OWN_PAGE = 0.8

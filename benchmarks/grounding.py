@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 
 from benchmarks.harness import print_row
+from rag_engine.answering.grounding.facts import unfounded
 from rag_engine.evaluation.metrics import mean
-from rag_engine.grounding.facts import unfounded
 
 
 def main(folder: Path) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import platformdirs
 
+from rag_engine.language.text import digest
 from rag_engine.models.runtime import Input, Runtime, Vector
-from rag_engine.text import digest
 
 
 def cache_model_outputs() -> None:

@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.harness import print_row
-from rag_engine.matching import best_match
 from rag_engine.models.encoders import load_embedder, load_reranker
+from rag_engine.retrieval.matching import best_match
 from rag_engine.settings import DEFAULT_EMBEDDER, EngineSettings
 
 

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bot.background import close
+    from bot.python.api import aask, aingest, asearch, ask, ingest, search
+    from bot.python.background import close
+    from bot.python.retriever import VouchRetriever
     from bot.results import AskResult, IngestResult, SearchResult
-    from bot.retriever import VouchRetriever
-    from bot.scripting import aask, aingest, asearch, ask, ingest, search
     from rag_engine.errors import VouchError
 
 __all__ = [
@@ -26,10 +26,10 @@ __all__ = [
 ]
 # Every command imports this package, so a name is imported only when it is used. LlamaIndex alone takes seconds.
 _HOMES = {
-    "bot.background": ("close",),
+    "bot.python.background": ("close",),
     "bot.results": ("AskResult", "IngestResult", "SearchResult"),
-    "bot.retriever": ("VouchRetriever",),
-    "bot.scripting": ("aask", "aingest", "asearch", "ask", "ingest", "search"),
+    "bot.python.retriever": ("VouchRetriever",),
+    "bot.python.api": ("aask", "aingest", "asearch", "ask", "ingest", "search"),
     "rag_engine.errors": ("VouchError",),
 }
 

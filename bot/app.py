@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 
-from bot.chat.services import Services
+from bot.services import Services
 from bot.settings import Settings
 from ingestion.pipeline import Ingester
 from rag_engine.engine import Engine
@@ -24,7 +24,7 @@ async def open_services(
     settings: Settings, schema: str = SCHEMA, connections: int | None = None
 ) -> AsyncIterator[Services]:
     if url := settings.traces_url:
-        from bot.monitoring.tracing import trace_to  # Only those who collect spans wait for OpenTelemetry.
+        from bot.monitoring.traces import trace_to  # Only those who collect spans wait for OpenTelemetry.
 
         trace_to(url)
     async with open_database(settings, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
@@ -42,8 +42,8 @@ async def running(
     # Imported here, so that the other commands do not wait for them.
     from aiohttp import web
 
-    from bot.api import Api
     from bot.chat.worker import work
+    from bot.http.api import Api
     from bot.monitoring.routes import Monitoring
     from bot.slack import transport as slack_transport
     from bot.teams.development import is_loopback

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rag_engine.graph.addresses import Link
+from rag_engine.knowledge.graph.addresses import Link
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 from uuid import UUID
 
 from ingestion.content import Content
+from rag_engine.language.dates import checked_day, day_of, end_of, start_of
 from rag_engine.store.database import Connection, fetch_all, fetch_one
-from rag_engine.timeline.days import checked_day, day_of, end_of, start_of
 
 _HELD = "document_id = %(document)s AND ended_at IS DISTINCT FROM effective_at"
 _OF_THE_DAY = "(stated_date = %(day)s OR effective_at BETWEEN %(start)s AND %(end)s AND stated_date IS NULL)"

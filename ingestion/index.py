@@ -16,13 +16,13 @@ from ingestion.effective import SAME_VERSION, Slot, day_parameters, make_room, s
 from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
-from rag_engine.graph.building import add_version
 from rag_engine.knowledge.documents import record_change
+from rag_engine.knowledge.graph.mentions import add_version
+from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
+from rag_engine.language.terms import terms
+from rag_engine.language.text import digest, shorten
 from rag_engine.models.runtime import Vector
-from rag_engine.retrieval.index import VectorIndex, vector_literal
-from rag_engine.retrieval.terms import terms
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
-from rag_engine.text import digest, shorten
 
 Outcome = Literal["added", "updated", "unchanged"]
 OnEmbedded = Callable[[int, int], None]

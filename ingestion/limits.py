@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 
 @dataclass(frozen=True)

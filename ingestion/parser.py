@@ -16,8 +16,8 @@ from ingestion.limits import Limits
 from ingestion.readers import read
 from ingestion.redact import redact
 from rag_engine.errors import VouchError
-from rag_engine.masking import Kind
-from rag_engine.text import clean
+from rag_engine.language.masking import Kind
+from rag_engine.language.text import clean
 
 # Libraries written in C++, such as those behind OCR, have errors of their own for memory that they cannot get.
 _NO_MEMORY = re.compile(

@@ -26,10 +26,10 @@ from ingestion.split import NAME_CHARACTERS
 from ingestion.unchanged import known_document, reading_of, remember_reading
 from rag_engine import outages
 from rag_engine.errors import VouchError
-from rag_engine.retrieval.index import serving_index
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.text import clean, shorten
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
-from rag_engine.text import clean, shorten
 
 log = logging.getLogger(__name__)
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")

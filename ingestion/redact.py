@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from ingestion.content import Content, Section
-from rag_engine.masking import Kind, count_masked, mask, mask_overflow
+from rag_engine.language.masking import Kind, count_masked, mask, mask_overflow
 
 
 def redact(content: Content, kinds: Collection[Kind]) -> Content:

@@ -8,9 +8,9 @@ import numpy as np
 from ingestion.content import Content, Section
 from ingestion.index import OnEmbedded, write_vectors
 from ingestion.split import split
+from rag_engine.knowledge.vector_index import VectorIndex, add_index, serve
 from rag_engine.models.encoders import Embedder, load_embedder, unit
 from rag_engine.models.runtime import Vector
-from rag_engine.retrieval.index import VectorIndex, add_index, serve
 from rag_engine.store.database import Database, fetch_all, fetch_one
 
 _BATCH = 64

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ingestion.content import Content
-from rag_engine.retrieval.passage import breadcrumb
-from rag_engine.sentences import Unit, units
-from rag_engine.text import shorten
+from rag_engine.language.sentences import Unit, units
+from rag_engine.language.text import shorten
+from rag_engine.passage import breadcrumb
 
 PASSAGE_CHARACTERS = 900
 NAME_CHARACTERS = 300

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
-from rag_engine.retrieval.passage import Passage, breadcrumb
+from rag_engine.passage import Passage, breadcrumb
 
 Status = Literal["answered", "caution", "needs_review", "not_found", "verified", "chitchat", "refused", "error"]
 

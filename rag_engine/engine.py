@@ -6,26 +6,26 @@ from datetime import datetime
 from typing import TypeVar
 
 from rag_engine.answer import Answer, Turn
+from rag_engine.answering.confidence import UNCHECKED, status_of
 from rag_engine.audience import Viewer
-from rag_engine.confidence import UNCHECKED, status_of
 from rag_engine.errors import VouchError
-from rag_engine.graph.communities import Communities
-from rag_engine.graph.subjects import layer_for
-from rag_engine.llm.claude import Claude
-from rag_engine.masking import mask
+from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.knowledge.versions import begin_due_versions
+from rag_engine.language.masking import mask
+from rag_engine.language.text import clean, shorten
+from rag_engine.models.claude import Claude
 from rag_engine.models.fallback import NoReranker, OptionalReranker
 from rag_engine.models.runtime import RunFailed
-from rag_engine.observing import observed, with_observed_steps
+from rag_engine.observers import observed, with_observed_steps
 from rag_engine.retrieval.cache import CachedSearcher, SearchCache
-from rag_engine.retrieval.index import serving_index
+from rag_engine.retrieval.communities import Communities
 from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Hit, Searcher
+from rag_engine.retrieval.subjects import layer_for
 from rag_engine.settings import EngineSettings, Layer, ReviewMode
 from rag_engine.store.database import Database
-from rag_engine.text import clean, shorten
-from rag_engine.timeline.versions import begin_due_versions
 
 T = TypeVar("T")
 MAX_QUESTION_CHARACTERS = 12_000
@@ -113,8 +113,8 @@ class Engine:
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
         `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
         """
-        from rag_engine.inquiry import Inquiry
-        from rag_engine.recall import unless_rejected
+        from rag_engine.answering.inquiry import Inquiry
+        from rag_engine.answering.verified import unless_rejected
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of, tags or {})

@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from rag_engine.masking import DEFAULT_KINDS, Kind
+from rag_engine.language.masking import DEFAULT_KINDS, Kind
 
 ReviewMode = Literal["auto", "strict", "off"]
 Layer = Literal["local", "global", "hybrid"]

@@ -6,29 +6,28 @@ from dataclasses import replace
 from workflows import Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
-from rag_engine import confidence
-from rag_engine.agent.loop import research
-from rag_engine.agent.synthesis import keeping_findings, with_web
-from rag_engine.agent.tools import Memory
 from rag_engine.answer import Draft, Status
-from rag_engine.conflicts.answers import with_both_sides
-from rag_engine.graph.overview import list_topics, survey
-from rag_engine.grounding.check import find_flaws, naming_flaws
-from rag_engine.grounding.claims import Claim, cited_passages
-from rag_engine.inquiry import Evidence, Inquiry
-from rag_engine.languages import Phrase, phrase, small_talk
-from rag_engine.llm import judges
-from rag_engine.llm.claude import Claude
-from rag_engine.llm.failures import Declined, ModelError
-from rag_engine.llm.planner import Plan
-from rag_engine.llm.web import search_web
-from rag_engine.llm.writer import Brief, write
-from rag_engine.quoting import quote
-from rag_engine.recall import verified_answer
+from rag_engine.answering import confidence, judges
+from rag_engine.answering.agent.loop import research
+from rag_engine.answering.agent.synthesis import keeping_findings, with_web
+from rag_engine.answering.agent.tools import Memory
+from rag_engine.answering.as_of import at_its_date
+from rag_engine.answering.both_sides import with_both_sides
+from rag_engine.answering.changes import answer_about_changes
+from rag_engine.answering.grounding.check import find_flaws, naming_flaws
+from rag_engine.answering.grounding.claims import Claim, cited_passages
+from rag_engine.answering.inquiry import Evidence, Inquiry
+from rag_engine.answering.plan import Plan
+from rag_engine.answering.quote import quote
+from rag_engine.answering.survey import list_topics, survey
+from rag_engine.answering.understand import own_words, plan_and_search
+from rag_engine.answering.verified import verified_answer
+from rag_engine.answering.web import search_web
+from rag_engine.answering.write import Brief, write
+from rag_engine.language.phrases import Phrase, phrase, small_talk
+from rag_engine.models.claude import Claude
+from rag_engine.models.claude_failures import Declined, ModelError
 from rag_engine.retrieval.query import Query
-from rag_engine.timeline.changes import answer_about_changes
-from rag_engine.timeline.dating import at_its_date
-from rag_engine.understanding import own_words, plan_and_search
 
 log = logging.getLogger(__name__)
 

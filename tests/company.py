@@ -1,7 +1,7 @@
 """A small company's documents: teams that own systems, and incident reports with three themes."""
 
 from bot.chat import extracting
-from rag_engine.graph.extraction import estimate, next_batch
+from rag_engine.knowledge.graph.extraction import estimate, next_batch
 
 SPENDING = "who approves spending for the team that owns billing?"
 THEMES = "what themes run through our incident reports?"

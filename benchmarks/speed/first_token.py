@@ -12,10 +12,10 @@ from benchmarks.speed.table import Row, Target
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.answer import Usage
+from rag_engine.answering import judges
+from rag_engine.answering.write import Brief, OnText, write
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
-from rag_engine.llm import judges
-from rag_engine.llm.writer import Brief, OnText, write
 
 _STEPS = {
     "Say where this question should go.": "documents",

@@ -18,9 +18,9 @@ from bot.settings import load_settings
 from ingestion.index import Placement, store
 from ingestion.sandbox import parse
 from ingestion.split import split
-from rag_engine.retrieval.index import serving_index
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.text import digest
 from rag_engine.store.database import Database
-from rag_engine.text import digest
 
 _AT_ONCE = 3
 _SLOW_TO_FILL = "(to_regclass('postings'), to_regclass('vectors'))"

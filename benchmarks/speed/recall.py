@@ -11,9 +11,9 @@ from benchmarks.speed.table import Row, Target
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.audience import Viewer
+from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.retrieval.candidates import find_candidates
-from rag_engine.retrieval.index import serving_index
-from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import _POOL
 
 Found = set[tuple[str, int]]

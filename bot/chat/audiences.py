@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.chat.requests import Conversation
-from bot.chat.services import Services
+from bot.services import Services
 from bot.settings import is_listed
 from rag_engine.audience import Identity, Viewer
 

@@ -5,7 +5,7 @@ from bot.chat.cards import Card, Note
 from bot.chat.limits import describe_duration
 from bot.chat.outbox import Entry
 from bot.chat.panels import panel_for
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.audience import COMPANY
 from rag_engine.knowledge.answers import Record, load_record, record_as_given
 

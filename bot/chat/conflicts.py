@@ -7,12 +7,20 @@ from bot.chat import audiences, outbox
 from bot.chat.cards import Button, Card, Note
 from bot.chat.exchange import Exchange
 from bot.chat.requests import Click, Conversation
-from bot.chat.services import Services
+from bot.services import Services
 from ingestion.pipeline import Receipt
 from rag_engine.audience import Identity, Viewer
-from rag_engine.conflicts.finding import find_conflicts
-from rag_engine.conflicts.records import Conflict, Keep, choose, load_conflicts, release_losers, save_conflicts, undo
 from rag_engine.errors import VouchError
+from rag_engine.knowledge.conflicts.find import find_conflicts
+from rag_engine.knowledge.conflicts.records import (
+    Conflict,
+    Keep,
+    choose,
+    load_conflicts,
+    release_losers,
+    save_conflicts,
+    undo,
+)
 from rag_engine.knowledge.documents import list_documents
 from rag_engine.store.database import Connection
 

@@ -14,7 +14,7 @@ from bot.chat.composing import compose
 from bot.chat.outbox import Entry
 from bot.chat.platform import Deleted, Part, Platform, Undeliverable
 from bot.chat.requests import Conversation
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)

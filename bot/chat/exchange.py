@@ -10,7 +10,7 @@ from bot.chat import outbox
 from bot.chat.cards import Card
 from bot.chat.platform import Platform
 from bot.chat.requests import Question, Request
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.store.database import Connection, fetch_one
 
 

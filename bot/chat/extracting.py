@@ -3,11 +3,11 @@
 import logging
 
 from bot.chat.limits import budget_notice, spend
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
-from rag_engine.graph.extraction import Batch, extract, next_batch
-from rag_engine.llm.claude import ModelError
+from rag_engine.knowledge.graph.extraction import Batch, extract, next_batch
+from rag_engine.models.claude import ModelError
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from bot.chat.services import Services
+from bot.services import Services
 from bot.settings import Settings
 from rag_engine.audience import FORGOTTEN, Identity
 from rag_engine.store.database import Connection, Database, fetch_all

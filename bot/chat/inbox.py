@@ -12,13 +12,13 @@ from psycopg.types.json import Jsonb
 from bot.chat import outbox
 from bot.chat.batching import Batcher
 from bot.chat.requests import Click, Command, Conversation, Question, Reaction, Request, SaveThread, Sync, Upload
-from bot.chat.services import Services
+from bot.services import Services
 from ingestion.sync import schedule
-from rag_engine.masking import Kind, mask
+from rag_engine.language.masking import Kind, mask
+from rag_engine.language.text import clean_all
 from rag_engine.request_id import as_request, request_id, usable_id
 from rag_engine.store.database import Connection, Database, fetch_all
 from rag_engine.store.jobs import NewJob
-from rag_engine.text import clean_all
 
 log = logging.getLogger(__name__)
 QUESTIONS, UPLOADS, ACTIONS, NOTICES = "questions", "uploads", "actions", "notices"

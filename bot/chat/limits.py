@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from bot.chat import phrases
 from bot.chat.exchange import Exchange
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
 from rag_engine.store.database import Database, fetch_all

@@ -11,13 +11,13 @@ from bot.chat.cards import Card
 from bot.chat.exchange import Exchange
 from bot.chat.outbox import Address
 from bot.chat.requests import Question
-from bot.chat.services import Services
 from bot.chat.verdicts import hand_on
+from bot.services import Services
 from rag_engine.answer import Citation
 from rag_engine.knowledge.evidence import Documents
+from rag_engine.knowledge.versions import begin_due_versions
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.store.database import Connection, fetch_all, fetch_one
-from rag_engine.timeline.versions import begin_due_versions
 
 _LONGEST_WAIT = 600  # Seconds. A sync that never pauses must not put off corrections for ever.
 _RECENT = "a.created_at > now() - %(days)s * interval '1 day'"

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from bot.chat.cards import Card
 from bot.chat.requests import Conversation, Question
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.audience import Identity
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 from rag_engine.store.jobs import NewJob

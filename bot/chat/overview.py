@@ -12,7 +12,7 @@ from bot.chat.platform import Undeliverable
 from bot.chat.requests import Command, Conversation
 from rag_engine.audience import COMPANY, Identity, Viewer, format_audience
 from rag_engine.knowledge.documents import Document, list_documents
-from rag_engine.text import shorten
+from rag_engine.language.text import shorten
 
 log = logging.getLogger(__name__)
 LISTED = 20

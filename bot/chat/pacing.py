@@ -1,6 +1,6 @@
 """Spreads out messages that nobody is waiting for any more, so that a backlog neither floods nor holds up the rest."""
 
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.store.database import Database, fetch_all
 from rag_engine.store.jobs import RetryLater
 

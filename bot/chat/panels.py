@@ -8,7 +8,7 @@ from bot.chat import audiences
 from bot.chat.outbox import Address
 from bot.chat.platform import Undeliverable
 from bot.chat.requests import Conversation
-from bot.chat.services import Services
+from bot.services import Services
 from bot.settings import ChannelSettings, is_listed
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.settings import ReviewMode

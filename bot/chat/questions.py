@@ -9,8 +9,8 @@ from bot.chat.exchange import Exchange
 from bot.chat.followups import meant_for_vouch
 from bot.chat.panels import panel_for
 from bot.chat.requests import Question
-from bot.chat.services import Services
 from bot.chat.streaming import streamed
+from bot.services import Services
 from rag_engine.audience import COMPANY
 from rag_engine.knowledge.answers import history, save_answer
 

@@ -5,9 +5,9 @@ from uuid import UUID
 from bot.chat import audiences
 from bot.chat.cards import Button, Card, Note, TextInput
 from bot.chat.outbox import Entry
-from bot.chat.services import Services
+from bot.services import Services
+from rag_engine.language.text import shorten
 from rag_engine.quiz.records import Progress, QuizQuestion
-from rag_engine.text import shorten
 
 GONE = "That question is closed, or its document has changed. Start a new quiz with {quiz} TOPIC."
 STOPPED = "The quiz is stopped. The questions that you did not answer do not count."

@@ -9,7 +9,7 @@ from bot.chat.cards import Card, TextInput
 from bot.chat.exchange import Exchange
 from bot.chat.followups import is_question
 from bot.chat.requests import BaseRequest, Click, Command, Question
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.errors import VouchError
 from rag_engine.quiz.quizmaster import Quizmaster
 from rag_engine.quiz.records import Progress, QuizQuestion, awaiting_reply

@@ -9,13 +9,13 @@ from bot.chat.exchange import Exchange
 from bot.chat.outbox import Address, Topic
 from bot.chat.panels import desks, panel_for
 from bot.chat.requests import Click, Conversation, Reaction
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.answer import Answer
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import Reason, record_as_given
 from rag_engine.knowledge.reviews import refer, set_feedback
-from rag_engine.matching import best_match
+from rag_engine.retrieval.matching import best_match
 from rag_engine.store.database import Connection, fetch_all, fetch_one
 
 _LEADERS = """

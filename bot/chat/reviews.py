@@ -9,8 +9,8 @@ from bot.chat.explain import explanation
 from bot.chat.outbox import Address
 from bot.chat.panels import panel_for
 from bot.chat.requests import Click, Question
-from bot.chat.services import Services
 from bot.chat.views import button_for
+from bot.services import Services
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.answers import Record, record_as_given

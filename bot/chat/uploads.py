@@ -13,7 +13,7 @@ from ingestion.pipeline import Input, Receipt
 from rag_engine import outages
 from rag_engine.audience import COMPANY, audience_of
 from rag_engine.errors import VouchError
-from rag_engine.text import shorten
+from rag_engine.language.text import shorten
 
 _VERBS = {"added": "Added", "updated": "Updated", "unchanged": "No change in"}
 _DISK_FULL = "Vouch's disk is full. Ask an admin to free some space, and then add it again."

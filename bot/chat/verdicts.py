@@ -7,7 +7,7 @@ from uuid import UUID
 from bot.chat import inbox, outbox, phrases
 from bot.chat.outbox import Address, Topic
 from bot.chat.requests import Question
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.answer import Draft
 from rag_engine.audience import COMPANY, Identity, audience_of
 from rag_engine.errors import VouchError
@@ -15,11 +15,11 @@ from rag_engine.knowledge import verified
 from rag_engine.knowledge.answers import Record, ReviewState
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.knowledge.reviews import decide, decide_joined
-from rag_engine.masking import mask
+from rag_engine.language.change_questions import asks_for_changes
+from rag_engine.language.dates import today
+from rag_engine.language.masking import mask
+from rag_engine.language.text import clean
 from rag_engine.store.database import Connection, fetch_all, fetch_one
-from rag_engine.text import clean
-from rag_engine.timeline.change_questions import asks_for_changes
-from rag_engine.timeline.days import today
 
 Choice = Literal["approve", "revise", "search_again", "reject"]
 _STATES: dict[Choice, ReviewState] = {

@@ -8,13 +8,13 @@ from bot.chat.exchange import Exchange
 from bot.chat.outbox import Topic
 from bot.chat.panels import desks, panel_for
 from bot.chat.requests import Click, Command, Conversation
-from bot.chat.services import Services
+from bot.services import Services
 from rag_engine.audience import Identity, Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.knowledge.verified import Verified, find_verified, list_verified, renew, retire, suspend_aged
+from rag_engine.language.text import shorten
 from rag_engine.store.database import Connection, Database, fetch_one
-from rag_engine.text import shorten
 
 _LISTED = 30
 

@@ -5,7 +5,7 @@ from bot.chat.cards import Button, Card, Note, TextInput, verdict_note
 from bot.chat.requests import Action
 from rag_engine.audience import Identity
 from rag_engine.knowledge.answers import Record
-from rag_engine.text import shorten
+from rag_engine.language.text import shorten
 
 _LABELS: dict[Action, str] = {
     "approve": "Approve",

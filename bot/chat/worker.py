@@ -31,7 +31,7 @@ from bot.chat import (
 from bot.chat.cards import Card
 from bot.chat.exchange import AlreadyHandled, Exchange
 from bot.chat.requests import Click, Command, FilesShared, Question, Reaction, Request, SaveThread, Sync, Upload
-from bot.chat.services import Services
+from bot.services import Services
 from ingestion.sync import schedule
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import RetryLater

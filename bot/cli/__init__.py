@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bot.cli import (
-    asking,
+    ask,
     backups,
     conflicts,
     database,
@@ -17,19 +17,19 @@ from bot.cli import (
     doctor,
     documents,
     evaluation,
-    forgetting,
+    forget,
     graph,
-    ingesting,
+    ingest,
     quiz,
     reindex,
-    reporting,
+    report,
     reviews,
-    serving,
+    serve,
     sources,
     teams,
     verified,
 )
-from bot.cli.running import WRONG_CALL, print_json
+from bot.cli.runner import WRONG_CALL, print_json
 
 app = typer.Typer(
     help="Answers questions from your company's documents, with citations.",
@@ -39,9 +39,9 @@ app = typer.Typer(
 )
 for group in (
     demo,
-    asking,
+    ask,
     quiz,
-    ingesting,
+    ingest,
     reindex,
     documents,
     conflicts,
@@ -49,10 +49,10 @@ for group in (
     reviews,
     verified,
     evaluation,
-    reporting,
-    forgetting,
+    report,
+    forget,
     graph,
-    serving,
+    serve,
     doctor,
     backups,
     database,

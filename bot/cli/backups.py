@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.cli.running import FAILED, Json, configured, exits_with, print_json, warn_of_misspelt_settings
-from bot.cli.showing import progress_bars, say
+from bot.cli.output import progress_bars, say
+from bot.cli.runner import FAILED, Json, configured, exits_with, print_json, warn_of_misspelt_settings
 from bot.settings import Settings
-from rag_engine.backup import restoring, saving
-from rag_engine.backup.archive import Manifest
+from rag_engine.store.backup import restore as restoring
+from rag_engine.store.backup import save
+from rag_engine.store.backup.archive import Manifest
 
 commands = typer.Typer()
 Transfer = Callable[[Settings, Path], Coroutine[Any, Any, tuple[Manifest, dict[str, int]]]]
@@ -20,7 +21,7 @@ Transfer = Callable[[Settings, Path], Coroutine[Any, Any, tuple[Manifest, dict[s
 @commands.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_json: Json = False) -> None:
     """Write everything in the database to one file. Vouch can keep running."""
-    _transfer(saving.back_up, file, "Backed up to", as_json)
+    _transfer(save.back_up, file, "Backed up to", as_json)
 
 
 @commands.command()

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh, release_choices
-from bot.chat.services import Services
-from bot.cli.running import Json, print_json, run
-from bot.cli.showing import say
+from bot.cli.output import say
+from bot.cli.runner import Json, print_json, run
+from bot.services import Services
 from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer
-from rag_engine.conflicts import records
-from rag_engine.conflicts.finding import find_conflicts
-from rag_engine.conflicts.records import Conflict, Keep, Side
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.knowledge.conflicts import records
+from rag_engine.knowledge.conflicts.find import find_conflicts
+from rag_engine.knowledge.conflicts.records import Conflict, Keep, Side
+from rag_engine.language.text import clean
 
 commands = typer.Typer()
 conflicts = typer.Typer(help="Choose between documents that disagree.", no_args_is_help=True)

@@ -11,8 +11,8 @@ from uuid import UUID, uuid4
 from bot.chat import phrases, verdicts
 from bot.chat.cards import verdict_note
 from bot.chat.explain import explanation
-from bot.chat.services import Services
-from bot.cli.showing import say, show_answer, streaming
+from bot.cli.output import say, show_answer, streaming
+from bot.services import Services
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError

@@ -2,8 +2,8 @@
 
 import typer
 
-from bot.cli.running import FAILED, Json, configured, exits_with, print_json
-from bot.cli.showing import say
+from bot.cli.output import say
+from bot.cli.runner import FAILED, Json, configured, exits_with, print_json
 from rag_engine.store import cluster
 
 commands = typer.Typer()

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from bot.chat.services import Services
 from bot.cli.conversation import TerminalConversation, ask_and_save
-from bot.cli.ingesting import ingest_with_progress
-from bot.cli.running import run
-from bot.cli.showing import say, show_answer
+from bot.cli.ingest import ingest_with_progress
+from bot.cli.output import say, show_answer
+from bot.cli.runner import run
+from bot.services import Services
 from ingestion.index import Placement
 from rag_engine.audience import Viewer
 from rag_engine.store import cluster

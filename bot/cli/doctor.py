@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 import typer
 
-from bot.cli.running import FAILED, Json, print_json, warn_of_misspelt_settings
-from bot.cli.showing import say
+from bot.cli.output import say
+from bot.cli.runner import FAILED, Json, print_json, warn_of_misspelt_settings
 from bot.doctor.finding import Finding
 from bot.settings import load_settings
 from rag_engine.errors import VouchError

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.services import Services
-from bot.cli.running import Json, print_json, run
-from bot.cli.showing import NO_DOCUMENTS, count_passages, say
+from bot.cli.output import NO_DOCUMENTS, count_passages, say
+from bot.cli.runner import Json, print_json, run
+from bot.services import Services
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from rag_engine.audience import Viewer, format_audience
@@ -19,9 +19,9 @@ from rag_engine.knowledge.documents import (
     list_documents,
     remove_document,
 )
-from rag_engine.text import clean
-from rag_engine.timeline.days import today
-from rag_engine.timeline.versions import Version, versions_of
+from rag_engine.knowledge.versions import Version, versions_of
+from rag_engine.language.dates import today
+from rag_engine.language.text import clean
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)

@@ -14,10 +14,10 @@ import typer
 from psycopg import sql
 
 from bot.app import open_services
-from bot.chat.services import Services
-from bot.cli.replaying import run_replay
-from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
-from bot.cli.showing import progress_bars, say, show_model_calls
+from bot.cli.output import progress_bars, say, show_model_calls
+from bot.cli.replay import run_replay
+from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
+from bot.services import Services
 from bot.settings import Settings
 from ingestion.content import Content, Section
 from ingestion.index import Placement, store
@@ -26,8 +26,8 @@ from rag_engine.errors import VouchError
 from rag_engine.evaluation.dataset import Dataset, Document, load_dataset
 from rag_engine.evaluation.report import report
 from rag_engine.evaluation.trial import try_question
-from rag_engine.retrieval.index import serving_index
-from rag_engine.text import clean
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.text import clean
 
 T = TypeVar("T")
 U = TypeVar("U")

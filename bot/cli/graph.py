@@ -6,18 +6,18 @@ from typing import Annotated, Any
 import typer
 
 from bot.chat import extracting
-from bot.chat.services import Services
-from bot.cli.running import WRONG_CALL, Json, configured, exits_with, print_json, run
-from bot.cli.showing import progress_bars, say
+from bot.cli.output import progress_bars, say
+from bot.cli.runner import WRONG_CALL, Json, configured, exits_with, print_json, run
+from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.graph.extraction import Estimate, estimate, next_batch
-from rag_engine.graph.profiles import Profile, profile_of
-from rag_engine.graph.validity import Fact
-from rag_engine.llm.claude import ModelError
-from rag_engine.retrieval.scope import Scope
-from rag_engine.text import clean, shorten
-from rag_engine.timeline.days import day_of, today
+from rag_engine.knowledge.graph.extraction import Estimate, estimate, next_batch
+from rag_engine.knowledge.graph.profiles import Profile, profile_of
+from rag_engine.knowledge.graph.validity import Fact
+from rag_engine.knowledge.scope import Scope
+from rag_engine.language.dates import day_of, today
+from rag_engine.language.text import clean, shorten
+from rag_engine.models.claude import ModelError
 
 commands = typer.Typer()
 _SHOWN = 20

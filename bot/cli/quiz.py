@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from bot.chat import quiz_cards
-from bot.chat.services import Services
 from bot.cli.conversation import read_line
-from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
-from bot.cli.showing import say
+from bot.cli.output import say
+from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
+from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.quiz.quizmaster import NothingToAsk, Quizmaster, checked_topic
 from rag_engine.quiz.records import Progress, QuizQuestion

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.services import Services
-from bot.cli.running import Json, print_json, run
-from bot.cli.showing import progress_bars, say
+from bot.cli.output import progress_bars, say
+from bot.cli.runner import Json, print_json, run
+from bot.services import Services
 from ingestion.reindex import reindex as move_index
-from rag_engine.graph.building import add_missing
+from rag_engine.knowledge.graph.mentions import add_missing
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 commands = typer.Typer()

@@ -8,8 +8,8 @@ import typer
 from bot.chat import phrases
 from bot.chat.verdicts import Choice
 from bot.cli.conversation import review_here
-from bot.cli.running import WRONG_CALL, Json, exits_with, print_json, run
-from bot.cli.showing import say, show_answer
+from bot.cli.output import say, show_answer
+from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 from rich.markup import escape
 
-from bot.chat.services import Services
-from bot.cli.ingesting import parse_tags
-from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
-from bot.cli.showing import progress_bars, say
+from bot.cli.ingest import parse_tags
+from bot.cli.output import progress_bars, say
+from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
+from bot.services import Services
 from bot.settings import Settings
 from ingestion.index import Placement
 from ingestion.sources.credentials import without_credentials
@@ -24,8 +24,8 @@ from ingestion.sync.scope import resolve, start_address
 from ingestion.sync.syncer import OnProgress
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.retrieval.index import serving_index
-from rag_engine.text import clean, shorten
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.text import clean, shorten
 
 commands = typer.Typer()
 sources = typer.Typer(help="Keep folders, websites and readers in sync.", no_args_is_help=True)

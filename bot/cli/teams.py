@@ -7,7 +7,7 @@ from uuid import UUID
 
 import typer
 
-from bot.cli.running import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
+from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json
 from bot.teams import package as app_package
 from rag_engine.errors import VouchError
 

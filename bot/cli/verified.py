@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.services import Services
 from bot.chat.verifications import change, what_changed
-from bot.cli.running import Json, print_json, run
-from bot.cli.showing import say
+from bot.cli.output import say
+from bot.cli.runner import Json, print_json, run
+from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.verified import find_verified, list_verified, suspend_aged
-from rag_engine.masking import mask
-from rag_engine.text import clean
+from rag_engine.language.masking import mask
+from rag_engine.language.text import clean
 
 commands = typer.Typer()
 verified = typer.Typer(help="List, edit and retire verified answers.", no_args_is_help=True)

@@ -8,18 +8,18 @@ from pydantic import BaseModel
 
 from bot.doctor.finding import Finding
 from bot.settings import Settings
-from rag_engine.agent.tools import definitions, toolbox
 from rag_engine.answer import Usage
-from rag_engine.graph.extraction import Findings
-from rag_engine.grounding.claims import cited_passages
-from rag_engine.llm.claude import Claude, as_data, prompt
-from rag_engine.llm.examiner import Mark, Paper
-from rag_engine.llm.failures import ModelError, ServiceError
-from rag_engine.llm.judges import Grade, NewQuery, numbered, tells_true_from_false
-from rag_engine.llm.planner import make_plan
-from rag_engine.llm.web import WEB_TOOL
-from rag_engine.llm.writer import Brief, write
-from rag_engine.retrieval.passage import Passage
+from rag_engine.answering.agent.tools import definitions, toolbox
+from rag_engine.answering.grounding.claims import cited_passages
+from rag_engine.answering.judges import Grade, NewQuery, numbered, tells_true_from_false
+from rag_engine.answering.plan import make_plan
+from rag_engine.answering.web import WEB_TOOL
+from rag_engine.answering.write import Brief, write
+from rag_engine.knowledge.graph.extraction import Findings
+from rag_engine.models.claude import Claude, as_data, prompt
+from rag_engine.models.claude_failures import ModelError, ServiceError
+from rag_engine.passage import Passage
+from rag_engine.quiz.examiner import Mark, Paper
 
 _QUESTION = "When does the office open?"
 _PASSAGE = Passage(

@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from bot.chat.worker import CONCURRENCY
 from bot.monitoring.metrics import Metrics
 from rag_engine.errors import VouchError
-from rag_engine.observing import observers
+from rag_engine.observers import observers
 from rag_engine.request_id import as_request, usable_id
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import Backlog, backlogs

@@ -6,7 +6,7 @@ from bot.chat.overview import LISTED, NO_REVIEWS, Overview
 from bot.chat.uploads import describe_audience
 from bot.slack import mrkdwn
 from bot.slack.blocks import Block, label, section
-from rag_engine.text import shorten
+from rag_engine.language.text import shorten
 
 _NO_DOCUMENTS = "You have added none. Send me a file, or use `/vouch ingest`."
 _COMMANDS = "`/vouch docs` lists all that you can read, and `/vouch help` says what else I do."

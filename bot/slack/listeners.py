@@ -21,7 +21,7 @@ from bot.chat.requests import (
     SaveThread,
     Upload,
 )
-from bot.chat.services import Services
+from bot.services import Services
 from bot.slack import modals, mrkdwn, roster, threads
 from bot.slack.api import Refused
 from bot.slack.platform import SlackPlatform

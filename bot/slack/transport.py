@@ -15,7 +15,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltContext, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.chat import inbox
-from bot.chat.services import Services
+from bot.services import Services
 from bot.settings import Settings
 from bot.slack.api import Api, BadToken, Refused
 from bot.slack.installation import Installation

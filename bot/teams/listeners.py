@@ -22,7 +22,7 @@ from bot.chat.requests import (
     Request,
     Upload,
 )
-from bot.chat.services import Services
+from bot.services import Services
 from bot.teams.activities import Incoming
 from bot.teams.commands import is_command
 from bot.teams.messages import input_id

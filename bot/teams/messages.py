@@ -10,7 +10,7 @@ from bot.chat.cards import Button, Card
 from bot.chat.platform import Part
 from bot.teams import markdown
 from rag_engine.answer import Citation
-from rag_engine.text import shorten
+from rag_engine.language.text import shorten
 
 Element = dict[str, Any]
 _MAX_CITATIONS = 20

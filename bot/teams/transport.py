@@ -19,7 +19,7 @@ from botframework.connector.auth import (
 from msrest.exceptions import DeserializationError  # type: ignore[attr-defined]
 
 from bot.chat import inbox
-from bot.chat.services import Services
+from bot.services import Services
 from bot.teams import development
 from bot.teams.activities import Incoming
 from bot.teams.keys import KeysUnavailable, Unauthenticated, Verifier, Vouched
@@ -27,7 +27,7 @@ from bot.teams.listeners import Listeners
 from bot.teams.platform import TeamsPlatform
 from bot.teams.records import Records
 from rag_engine.expiring import Expiring
-from rag_engine.text import clean_all
+from rag_engine.language.text import clean_all
 
 log = logging.getLogger(__name__)
 _CHANNEL = "msteams"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
-from rag_engine.graph.addresses import Link, link_key
-from rag_engine.text import clean, normalise
+from rag_engine.knowledge.graph.addresses import Link, link_key
+from rag_engine.language.text import clean, normalise
 
 _MAX_LINKS, _LINK_CHARACTERS = 1000, 120
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060"))

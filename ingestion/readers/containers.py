@@ -5,7 +5,7 @@ from zipfile import BadZipFile, ZipFile
 
 from ingestion.content import RawDocument
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 ZIP_START = b"PK\x03\x04"
 OLE_START = b"\xd0\xcf\x11\xe0"

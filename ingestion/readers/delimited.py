@@ -13,7 +13,7 @@ from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode_verbatim
 from ingestion.readers.places import name_places
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _SEPARATORS = "\t;|,"  # The likelier one is to occur within a cell, the later it comes: the first wins a tie.
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:\r\n?|\n)', re.I)

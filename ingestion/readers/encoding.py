@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ingestion.content import RawDocument
 from ingestion.readers.formats import not_text
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _SAMPLE = 65_536
 _BOMS = (  # UTF-32's little-endian mark starts with UTF-16's.

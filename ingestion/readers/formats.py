@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from ingestion.content import RawDocument
 from ingestion.readers import containers
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.encoding import decode
 from ingestion.readers.markup import Element
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w.:-]+)", re.I)
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)

@@ -15,7 +15,7 @@ from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
 from ingestion.readers.liquid import strip_tags
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _MAX_NESTING = 100
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)(\s[^<>]*|/)?>", re.I)

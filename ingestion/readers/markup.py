@@ -11,7 +11,7 @@ from lxml import etree
 from ingestion.content import RawDocument
 from ingestion.readers.builder import SectionBuilder, one_line
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 Element = etree._Element
 

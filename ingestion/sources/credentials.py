@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from rag_engine.text import clean, digest
+from rag_engine.language.text import clean, digest
 
 _PARTS = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*:/+)?(?P<location>[^?#]*)(?:\?(?P<query>[^#]*))?", re.I)
 _SECRET = re.compile(

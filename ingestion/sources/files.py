@@ -8,7 +8,7 @@ from pathlib import Path
 from ingestion.content import RawDocument
 from ingestion.sources.limits import too_large
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _SKIPPED_PREFIXES = (".", "~$")  # Hidden entries, and the lock files of open Office documents.
 

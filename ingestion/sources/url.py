@@ -17,7 +17,7 @@ from ingestion.sources.addresses import is_public
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.limits import read_within
 from rag_engine.errors import VouchError
-from rag_engine.text import clean, shorten
+from rag_engine.language.text import clean, shorten
 
 AGENT = "Vouch"
 _MAX_REDIRECTS = 10

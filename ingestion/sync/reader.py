@@ -16,7 +16,7 @@ from ingestion.sources.limits import too_large
 from ingestion.sources.titles import opening_words
 from ingestion.sync.listing import Found, Listing, Memo, Remaining
 from rag_engine.errors import VouchError
-from rag_engine.text import clean, clean_all, digest
+from rag_engine.language.text import clean, clean_all, digest
 
 _IDS = ("page_id", "file_id", "file id")
 _URLS = ("url", "URL", "web_url", "webUrl", "link", "drive_link", "source")

@@ -11,9 +11,9 @@ from ingestion.index import Placement
 from ingestion.sync.listing import Known, Memo
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import record_change, remove_document
+from rag_engine.language.text import clean_all
 from rag_engine.store.database import Connection, Database, fetch_all
 from rag_engine.store.time_limits import allow_long_work
-from rag_engine.text import clean_all
 
 Kind = Literal["folder", "website", "reader"]
 ORIGIN = "source:"

@@ -17,8 +17,8 @@ from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import Problem, Result, Source
-from rag_engine.conflicts.records import note_conflicts
 from rag_engine.errors import VouchError
+from rag_engine.knowledge.conflicts.records import note_conflicts
 from rag_engine.store.database import Database, fetch_all
 from rag_engine.store.jobs import RetryLater
 

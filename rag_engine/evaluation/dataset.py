@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from rag_engine.answer import Turn
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
+from rag_engine.language.text import clean, digest
 from rag_engine.retrieval.query import in_context
-from rag_engine.text import clean, digest
 
 log = logging.getLogger(__name__)
 _LAYOUT = "A set is a folder with corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv."

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from rag_engine.retrieval.terms import terms
-from rag_engine.text import normalise
+from rag_engine.language.terms import terms
+from rag_engine.language.text import normalise
 
 DEPTH = 10
 _BINS = 10

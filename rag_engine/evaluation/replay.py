@@ -10,11 +10,11 @@ from rag_engine.answer import Answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.evaluation.metrics import mean
-from rag_engine.grounding.figures import currencies_in, numbers_in, spelled_numbers_in
 from rag_engine.knowledge.answers import Record, load_record
 from rag_engine.knowledge.evidence import Documents
-from rag_engine.languages import phrase
-from rag_engine.retrieval.terms import terms
+from rag_engine.language.figures import currencies_in, numbers_in, spelled_numbers_in
+from rag_engine.language.phrases import phrase
+from rag_engine.language.terms import terms
 from rag_engine.settings import EngineSettings, ReviewMode
 from rag_engine.store.database import Database
 

@@ -6,9 +6,9 @@ from rag_engine.answer import Answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Question
-from rag_engine.graph.subjects import layer_for
+from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.query import Query, in_context
-from rag_engine.retrieval.scope import Scope
+from rag_engine.retrieval.subjects import layer_for
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from rag_engine.answer import Answer, Citation, Turn
 from rag_engine.audience import Identity, Viewer
+from rag_engine.language.text import digest, normalise
 from rag_engine.store.database import Connection, Database, fetch_all
-from rag_engine.text import digest, normalise
 
 HISTORY_TURNS = 10
 ERASED = "This answer was erased, because a document behind it was removed."

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.answers import erase_answers
 from rag_engine.knowledge.verified import suspend_changed, suspend_removed
+from rag_engine.language.text import clean
 from rag_engine.store.database import Connection, Database, fetch_one
-from rag_engine.text import clean
 
 
 class Document(BaseModel):

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from rag_engine.answer import Citation
-from rag_engine.retrieval.terms import terms
-from rag_engine.sentences import units
+from rag_engine.language.sentences import units
+from rag_engine.language.terms import terms
+from rag_engine.language.text import normalise
 from rag_engine.store.database import Connection, fetch_one
-from rag_engine.text import normalise
 
 # Words, numbers and the signs that change their meaning. Case, spacing, bullets and other punctuation are formatting.
 _TOKEN = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£¥%<>≤≥]")

@@ -13,8 +13,8 @@ from rag_engine.answer import Citation, Draft
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.evidence import Documents
+from rag_engine.language.text import normalise
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
-from rag_engine.text import normalise
 
 State = Literal["active", "changed", "removed", "expired", "retired"]
 _COPIED_WORDS = 5

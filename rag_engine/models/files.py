@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from rag_engine import outages
 from rag_engine.errors import VouchError
-from rag_engine.text import digest
+from rag_engine.language.text import digest
 
 GRAPH, TOKENIZER, CARD = "model.onnx", "tokenizer.json", "card.json"
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider")

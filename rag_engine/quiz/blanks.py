@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import regex
 
-from rag_engine.grounding.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
-from rag_engine.quiz.marking import gives_away
+from rag_engine.language.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
+from rag_engine.language.terms import terms
+from rag_engine.quiz.marks import gives_away
 from rag_engine.quiz.readings import CLOCK
-from rag_engine.retrieval.terms import terms
 
 GAP = "_____"
 _LEAST_CONTEXT = 2

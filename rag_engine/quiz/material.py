@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
+from rag_engine.language.sentences import readable, units
+from rag_engine.language.terms import coverage, terms
+from rag_engine.language.text import normalise
+from rag_engine.passage import Passage
 from rag_engine.quiz.records import Attempt
-from rag_engine.retrieval.excerpts import readable
-from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.terms import coverage, terms
-from rag_engine.sentences import units
-from rag_engine.text import normalise
 
 _PASSAGES = 12
 _LONGEST = 400

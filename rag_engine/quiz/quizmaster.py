@@ -11,20 +11,20 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from rag_engine.answer import Usage
+from rag_engine.answering.grounding.facts import unfounded
 from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
-from rag_engine.grounding.facts import unfounded
-from rag_engine.llm import examiner
-from rag_engine.llm.claude import Claude
-from rag_engine.llm.failures import ModelError
-from rag_engine.masking import mask
+from rag_engine.language.masking import mask
+from rag_engine.language.terms import terms
+from rag_engine.language.text import clean, shorten
+from rag_engine.models.claude import Claude
+from rag_engine.models.claude_failures import ModelError
+from rag_engine.quiz import examiner
 from rag_engine.quiz.blanks import blanks
-from rag_engine.quiz.marking import gives_away, is_right
+from rag_engine.quiz.marks import gives_away, is_right
 from rag_engine.quiz.material import Statement, passages_about, statements_in, subject_of
 from rag_engine.quiz.readings import figures_of
 from rag_engine.quiz.records import Progress, QuizQuestion
-from rag_engine.retrieval.terms import terms
-from rag_engine.text import clean, shorten
 
 log = logging.getLogger(__name__)
 NO_DOCUMENTS = "I found no documents about {topic} that you can read. Try other words, or add a document."

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Hashable
 
-from rag_engine.grounding.figures import dates_in, numbers_in, spelled_numbers_in
+from rag_engine.language.figures import dates_in, numbers_in, spelled_numbers_in
 
 Figure = frozenset[Hashable]
 """Every way to read one number, date or time of day."""

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
-from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS
+from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS
+from rag_engine.passage import Passage
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 State = Literal["open", "right", "wrong", "dropped"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from rag_engine.retrieval.scope import VISIBLE
+from rag_engine.knowledge.scope import VISIBLE
 from rag_engine.store.database import Connection, fetch_all
 
 _CONSTANTS = {"k1": 1.2, "b": 0.75}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from rag_engine.expiring import Expiring
-from rag_engine.graph.clusters import Cluster
+from rag_engine.knowledge.scope import Scope
+from rag_engine.retrieval.clusters import Cluster
 from rag_engine.retrieval.excerpts import Excerpt, find_excerpts
 from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Results, Searcher
 from rag_engine.settings import Layer
 

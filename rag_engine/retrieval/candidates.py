@@ -6,11 +6,11 @@ from typing import Any
 
 from psycopg import sql
 
+from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, VISIBLE, Scope
+from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
 from rag_engine.models.runtime import Vector
+from rag_engine.passage import Passage
 from rag_engine.retrieval import bm25
-from rag_engine.retrieval.index import VectorIndex, vector_literal
-from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, VISIBLE, Scope
 from rag_engine.store.database import Connection, Database, fetch_all
 
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.

@@ -1,16 +1,14 @@
 """Finds the sentences that best answer a question, in the passages that search found."""
 
 import asyncio
-import re
 from dataclasses import dataclass
 
+from rag_engine.language.sentences import Unit, readable, units
+from rag_engine.language.terms import coverage, terms
 from rag_engine.models.encoders import Reranker
 from rag_engine.retrieval.search import Hit, Results
-from rag_engine.retrieval.terms import coverage, terms
-from rag_engine.sentences import Unit, units
 
 _PASSAGES = 3
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _COVERAGE_LOGITS = 3.0  # What covering all of the question's terms is worth, on the cross-encoder's scale.
 
 
@@ -42,18 +40,6 @@ class Excerpt:
             if not options:
                 return self.units[low : high + 1]
             _, low, high = max(options)
-
-
-def readable(unit: Unit) -> str:
-    """The unit's text, with each cell of a table row after its column's header."""
-    if not unit.header:
-        return unit.text
-    names, cells = (
-        [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row)[1:-1]] for row in (unit.header, unit.text)
-    )
-    if len(names) != len(cells):
-        return f"{unit.header}\n{unit.text}"
-    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
 
 
 async def find_excerpts(reranker: Reranker, results: Results) -> list[Excerpt]:

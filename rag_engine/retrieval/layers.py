@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import psycopg
 
-from rag_engine.graph.communities import Communities
-from rag_engine.graph.local import SEEDS, neighbourhood, spread, with_second_hop
+from rag_engine.knowledge.scope import Scope
+from rag_engine.retrieval.communities import Communities
+from rag_engine.retrieval.neighbours import SEEDS, neighbourhood, spread, with_second_hop
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.scope import Scope
 from rag_engine.retrieval.search import Community, Hit, Probe, Results, Searcher
 from rag_engine.settings import Layer
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from rag_engine.retrieval.terms import terms
+from rag_engine.language.terms import terms
 
 _CONTEXT_WEIGHT = 0.5
 _CONTEXT_CHARACTERS = 300

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
+from rag_engine.language.terms import coverage
 from rag_engine.models.encoders import Reranker
 from rag_engine.models.runtime import Vector
+from rag_engine.passage import Passage
 from rag_engine.retrieval.candidates import Candidate, find_candidates
-from rag_engine.retrieval.index import VectorIndex, vector_literal
-from rag_engine.retrieval.passage import Passage
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.scope import Scope
-from rag_engine.retrieval.terms import coverage
 from rag_engine.store.database import Database
 
 _POOL = 50

@@ -3,11 +3,11 @@
 import re
 
 from rag_engine.audience import Viewer
-from rag_engine.retrieval.passage import Passage
-from rag_engine.retrieval.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
-from rag_engine.retrieval.terms import terms
+from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
+from rag_engine.language.terms import terms
+from rag_engine.language.text import normalise
+from rag_engine.passage import Passage
 from rag_engine.store.database import Database
-from rag_engine.text import normalise
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _KIND = r"(?:(?:section|article|art\.|chapter|clause|part|§|第|제) ?)"

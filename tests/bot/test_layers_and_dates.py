@@ -7,8 +7,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 import bot
-from bot.api import Api
 from bot.app import open_services
+from bot.http.api import Api
 from bot.settings import load_settings
 
 RATE = "What is the mileage rate?"

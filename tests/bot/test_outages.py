@@ -58,7 +58,7 @@ def test_the_python_api_keeps_its_receipts_when_the_database_stays_away(database
         "ingest",
         lambda self, one, place: ingest(self, one, place) if one.source.endswith("00.md") else lost(),
     )
-    monkeypatch.setattr("bot.cli.ingesting.warn_of_conflicts", lost)
+    monkeypatch.setattr("bot.cli.ingest.warn_of_conflicts", lost)
     try:
         first, *rest = bot.ingest(folder)
     finally:

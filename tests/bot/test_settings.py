@@ -56,6 +56,6 @@ def test_a_bad_value_is_refused_by_name(name, monkeypatch):
 
 @pytest.mark.parametrize(("name", "status"), [("VOUCH_TOP_K", 2), ("VOUCH_DATABASE_URL", 1)])
 def test_the_server_does_not_start_with_a_bad_value(name, status, monkeypatch):
-    monkeypatch.setattr("bot.cli.serving.log_to_stderr", lambda *_: None)  # It would outlast this test.
+    monkeypatch.setattr("bot.cli.serve.log_to_stderr", lambda *_: None)  # It would outlast this test.
     run = CliRunner().invoke(app, ["serve", "--port", "0"], env={name: NONSENSE}, catch_exceptions=False)
     assert run.exit_code == status and run.stderr.startswith(name)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from ingestion.content import Content, Section
 from ingestion.split import NAME_CHARACTERS, split
+from rag_engine.language.sentences import units
 from rag_engine.models.encoders import load_embedder
-from rag_engine.sentences import units
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 WORDS = ["leave", "Staff", "25", "ERR-4012", "e.g.", "café", "연차휴가는", "员工每年享有", "🙂", "|", "Ωμέγα"]

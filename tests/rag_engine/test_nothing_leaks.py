@@ -8,13 +8,13 @@ import pytest
 
 from ingestion.sync.records import list_sources
 from rag_engine.audience import Identity, Viewer
-from rag_engine.graph.profiles import profile_of
 from rag_engine.knowledge.answers import history, load_record, open_reviews
 from rag_engine.knowledge.documents import document_text, find_documents, list_documents
+from rag_engine.knowledge.graph.profiles import profile_of
+from rag_engine.knowledge.scope import Scope
+from rag_engine.language.dates import end_of
 from rag_engine.quiz.quizmaster import NothingToAsk, Quizmaster
 from rag_engine.quiz.records import Progress
-from rag_engine.retrieval.scope import Scope
-from rag_engine.timeline.days import end_of
 from tests.company import extract_all, fact
 from tests.library import EVERYTHING
 from tests.planted import plant, prompts, pry, pry_into_the_graph, revealed

@@ -17,7 +17,7 @@ from ingestion.limits import Limits
 from ingestion.readers import containers
 from ingestion.readers.builder import SectionBuilder
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 Element = etree._Element
 

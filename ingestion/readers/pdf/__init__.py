@@ -6,7 +6,7 @@ from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.pdf import extract, flow, margins, ocr
 from ingestion.readers.places import name_places
 from rag_engine.errors import VouchError
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 
 _INSTALL_OCR = (
     "Install OCR (text recognition) with `pip install 'vouchbot[ocr]'` and add it again, or add the original."

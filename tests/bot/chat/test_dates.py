@@ -1,7 +1,7 @@
 from datetime import date, timedelta
 
 from bot.chat import phrases
-from rag_engine.timeline.days import today
+from rag_engine.language.dates import today
 from tests.bot.chat.scenery import HANDBOOK, LEAVE, time_passes
 
 

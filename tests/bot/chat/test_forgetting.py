@@ -4,7 +4,7 @@ from psycopg import sql
 
 from bot.chat.forgetting import forget_person
 from rag_engine.audience import FORGOTTEN, Identity
-from rag_engine.conflicts.records import load_conflicts
+from rag_engine.knowledge.conflicts.records import load_conflicts
 from tests.bot.chat.scenery import LEAVE, only_slack
 from tests.bot.chat.test_conflicts import upload_faq
 from tests.bot.driver import until

@@ -3,7 +3,7 @@
 import re
 
 from bot.chat import extracting
-from rag_engine.graph.extraction import estimate
+from rag_engine.knowledge.graph.extraction import estimate
 from tests.bot.chat.scenery import only_slack
 from tests.company import TEAMS, add_teams, fact
 from tests.roles import EXTRACTOR

@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 from bot.app import open_services
 from bot.cli import app
 from bot.settings import load_settings
-from rag_engine.backup import archive, saving
 from rag_engine.errors import VouchError
 from rag_engine.store import migrate
+from rag_engine.store.backup import archive, save
 from tests.bot.chat.scenery import HANDBOOK, LEAVE
 from tests.bot.slack.driver import slack_chat
 from tests.library import Library
@@ -161,7 +161,7 @@ async def test_waiting_and_interrupted_jobs_run_after_a_restore(services, target
 
 async def test_what_happens_during_a_backup_is_wholly_left_out(library, database_url, target, file, monkeypatch):
     await library.add("leave.md", HANDBOOK)
-    before, copy, changed = everything(database_url), saving._copy, []
+    before, copy, changed = everything(database_url), save._copy, []
 
     async def copy_while_documents_change(*arguments):
         if not changed:
@@ -169,8 +169,8 @@ async def test_what_happens_during_a_backup_is_wholly_left_out(library, database
             await library.remove("leave.md")
         return await copy(*arguments)
 
-    monkeypatch.setattr(saving, "_copy", copy_while_documents_change)
-    await saving.back_up(load_settings(), file)
+    monkeypatch.setattr(save, "_copy", copy_while_documents_change)
+    await save.back_up(load_settings(), file)
     await call("restore", file, url=target)
     assert everything(target) == before != everything(database_url)
 
@@ -316,7 +316,7 @@ async def test_a_backup_that_fails_keeps_the_last_one(saved, target, monkeypatch
 
     whole = saved.read_bytes()
     assert "nothing to back up" in (await call("backup", saved, url=target))["error"]
-    monkeypatch.setattr(saving, "_copy", full_disk)
+    monkeypatch.setattr(save, "_copy", full_disk)
     assert f"The disk that holds {saved} is full" in (await call("backup", saved))["error"]
     assert saved.read_bytes() == whole and list(saved.parent.iterdir()) == [saved]
 

@@ -82,7 +82,7 @@ async def test_every_schema_in_the_source_is_tried(claude):
     sources = [path for package in ("bot", "ingestion", "rag_engine") for path in (root / package).rglob("*.py")]
     texts = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in sources}
     # `Claude.judge` is the only way to send one.
-    assert [name for name, text in texts.items() if "output_config" in text] == ["rag_engine/llm/claude.py"]
+    assert [name for name, text in texts.items() if "output_config" in text] == ["rag_engine/models/claude.py"]
     judged = {
         ast.unparse(node).removesuffix(")").rpartition(" ")[2].removeprefix("shape=")
         for name, text in texts.items()

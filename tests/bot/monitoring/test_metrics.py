@@ -9,7 +9,7 @@ from workflows import Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
 from bot.monitoring import routes
-from rag_engine.observing import with_observed_steps
+from rag_engine.observers import with_observed_steps
 from rag_engine.retrieval.search import Searcher
 from tests.bot.chat.scenery import LEAVE
 from tests.roles import WRITER

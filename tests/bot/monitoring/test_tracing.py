@@ -10,11 +10,11 @@ import pytest
 
 from bot.chat import inbox
 from bot.chat.requests import Conversation, Question
-from bot.monitoring.tracing import trace_to
+from bot.monitoring.traces import trace_to
 from bot.settings import load_settings
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
-from rag_engine.observing import observers
+from rag_engine.observers import observers
 from rag_engine.request_id import as_request
 from rag_engine.retrieval.search import Searcher
 from tests.bot.chat.scenery import HANDBOOK, LEAVE

@@ -8,7 +8,7 @@ from bot.teams.activities import Incoming
 from bot.teams.commands import is_command
 from bot.teams.messages import render
 from rag_engine.answer import Citation
-from rag_engine.text import clean
+from rag_engine.language.text import clean
 from tests.fakes.teams import FakeTeams, rules
 
 PIECES = [*"*_`#|[]()!\\<>&-=+~:\n ", "```", "\n\n", "    ", "1. ", "<at>Ben</at>", "&amp;", "---", "word", "😀", "[1]"]

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.cli.replaying import replay_all
+from bot.cli.replay import replay_all
 from bot.settings import load_settings
+from rag_engine.answering.confidence import status_of
 from rag_engine.audience import Viewer
-from rag_engine.confidence import status_of
 from rag_engine.errors import VouchError
 from rag_engine.evaluation.replay import says_the_same
 from rag_engine.knowledge.reviews import decide

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from joblib.externals.loky.backend import context
 
-from rag_engine.confidence import UNCHECKED
+from rag_engine.answering.confidence import UNCHECKED
 from rag_engine.errors import VouchError
 from rag_engine.models import fallback, files
 from rag_engine.models.encoders import Embedder, Reranker, load_embedder, load_reranker
@@ -42,7 +42,7 @@ def copies(tmp_path, monkeypatch):
 
     monkeypatch.setattr(files.platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     monkeypatch.setattr(files.subprocess, "run", convert)
-    monkeypatch.setattr("rag_engine.retrieval.index.load_embedder", cache(Embedder))
+    monkeypatch.setattr("rag_engine.knowledge.vector_index.load_embedder", cache(Embedder))
     monkeypatch.setattr(fallback, "load_reranker", cache(Reranker))
     return copied
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rag_engine.quiz.blanks import GAP, blanks
-from rag_engine.quiz.marking import is_right
+from rag_engine.quiz.marks import is_right
 
 CASES = [
     (

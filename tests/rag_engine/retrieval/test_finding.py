@@ -6,9 +6,9 @@ from psycopg import sql
 
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.errors import VouchError
+from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.vector_index import serving_index, vector_literal
 from rag_engine.retrieval import bm25, candidates
-from rag_engine.retrieval.index import serving_index, vector_literal
-from rag_engine.retrieval.scope import Scope
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 # The passages of 1,000 documents, ten each; only the first is the company's.

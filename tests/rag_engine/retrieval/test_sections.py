@@ -1,6 +1,6 @@
 """Reading a named section, and nothing next to it."""
 
-from rag_engine.retrieval.scope import Scope
+from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.sections import read_section
 from tests.library import EVERYTHING
 

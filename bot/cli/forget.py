@@ -1,0 +1,34 @@
+"""`vouch forget`."""
+
+from typing import Annotated
+
+import typer
+
+from bot.chat.forgetting import forget_person
+from bot.cli.output import say
+from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
+from rag_engine.audience import Identity
+
+commands = typer.Typer()
+_REPORT = """Erased the conversations and quizzes of {user}.
+Answers: {answers:,}. Ratings: {feedback:,}. Messages: {messages:,}.
+Verdicts that no longer name them: {verdicts:,}.
+Kept, without their name: verified answers, including those that they verified ({kept[verified]:,}).
+Kept, with their id: documents ({kept[documents]:,}) and sources ({kept[sources]:,}) of theirs. \
+To erase those, use `vouch docs remove` and `vouch sources remove`.
+Messages that were posted stay in Slack or Teams."""
+_UNKNOWN = "Found no conversation, verdict or document of {user}. If you expected some, check the id."
+
+
+@commands.command()
+def forget(user: Annotated[str, typer.Argument(help="A Slack user id, or teams:ID.")], as_json: Json = False) -> None:
+    """Erase a person's conversations. Verified answers and documents stay."""
+    with exits_with(WRONG_CALL, as_json):
+        person = Identity.from_setting(user)
+    counts = run(lambda services: forget_person(services, person), as_json)
+    if as_json:
+        print_json({"user": user} | counts)
+        return
+    # A mistyped id must not read as if someone had been erased.
+    found = any(count for name, count in (counts | counts["kept"]).items() if name != "kept")
+    say((_REPORT if found else _UNKNOWN).format(user=user, **counts))

@@ -1,0 +1,121 @@
+"""`vouch ingest`."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated
+
+import psycopg
+import typer
+from rich.markup import escape
+
+from bot.cli.conflicts import warn_of_conflicts
+from bot.cli.output import count_passages, progress_bars, say
+from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
+from bot.services import Services
+from ingestion.index import Placement
+from ingestion.pipeline import Input, Receipt
+from rag_engine import outages
+from rag_engine.audience import parse_audience
+from rag_engine.concurrency import for_each
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.dates import checked_day
+from rag_engine.language.text import clean, shorten
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ingest(
+    targets: Annotated[list[str], typer.Argument(metavar="PATH_OR_URL...", help="Files, folders and URLs.")],
+    audience: Annotated[
+        str | None, typer.Option(help="company, channel:ID or user:ID. A new document defaults to company.")
+    ] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
+    effective: Annotated[
+        str | None,
+        typer.Option(metavar="YYYY-MM-DD", help="In force from that day. Default: the front matter's date, or now."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Add documents, or bring them up to date."""
+    with exits_with(WRONG_CALL, as_json):
+        placement = Placement(
+            audience=None if audience is None else parse_audience(audience),
+            tags=parse_tags(tag),
+            effective=None if effective is None else checked_day(effective, "--effective"),
+        )
+    receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
+    if as_json:
+        print_json([receipt.public() for receipt in receipts])
+    else:
+        _show_receipts(receipts)
+    if any(receipt.status == "failed" for receipt in receipts):
+        raise typer.Exit(FAILED)
+
+
+def parse_tags(tags: list[str] | None) -> dict[str, str]:
+    pairs = [clean(tag).partition("=") for tag in tags or []]
+    for key, equals, value in pairs:
+        if not (key and equals):
+            raise VouchError(f"{key + equals + value!r} is not a tag. Write --tag KEY=VALUE.")
+    return {key: value for key, _, value in pairs}
+
+
+async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
+    inputs = services.ingester.from_terminal(targets)
+    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
+    with progress_bars() as progress:
+        overall = progress.add_task("Documents", total=len(inputs))
+
+        async def one(item: Input) -> Receipt:
+            bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
+            receipt = await services.ingester.ingest(
+                item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
+            )
+            progress.remove_task(bar)
+            progress.advance(overall)
+            return receipt
+
+        return await ingest_all(services, inputs, one)
+
+
+async def ingest_all(
+    services: Services, inputs: list[Input], ingest_one: Callable[[Input], Awaitable[Receipt]]
+) -> list[Receipt]:
+    """A receipt for each input. Once the database is lost or full, the rest fail with that cause, untried."""
+    outage: str | None = None
+
+    async def unless_stopped(item: Input) -> Receipt:
+        nonlocal outage
+        if not outage:
+            try:
+                receipt = await ingest_one(item)
+            except (VouchError, psycopg.OperationalError) as error:  # A document's own faults are in its receipt.
+                outage = outage or outages.explain(error, services.settings)
+            else:
+                if receipt.reason == outages.DATABASE_FULL:
+                    outage = receipt.reason
+                return receipt
+        return Receipt(source=item.source, status="failed", reason=outage)
+
+    receipts = await for_each(inputs, unless_stopped)
+    try:
+        await warn_of_conflicts(services, receipts)
+    except (VouchError, psycopg.OperationalError):
+        for receipt in receipts:
+            if receipt.changed:
+                receipt.warnings.append("It is stored, but the database failed during the check for conflicts.")
+    return receipts
+
+
+def _show_receipts(receipts: list[Receipt]) -> None:
+    for receipt in receipts:
+        if receipt.status == "failed":
+            say(f"failed     {receipt.source}\n           {receipt.reason}", "red")
+        elif receipt.status != "unchanged" or receipt.warnings:
+            say(f"{receipt.status:<10} {receipt.source} ({count_passages(receipt.passages)})")
+        for warning in receipt.warnings:
+            say(f"           {warning}", "yellow")
+    say(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in receipts).items()), "bold")

@@ -1,0 +1,63 @@
+"""`vouch eval --replay`."""
+
+from functools import partial
+from typing import Any
+
+from bot.chat import outbox
+from bot.chat.panels import panel_for
+from bot.cli.output import progress_bars, say, show_model_calls
+from bot.cli.runner import print_json, run
+from bot.services import Services
+from rag_engine.audience import Viewer
+from rag_engine.concurrency import for_each
+from rag_engine.evaluation.replay import Replayed, replay, replay_report, reviewed_records
+from rag_engine.knowledge.answers import Record
+from rag_engine.language.text import shorten
+
+_KINDS = {
+    "lost": "It was right, and now nothing is found",
+    "changed": "It was right, and now says something else",
+    "demoted": "It is still right, but is now held back or carries a caution",
+    "promoted": "It is wrong, and is now delivered more readily",
+}
+
+
+def run_replay(limit: int | None, as_json: bool) -> None:
+    (print_json if as_json else _show)(run(partial(replay_all, limit=limit), as_json))
+
+
+async def replay_all(services: Services, limit: int | None = None) -> dict[str, Any]:
+    async def ask_again(record: Record) -> Replayed:
+        asked = await outbox.by_answer(services.db, record.answer.id)
+        panel = panel_for(services, asked.address.conversation.place if asked else None)
+        return await replay(services.engine, record, panel.mode, panel.tags)
+
+    records = await reviewed_records(services.db, Viewer.everything(), limit)
+    with progress_bars() as progress:
+        advance = partial(progress.advance, progress.add_task("Questions", total=len(records)))
+        replays = await for_each(records, ask_again, advance)
+    return replay_report(replays, services.settings)
+
+
+def _show(figures: dict[str, Any]) -> None:
+    if not figures["questions"]:
+        return say("No answer has been approved, revised or rejected yet, so there is nothing to replay.")
+    say("Questions: {questions:,}. Right: {right:,}. Wrong: {wrong:,}. Cannot tell: {unknown:,}.".format(**figures))
+    say(f"\nRegressions: {len(figures['regressions']):,}", "bold")
+    for found in figures["regressions"]:
+        say(f"\n{found['id']}  {_line(found['question'])}", "bold cyan")
+        say(f"  {_KINDS[found['kind']]}." + " The passage that it cited has changed." * found["evidence_changed"])
+        say(f"  {found['verdict'].capitalize()}: {_line(found['revision'] or found['before']['text'])}")
+        say(f"  Now ({found['now']['status']}, {found['now']['confidence']:.0%}): {_line(found['now']['text'])}")
+    if rows := figures["error_by_coverage"]:
+        say("\nConfidence from   Answers   Coverage   Error", "bold")
+    for row in rows:
+        names = [f"VOUCH_{n.upper()}_CONFIDENCE" for n, at in figures["thresholds"].items() if at == row["confidence"]]
+        error = "n/a" if row["error"] is None else f"{row['error']:.3f}"
+        say(f"{row['confidence']:<18.2f}{row['answers']:<10,}{row['coverage']:<11.3f}{error:<8}{', '.join(names)}")
+    show_model_calls(figures)
+    return None
+
+
+def _line(text: str) -> str:
+    return shorten(" ".join(text.split()), 300)

@@ -1,0 +1,65 @@
+"""`vouch report`."""
+
+from datetime import UTC, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.output import say
+from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
+from bot.services import Services
+from rag_engine import outages
+from rag_engine.audience import Viewer
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.reports.activity import Activity, load_activity
+from rag_engine.reports.page import as_html
+from rag_engine.reports.spreadsheet import as_csv
+from rag_engine.reports.summary import Prices, Summary, summarise
+from rag_engine.reports.topics import find_topics
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the page.")] = Path("vouch-report.html"),
+    days: Annotated[int, typer.Option(min=1, max=3660, help="How many days to cover, today included.")] = 30,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a row for each question.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a page on how Vouch is doing and what the documents lack. It is safe to pass around the company."""
+    with exits_with(WRONG_CALL, as_json):
+        if csv and csv.resolve() == out.resolve():
+            raise VouchError("--out and --csv name the same file. Give each its own.")
+    activity, summary = run(lambda services: gather(services, days), as_json)
+    with exits_with(FAILED, as_json):
+        _write(out, as_html(summary).encode())
+        if csv:
+            _write(csv, as_csv(activity, summary.prices))
+    if as_json:
+        print_json({"path": str(out.absolute()), "csv": csv and str(csv.absolute())} | summary.model_dump(mode="json"))
+        return
+    say(f"Wrote {out}{f' and {csv}' if csv else ''}. Questions since {summary.start}: {summary.questions:,}.")
+
+
+async def gather(services: Services, days: int) -> tuple[Activity, Summary]:
+    settings, today = services.settings, datetime.now(UTC).date()
+    start = today - timedelta(days=days - 1)
+    # The terminal may read everything, but the page's readers may not.
+    activity = await load_activity(services.db, Viewer.company(), datetime.combine(start, time.min, UTC))
+    topics = []
+    if unanswered := [one.question for one in activity.asked if one.unanswered and one.question]:
+        topics = await find_topics((await serving_index(services.db, settings.embedding_model)).embedder, unanswered)
+    prices = Prices(input=settings.input_price, output=settings.output_price)
+    return activity, summarise(activity, start, today, prices, topics)
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        if outages.is_disk_full(error):
+            raise VouchError(outages.disk_full(path)) from None
+        raise VouchError(f"{path} cannot be written ({error.strerror}). Name a file in a folder of yours.") from None

@@ -1,0 +1,53 @@
+"""`vouch serve` and `vouch worker`."""
+
+import asyncio
+import gc
+import os
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from bot.app import running
+from bot.cli.runner import FAILED, configured, exits_with, warn_of_misspelt_settings
+from bot.logs import log_to_stderr
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 3000,
+) -> None:
+    """Run the chat bot, the HTTP API and the workers."""
+    _run_until_stopped((host, port))
+
+
+@commands.command()
+def worker(
+    host: Annotated[str, typer.Option(help="The address to listen on, with --port.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Serve metrics and health checks here.")] = None,
+) -> None:
+    """Run workers alone, beside a `vouch serve` on the same database."""
+    os.nice(5)  # A server on the same machine has acknowledgements to send.
+    _run_until_stopped(None if port is None else (host, port), take_requests=False)
+
+
+def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
+    settings = configured()
+    warn_of_misspelt_settings()
+    log_to_stderr(settings.log_level, settings.log_format)
+
+    async def main() -> None:
+        if task := asyncio.current_task():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        with suppress(asyncio.CancelledError):
+            async with running(settings, address, take_requests=take_requests) as services:
+                await services.db.keep_open()
+                gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
+                await asyncio.Future()
+
+    with exits_with(FAILED, settings=settings):
+        asyncio.run(main())

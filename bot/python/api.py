@@ -1,0 +1,102 @@
+"""The Python API. docs/python.md describes it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any, get_args
+
+from bot.cli.ingest import ingest_all
+from bot.python.background import blocking, in_background
+from bot.results import AskResult, IngestResult, SearchResult
+from bot.services import Services
+from ingestion.index import Placement
+from ingestion.pipeline import Receipt
+from rag_engine.audience import Viewer, parse_audience
+from rag_engine.engine import MAX_TOP_K, checked_question
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.language.dates import checked_day, end_of
+from rag_engine.language.text import clean
+from rag_engine.settings import Layer
+
+Target = str | os.PathLike[str]
+
+
+async def aingest(
+    targets: Target | Iterable[Target],
+    *,
+    audience: str | None = None,
+    tags: Mapping[str, str] | None = None,
+    effective: date | str | None = None,
+) -> list[IngestResult]:
+    """Add files, folders and URLs, or bring them up to date. An input that fails has a result too, with the reason.
+
+    `audience` is `company`, `channel:ID` or `user:ID`. Unset, a new document is the company's and others keep theirs.
+    `effective` is the day from which the version is in force. Unset, it is the front matter's date, or now.
+    """
+    names = [os.fspath(target) for target in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
+    placement = Placement(
+        audience=None if audience is None else parse_audience(audience),
+        tags=_checked(tags or {}),
+        effective=None if effective is None else checked_day(str(effective), "effective"),
+    )
+
+    async def add(services: Services) -> list[Receipt]:
+        await serving_index(services.db, services.settings.embedding_model)  # A wrong setting fails the whole call.
+        inputs = services.ingester.from_terminal(names)
+        return await ingest_all(services, inputs, lambda item: services.ingester.ingest(item, placement))
+
+    return [IngestResult(**receipt.public()) for receipt in await in_background(add)]
+
+
+async def asearch(
+    query: str,
+    *,
+    top_k: int | None = None,
+    everything: bool = False,
+    as_of: date | str | None = None,
+    layer: Layer | None = None,
+) -> list[SearchResult]:
+    """The passages that best match the query, best first. `everything` adds channels' and people's own documents."""
+    checked_question(query)
+    if top_k is not None and not (isinstance(top_k, int) and 1 <= top_k <= MAX_TOP_K):
+        raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
+    viewer, options = _viewer(everything), _options(as_of, layer)
+    hits = await in_background(lambda services: services.engine.search(query, viewer, top_k, **options))
+    return [SearchResult(**hit.public()) for hit in hits]
+
+
+async def aask(
+    question: str, *, everything: bool = False, as_of: date | str | None = None, layer: Layer | None = None
+) -> AskResult:
+    """Answer one question, with citations. `everything` adds channels' and people's own documents."""
+    checked_question(question)
+    viewer, options = _viewer(everything), _options(as_of, layer)
+    answer = await in_background(lambda services: services.ask_and_save(question, viewer, **options))
+    return AskResult(**answer.public())
+
+
+ingest = blocking(aingest)
+search = blocking(asearch)
+ask = blocking(aask)
+
+
+def _viewer(everything: bool) -> Viewer:
+    if everything not in (True, False, None):  # The text "false" would open private documents.
+        raise VouchError(f"everything is {everything!r}. Give True or False.")
+    return Viewer.everything() if everything else Viewer.company()
+
+
+def _options(as_of: date | str | None, layer: Layer | None) -> dict[str, Any]:
+    if layer not in (None, *get_args(Layer)):
+        raise VouchError(f"layer is {layer!r}. Give one of {', '.join(get_args(Layer))}, or leave it out.")
+    return {"as_of": None if as_of is None else end_of(checked_day(str(as_of), "as_of")), "layer": layer}
+
+
+def _checked(tags: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(tags, Mapping):
+        raise VouchError(f'tags is {tags!r}. Give a dict, such as {{"team": "people"}}.')
+    for key, value in tags.items():
+        if not (isinstance(key, str) and isinstance(value, str) and clean(key)):
+            raise VouchError(f"{key!r}: {value!r} is not a tag. Give a name and a value, both as text.")
+    return {clean(key): clean(value) for key, value in tags.items()}

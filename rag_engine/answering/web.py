@@ -1,0 +1,43 @@
+"""Web search, by Claude's server tool. The request holds the question and nothing from any document."""
+
+from typing import Any
+
+from rag_engine.answer import Citation, Draft, Usage
+from rag_engine.answering.grounding.claims import with_markers
+from rag_engine.answering.write import NO_ANSWER, without_markers
+from rag_engine.language.links import without_links
+from rag_engine.language.text import clean
+from rag_engine.models.claude import Claude, prompt
+from rag_engine.models.claude_failures import ModelError
+
+WEB_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 3}
+_PAUSES = 3
+
+
+async def search_web(claude: Claude, usage: Usage, question: str) -> Draft | None:
+    """A cited answer, or None if the web gave none."""
+    messages: list[Any] = [{"role": "user", "content": question}]
+    blocks = []
+    for _ in range(_PAUSES):
+        model = claude.settings.writer_model
+        message = await claude.send(usage, model=model, system=prompt("web"), tools=[WEB_TOOL], messages=messages)
+        blocks += message.content
+        if message.stop_reason != "pause_turn":
+            break
+        messages.append(message.to_param())
+    else:
+        raise ModelError("the web search did not finish")
+    text, cited = "", dict[str, Citation]()
+    for block in blocks:
+        if block.type == "web_search_tool_result" and not cited:
+            text = ""  # What came before only announced the search.
+        elif block.type == "text":
+            pages = [page for page in block.citations or [] if page.type == "web_search_result_location"]
+            for page in pages:
+                url, title = clean(page.url), clean(f"Web: {page.title or page.url}")
+                cited.setdefault(page.url, Citation(source=url, url=url, title=title, quote=clean(page.cited_text)))
+            numbers = [list(cited).index(page.url) + 1 for page in pages]
+            text += with_markers(without_markers(clean(block.text)), numbers)
+    if not cited or NO_ANSWER in text:
+        return None
+    return Draft(text=without_links(text.strip(), " ".join(cited)), markdown=True, citations=list(cited.values()))

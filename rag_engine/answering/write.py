@@ -1,0 +1,124 @@
+"""Has Claude write a cited answer from passages."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from rag_engine.answer import Turn, Usage
+from rag_engine.answering.grounding.claims import Claim, Support, cited_passages
+from rag_engine.answering.judges import numbered
+from rag_engine.language.links import REMOVED, without_links
+from rag_engine.language.sentences import units
+from rag_engine.language.text import clean
+from rag_engine.models.claude import Claude, as_data, prompt, text_of
+from rag_engine.models.claude_failures import ModelError
+from rag_engine.passage import Passage
+
+if TYPE_CHECKING:
+    from anthropic.types import Message
+
+NO_ANSWER = "NO_ANSWER"
+_DECLINES = re.compile(rf"\W*{NO_ANSWER}")
+OnText = Callable[[str], None]
+"""Shown the answer so far, without links, before it has been checked."""
+_MARKERS = re.compile(r"((?: ?(?<![A-Za-z_])\[\d{1,2}(?:, ?\d{1,2})*\](?!\())+[.。]?)")
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the writer is given."""
+
+    question: str
+    passages: Sequence[Passage]
+    history: Sequence[Turn] = ()
+    findings: Sequence[Sequence[Claim]] | None = None
+    """Answers to sub-questions, if this is a synthesis."""
+    problems: Sequence[str] = ()
+    """Why the first attempt was refused."""
+    compares: bool = False
+    """The passages are what differs between two versions."""
+    sample: bool = False
+    """The passages stand for one community of documents."""
+
+
+async def write(
+    claude: Claude, usage: Usage, brief: Brief, on_text: OnText | None = None, model: str | None = None
+) -> list[Claim] | None:
+    """The answer, or None if Claude finds none in the passages."""
+    plain = claude.settings.citation_mode == "plain"
+    roles = {"synthesiser": brief.findings is not None, "stricter": brief.problems, "plain_citations": plain}
+    roles |= {"comparer": brief.compares, "surveyor": brief.sample}
+    findings = ["".join(claim.text for claim in finding) for finding in brief.findings or []]
+    notes = {name: list(value) for name, value in (("findings", findings), ("problems", brief.problems)) if value}
+    content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
+    content += [_text(brief.question), *([_text(as_data(notes))] if notes else [])]
+    earlier = [
+        {"role": role, "content": without_markers(text).strip() or text}
+        for turn in brief.history
+        if turn.answer
+        for role, text in (("user", turn.question), ("assistant", turn.answer))
+    ]
+    message = await claude.send(
+        usage,
+        watcher=(lambda so_far: _preview(text_of(so_far), on_text)) if on_text else None,
+        model=model or claude.settings.writer_model,
+        system=prompt("writer", *(role for role, needed in roles.items() if needed)),
+        messages=[*earlier, {"role": "user", "content": content}],
+    )
+    if not (text := clean(text_of(message)).strip()):
+        raise ModelError("the reply is empty")
+    claims = _marked_claims(text, brief.passages) if plain else _cited_claims(message, brief.passages)
+    if _DECLINES.match(text) or (NO_ANSWER in text and not cited_passages(claims)):
+        return None
+    return [replace(claim, text=claim.text.replace(NO_ANSWER, "–")) for claim in claims]  # Said of one part only.
+
+
+def without_markers(text: str) -> str:
+    """A marker that a model typed would pass for one of ours."""
+    return _MARKERS.sub(lambda markers: markers[0].rpartition("]")[2], text)
+
+
+def _preview(text: str, on_text: OnText) -> None:
+    # Whole words only, and nothing from a bracket that may yet become a link.
+    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", clean(text).lstrip())
+    if settled.strip() and NO_ANSWER not in settled:
+        on_text(without_links(without_markers(settled), "").replace(REMOVED, "…"))
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
+
+
+def _search_result(passage: Passage) -> dict[str, Any]:
+    return {
+        "type": "search_result",
+        "source": passage.url or f"passage-{passage.id}",  # Never a server path, which the answer might repeat.
+        "title": passage.label,
+        "content": [_text(unit.text) for unit in units(passage.text)],
+        "citations": {"enabled": True},
+    }
+
+
+def _cited_claims(message: "Message", passages: Sequence[Passage]) -> list[Claim]:
+    claims = []
+    for block in message.content:
+        if block.type == "text":
+            found = [
+                Support.at(passages, c.search_result_index, c.start_block_index, c.end_block_index)
+                for c in block.citations or []
+                if c.type == "search_result_location"
+            ]
+            claims.append(Claim.citing(without_markers(clean(block.text)), found))
+    return claims
+
+
+def _marked_claims(text: str, passages: Sequence[Passage]) -> list[Claim]:
+    pieces = [*_MARKERS.split(text), ""]
+    return [
+        Claim.citing(
+            words + markers.rpartition("]")[2],
+            [Support.closest(passages, int(number) - 1, words) for number in re.findall(r"\d+", markers)],
+        )
+        for words, markers in zip(pieces[::2], pieces[1::2], strict=True)
+    ]

@@ -1,0 +1,199 @@
+"""Stores conflicts, and the choices that people make between their sides."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+from uuid import UUID
+
+from rag_engine.audience import Identity, Viewer
+from rag_engine.errors import VouchError
+from rag_engine.knowledge.conflicts.find import Pair, all_statements, find_conflicts
+from rag_engine.knowledge.conflicts.statements import Statement, statements_in, upholds
+from rag_engine.knowledge.documents import record_change
+from rag_engine.language.sentences import Unit, readable, units
+from rag_engine.language.text import digest
+from rag_engine.passage import Passage
+from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+
+Keep = Literal["new", "old", "both"]
+
+
+@dataclass(frozen=True)
+class Side:
+    passage: Passage
+    unit: Unit
+    owner: str | None
+
+    @property
+    def statement(self) -> str:
+        return readable(self.unit)
+
+    @property
+    def parsed(self) -> list[Statement]:
+        """Empty if the rules that found it have changed since."""
+        return [one for one in statements_in(self.passage) if one.unit.start == self.unit.start]
+
+
+@dataclass(frozen=True)
+class Conflict:
+    id: UUID
+    new: Side
+    old: Side
+    kept: Keep | None
+    chosen_by: Identity | None
+    standing: bool
+    """Both passages are still in force."""
+
+    def loser(self, keep: Keep | None) -> Side | None:
+        return {"new": self.old, "old": self.new}.get(keep or "")
+
+
+_INSERT = """
+WITH held AS (SELECT id FROM documents WHERE id IN (%(new_document)s, %(old_document)s) FOR KEY SHARE)
+INSERT INTO conflicts (new_document, new_hash, new_start, old_document, old_hash, old_start, pair)
+SELECT %(new_document)s, n.hash, %(new_start)s, %(old_document)s, o.hash, %(old_start)s, %(pair)s
+FROM passages n, passages o WHERE n.id = %(new)s AND o.id = %(old)s AND (SELECT count(*) FROM held) = 2
+ON CONFLICT (pair) DO NOTHING RETURNING id
+"""
+
+# The latest version that has the passage, so that a choice can be seen and undone after an edit too.
+_SIDE = """LATERAL (
+    SELECT p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, d.owner,
+        tstzrange(v.effective_at, v.ended_at) @> statement_timestamp() AND NOT EXISTS (
+            SELECT FROM readable_superseded(%(audiences)s::text[], NULL) s
+            WHERE (s.document_id, s.hash) = (d.id, p.hash)
+        ) AS standing
+    FROM readable_documents(%(audiences)s::text[]) d
+    JOIN versions v ON v.document_id = d.id JOIN passages p ON p.version_id = v.id
+    WHERE d.id = c.{0}_document AND p.hash = c.{0}_hash ORDER BY standing DESC, v.id DESC LIMIT 1
+)"""
+
+_LOAD = f"""
+SELECT c.*, to_jsonb(n) AS new, to_jsonb(o) AS old FROM conflicts c, {_SIDE.format("new")} n, {_SIDE.format("old")} o
+WHERE starts_with(c.id::text, %(id)s) ORDER BY c.found_at
+"""
+
+# Passages overlap, so the statement may be in the next one too.
+_SUPERSEDE = """
+INSERT INTO superseded (document_id, hash, by_document_id, chosen_by, conflict_id)
+SELECT DISTINCT %(document)s, p.hash, %(winner)s, %(by)s::text, %(conflict)s FROM passages p, passages own
+WHERE own.id = %(passage)s AND (p.version_id, p.headings) = (own.version_id, own.headings)
+AND abs(p.position - own.position) <= 1 AND strpos(p.text, %(statement)s) > 0
+"""
+
+
+async def save_conflicts(connection: Connection, pairs: Sequence[Pair]) -> list[UUID]:
+    """The ids of those that were not known. Two documents that arrive together may each find the other."""
+    saved = []
+    for new, old in pairs:
+        sides = sorted(f"{s.passage.document_id} {s.unit.start} {s.passage.labelled_text}" for s in (new, old))
+        given: dict[str, Any] = {"pair": digest(repr(sides))}
+        for name, side in (("new", new), ("old", old)):
+            passage = side.passage
+            given |= {name: passage.id, f"{name}_document": passage.document_id, f"{name}_start": side.unit.start}
+        saved += [row["id"] for row in await fetch_all(connection, _INSERT, given)]
+    return saved
+
+
+async def note_conflicts(db: Database, document: UUID) -> None:
+    """For a document that nobody uploaded. Only the terminal, which reads everything, lists what this finds."""
+    await release_losers(db, document)
+    if pairs := await find_conflicts(db, Viewer.everything(), document):
+        async with db.transaction() as connection:
+            await save_conflicts(connection, pairs)
+
+
+async def release_losers(db: Database, document: UUID) -> list[UUID]:
+    """Undo the choices that this document won with a statement that it has dropped, or neither side would be found."""
+    viewer, released = Viewer.everything(), list[UUID]()
+    won = await db.all("SELECT DISTINCT conflict_id FROM superseded WHERE by_document_id = %s", [document])
+    current = await all_statements(db, document) if won else []
+    for conflict in [one for row in won for one in await load_conflicts(db, viewer, str(row["conflict_id"]))]:
+        winner, loser = (conflict.new, conflict.old) if conflict.kept == "new" else (conflict.old, conflict.new)
+        sides = zip(winner.parsed, loser.parsed, strict=False)
+        if any(not any(upholds(one, *pair) for one in current) for pair in sides):
+            with suppress(VouchError):  # Someone has just undone it, or removed a document.
+                async with db.transaction() as connection:
+                    await undo(connection, viewer, conflict.id)
+                released.append(conflict.id)
+    return released
+
+
+async def load_conflicts(db: Database, viewer: Viewer, id_prefix: str = "") -> list[Conflict]:
+    """Those of which the viewer may read both sides."""
+    return [_conflict(row) for row in await db.all(_LOAD, {"audiences": viewer.sql, "id": id_prefix})]
+
+
+async def choose(connection: Connection, viewer: Viewer, conflict_id: UUID, keep: Keep, by: Identity | None) -> None:
+    """The caller has checked that `by` may change the document that loses."""
+    conflict = await _locked(connection, viewer, conflict_id)
+    if conflict.kept:
+        raise VouchError("This conflict has been decided already. Undo that choice first.")
+    if not conflict.standing:
+        raise VouchError("One of the two passages has since been edited or superseded, so there is nothing to choose.")
+    chooser = by.key if by else None
+    await connection.execute(
+        "UPDATE conflicts SET kept = %s, chosen_by = %s WHERE id = %s", [keep, chooser, conflict.id]
+    )
+    if loser := conflict.loser(keep):
+        winner, passage = conflict.new if keep == "new" else conflict.old, loser.passage
+        given = {"document": passage.document_id, "passage": passage.id, "statement": loser.unit.text}
+        await connection.execute(
+            _SUPERSEDE, given | {"winner": winner.passage.document_id, "by": chooser, "conflict": conflict.id}
+        )
+        await _record_change(connection, passage.document_id)
+
+
+async def undo(connection: Connection, viewer: Viewer, conflict_id: UUID) -> None:
+    conflict = await _locked(connection, viewer, conflict_id)
+    if not conflict.kept:
+        raise VouchError("Nobody has decided this conflict, so there is nothing to undo.")
+    await connection.execute("UPDATE conflicts SET kept = NULL, chosen_by = NULL WHERE id = %s", [conflict.id])
+    await connection.execute("DELETE FROM superseded WHERE conflict_id = %s", [conflict.id])
+    if loser := conflict.loser(conflict.kept):
+        await _record_change(connection, loser.passage.document_id)
+
+
+async def both_hold(db: Database, pair: Pair) -> bool:
+    """Whether someone has said that these two statements are both right."""
+    row = await db.one(
+        "SELECT 1 FROM conflicts c JOIN passages n ON n.hash = c.new_hash JOIN passages o ON o.hash = c.old_hash "
+        "WHERE c.kept = 'both' AND (n.id, c.new_start, o.id, c.old_start) IN "
+        "((%(a)s, %(a_start)s, %(b)s, %(b_start)s), (%(b)s, %(b_start)s, %(a)s, %(a_start)s))",
+        {
+            "a": pair[0].passage.id,
+            "a_start": pair[0].unit.start,
+            "b": pair[1].passage.id,
+            "b_start": pair[1].unit.start,
+        },
+    )
+    return row is not None
+
+
+async def _locked(connection: Connection, viewer: Viewer, conflict: UUID) -> Conflict:
+    """Holds off updates of both documents, and other choices about them, which could supersede both sides."""
+    await connection.execute(
+        "SELECT FROM documents d JOIN conflicts c ON d.id IN (c.new_document, c.old_document) WHERE c.id = %s "
+        "ORDER BY d.id FOR NO KEY UPDATE OF d",
+        [conflict],
+    )
+    if not (row := await fetch_one(connection, _LOAD, {"audiences": viewer.sql, "id": str(conflict)})):
+        raise VouchError("One of the two documents has been removed, so there is nothing to choose.")
+    return _conflict(row)
+
+
+async def _record_change(connection: Connection, document: UUID) -> None:
+    [row] = await fetch_all(connection, "SELECT id FROM current_versions WHERE document_id = %s", [document])
+    await record_change(connection, document, "relabelled", row["id"], row["id"])
+
+
+def _conflict(row: dict[str, Any]) -> Conflict:
+    def side(name: str) -> Side:
+        passage = Passage(**row[name])
+        unit = next(unit for unit in units(passage.text) if unit.end > row[f"{name}_start"])
+        return Side(passage, unit, row[name]["owner"])
+
+    by = Identity.from_key(row["chosen_by"]) if row["chosen_by"] else None
+    standing = row["new"]["standing"] and row["old"]["standing"]
+    return Conflict(row["id"], side("new"), side("old"), row["kept"], by, standing)

@@ -1,0 +1,59 @@
+"""A document's versions in the order in which they hold, and what happens when a future one's day comes."""
+
+from datetime import date, datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from rag_engine.audience import Viewer
+from rag_engine.knowledge.documents import record_change
+from rag_engine.language.dates import day_of
+from rag_engine.store.database import Database, fetch_all
+
+
+class Version(BaseModel):
+    id: int
+    title: str
+    effective_at: datetime
+    ended_at: datetime | None
+    recorded_at: datetime
+    stated_date: date | None
+    in_force: bool
+
+    @property
+    def day(self) -> date:
+        return self.stated_date or day_of(self.effective_at)
+
+
+_HISTORY = """
+SELECT v.*, tstzrange(v.effective_at, v.ended_at) @> now() AS in_force
+FROM readable_documents(%s::text[]) d JOIN versions v ON v.document_id = d.id
+WHERE d.id = ANY (%s::uuid[]) AND v.ended_at IS DISTINCT FROM v.effective_at ORDER BY v.effective_at
+"""
+
+_DUE = "awaited AND effective_at <= now()"
+_BEGIN = f"""
+UPDATE versions v SET awaited = false WHERE document_id = %s AND {_DUE}
+RETURNING id, (
+    SELECT id FROM versions o
+    WHERE o.document_id = v.document_id AND o.ended_at = v.effective_at AND o.effective_at < o.ended_at
+) AS old
+"""
+
+
+async def versions_of(db: Database, viewer: Viewer, documents: list[UUID]) -> dict[UUID, list[Version]]:
+    """Oldest first, without those that were corrected."""
+    found: dict[UUID, list[Version]] = {}
+    for row in await db.all(_HISTORY, [viewer.sql, documents]):
+        found.setdefault(row["document_id"], []).append(Version(**row))
+    return found
+
+
+async def begin_due_versions(db: Database) -> None:
+    """Search needs no telling that a version's day has come. Caches, verified answers and notices go by `changes`."""
+    for due in await db.all(f"SELECT DISTINCT document_id FROM versions WHERE {_DUE}"):
+        document = due["document_id"]
+        async with db.transaction() as connection:
+            await connection.execute("SELECT FROM documents WHERE id = %s FOR NO KEY UPDATE", [document])
+            for row in await fetch_all(connection, _BEGIN, [document]):
+                await record_change(connection, document, "updated", row["old"], row["id"])

@@ -1,0 +1,1 @@
+"""Every rule about words: sentences, terms, figures, dates, names, phrases and masking."""

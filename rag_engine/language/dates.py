@@ -1,0 +1,56 @@
+"""Days as people write them, and as moments in this machine's time zone."""
+
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+
+from rag_engine.errors import VouchError
+from rag_engine.language.text import shorten
+
+FIRST_YEAR, LAST_YEAR = 1900, 2999
+MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SPELLED = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+
+
+def today() -> date:
+    return datetime.now().astimezone().date()
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time.min).astimezone()
+
+
+def end_of(day: date) -> datetime:
+    return datetime.combine(day, time.max).astimezone()
+
+
+def day_of(moment: datetime) -> date:
+    return moment.astimezone().date()
+
+
+def month_number(name: str) -> int:
+    """For a name that `MONTH` matches, in any case."""
+    return _MONTHS.index(name[:3].lower()) + 1
+
+
+def read_day(text: str) -> date | None:
+    """From 2025-06-01, with or without a time, or 1 June 2025. Never from 01/06/2025, which has two readings."""
+    found = []
+    with suppress(ValueError):
+        found.append(datetime.fromisoformat(text.strip()))
+    for form in ("%Y-%m-%d", *_SPELLED):
+        with suppress(ValueError):
+            found.append(datetime.strptime(text.replace(",", " ").strip(), form).replace(tzinfo=UTC))
+    return next((moment.date() for moment in found if FIRST_YEAR <= moment.year <= LAST_YEAR), None)
+
+
+def checked_day(text: str, name: str) -> date:
+    if day := read_day(text):
+        return day
+    raise VouchError(
+        f"{name} is {shorten(text, 60)!r}, which is not a date, or is out of range. "
+        f"Write a day from {FIRST_YEAR} to {LAST_YEAR} as YYYY-MM-DD, such as 2025-06-01."
+    )

@@ -1,5 +1,0 @@
-"""Tells the same question in other words from a near miss."""
-
-from rag_engine.matching.choice import best_match
-
-__all__ = ["best_match"]

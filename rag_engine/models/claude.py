@@ -1,0 +1,173 @@
+"""Calls to Claude that end in time, and either give a whole reply or raise `ModelError`."""
+
+import asyncio
+import json
+import random
+import re
+from collections.abc import Callable
+from importlib import resources
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rag_engine.answer import Usage
+from rag_engine.language.text import clean_all
+from rag_engine.models.claude_failures import Declined, ModelError, ServiceError, explain
+from rag_engine.observers import observers
+from rag_engine.settings import EngineSettings
+
+if TYPE_CHECKING:
+    from anthropic import APIError
+    from anthropic.types import Message
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Watcher = Callable[["Message"], None]
+"""Shown the reply so far, as it grows."""
+MAX_TOKENS = 8000  # Thinking spends these too.
+BYTES_A_TOKEN = 3  # Errs on the high side for English.
+_RETRIES = 2
+_LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
+_WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
+_WITHOUT_EFFORT = re.compile(r"claude-3|haiku-4|sonnet-4(?!-6)|opus-4(?!-[5-9])")
+_SLOW = "Raise VOUCH_MODEL_TIMEOUT, or check the network and ANTHROPIC_BASE_URL."
+_BROKEN = "Check that ANTHROPIC_BASE_URL is a Messages API, and that no proxy cuts or holds back its replies."
+_ANTHROPIC = "https://api.anthropic.com"
+
+
+def prompt(*roles: str) -> str:
+    folder = resources.files("rag_engine").joinpath("prompts")
+    return "\n\n".join(folder.joinpath(f"{role}.txt").read_text("utf-8").strip() for role in roles)
+
+
+def as_data(value: Any) -> str:
+    """People's and documents' text goes into a prompt as JSON strings, which it cannot break out of."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def estimated_tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_A_TOKEN + 1
+
+
+def text_of(message: "Message") -> str:
+    return "".join(block.text for block in message.content if block.type == "text")
+
+
+class Claude:
+    def __init__(self, settings: EngineSettings, api_key: str) -> None:
+        import anthropic  # Takes seconds, so only those who have a key pay for it.
+
+        self.settings, self._api_key = settings, api_key
+        address = settings.anthropic_base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
+        # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
+        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=address, max_retries=0)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def judge(self, usage: Usage, role: str, given: dict[str, Any], shape: type[Reply]) -> Reply:
+        """One structured call to the small model."""
+        import anthropic
+
+        schema, system = anthropic.transform_schema(shape), prompt(role)
+        output = {"format": {"type": "json_schema", "schema": schema}}
+        if self.settings.citation_mode == "plain":  # Such servers ignore the output format too.
+            output, system = {}, f"{system}\n\nReply with one JSON object that fits this schema: {as_data(schema)}"
+        turn = {"role": "user", "content": as_data(given)}
+        text = text_of(await self.think(usage, system=system, messages=[turn], output_config=output))
+        try:
+            return shape.model_validate(clean_all(json.loads(text[text.find("{") : text.rfind("}") + 1])))
+        except (ValidationError, ValueError, RecursionError):
+            raise ModelError("the reply is not the JSON that was asked for") from None
+
+    async def think(self, usage: Usage, **request: Any) -> "Message":
+        """A quick call to the small model."""
+        seconds = self.settings.model_timeout / 3
+        return await self.send(usage, seconds=seconds, model=self.settings.planner_model, **request)
+
+    async def send(
+        self, usage: Usage, *, seconds: float | None = None, watcher: Watcher | None = None, **request: Any
+    ) -> "Message":
+        output = request.pop("output_config", {})
+        if "claude" in request["model"] and not _WITHOUT_EFFORT.search(request["model"]):
+            output = output | {"effort": "low"}  # Someone is waiting in a chat.
+        request |= {"output_config": output} if output else {}
+        try:
+            async with asyncio.timeout(seconds or self.settings.model_timeout):
+                message = await self._with_retries(usage, watcher, {"max_tokens": MAX_TOKENS, **request})
+        except TimeoutError:
+            raise ModelError("timed out", _SLOW) from None
+        if message.stop_reason == "refusal":
+            category = message.stop_details and message.stop_details.category
+            raise Declined(f"Claude declined ({category})" if category else "Claude declined")
+        if message.stop_reason not in _WHOLE:
+            raise ModelError(f"stopped with {message.stop_reason}")
+        return message
+
+    async def _with_retries(self, usage: Usage, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
+        import anthropic
+        import httpx2
+
+        usage.model_calls += 1
+        for attempt in range(_RETRIES + 1):
+            wait: float | None = 0.25 * 2**attempt * (1 + random.random())
+            try:
+                message = await self._once(watcher, request)
+            except anthropic.APIError as error:
+                failure = explain(error, self._setting_for(request["model"]), self._api_key)
+                wait = _wait_after(error, wait)
+            except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
+                # The SDK lets these through.
+                failure = ServiceError(f"a broken reply ({type(error).__name__})", _BROKEN)
+            else:
+                _count(usage, request["model"], message)
+                if message.stop_reason:
+                    return message
+                failure = ServiceError("the stream ended early", _BROKEN)
+            if wait is None or attempt == _RETRIES:
+                break
+            await asyncio.sleep(wait)
+        raise failure
+
+    def _setting_for(self, model: str) -> str:
+        named = {"VOUCH_WRITER_MODEL": self.settings.writer_model, "VOUCH_PLANNER_MODEL": self.settings.planner_model}
+        return " and ".join(setting for setting, value in named.items() if value == model)
+
+    async def _once(self, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
+        if not watcher:
+            message: Message = await self._client.messages.create(**request)
+            if not isinstance(message.content, list):
+                raise ValueError("no content")
+            return message
+        async with self._client.messages.stream(**request) as stream:
+            async for event in stream:
+                if event.type == "text":
+                    watcher(stream.current_message_snapshot)
+            return await stream.get_final_message()
+
+
+def _wait_after(error: "APIError", backoff: float | None) -> float | None:
+    """How long to wait before trying again, or None if that would not help."""
+    status = getattr(error, "status_code", None)
+    if status is None or status == 200:  # No connection, or an error in the middle of a stream.
+        return backoff
+    if status < 500 and status not in (408, 409, 429):
+        return None
+    try:
+        asked = float(error.response.headers["retry-after"])  # type: ignore[attr-defined]
+    except (KeyError, ValueError):
+        return None if status == 429 else backoff  # A 429 with no time to wait is a spend cap.
+    return asked if 0 <= asked <= _LONGEST_WAIT else None
+
+
+def _count(usage: Usage, model: str, message: "Message") -> None:
+    if spent := message.usage:
+        tokens = {
+            "input": spent.input_tokens or 0,
+            "cache_write": spent.cache_creation_input_tokens or 0,
+            "cache_read": spent.cache_read_input_tokens or 0,
+            "output": spent.output_tokens or 0,
+        }
+        usage.input_tokens += tokens["input"] + tokens["cache_write"] + tokens["cache_read"]
+        usage.output_tokens += tokens["output"]
+        for observer in tuple(observers):
+            observer.spent(model, tokens)

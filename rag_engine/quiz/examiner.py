@@ -1,0 +1,35 @@
+"""The small model writes quiz questions, and marks the replies."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from rag_engine.answer import Usage
+from rag_engine.models.claude import Claude
+
+
+class Written(BaseModel):
+    statement: int
+    question: str
+    answer: str
+
+
+class Paper(BaseModel):
+    questions: list[Written]
+
+
+class Mark(BaseModel):
+    correct: bool
+    comment: str
+
+
+async def write_questions(
+    claude: Claude, usage: Usage, topic: str, passages: list[dict[str, Any]], missed: list[int], known: list[int]
+) -> list[Written]:
+    given = {"topic": topic, "passages": passages, "missed": missed, "known": known}
+    return (await claude.judge(usage, "examiner", given, Paper)).questions
+
+
+async def mark_reply(claude: Claude, usage: Usage, question: str, expected: str, evidence: str, reply: str) -> Mark:
+    given = {"question": question, "expected": expected, "evidence": evidence, "reply": reply}
+    return await claude.judge(usage, "marker", given, Mark)

@@ -1,0 +1,83 @@
+"""Tells a question about the whole library, and which documents it is about."""
+
+import re
+from collections.abc import Mapping
+from heapq import nlargest
+from typing import Any, Literal
+
+from rag_engine.knowledge.scope import VISIBLE, Scope
+from rag_engine.language.terms import terms
+from rag_engine.settings import Layer
+from rag_engine.store.database import Database
+
+MAX_DOCUMENTS = 5000
+EVERY_SUBJECT = "all documents"
+_THEMES = r"(?:themes|topics|subjects|patterns|trends)"
+_MANY = (
+    r"(?:documents|docs|documentation|reports|policies|notes|post-?mortems|retros(?:pectives)?|reviews|pages|files"
+    r"|incidents|handbook|library|knowledge base|wiki|corpus)"
+)
+_OVERVIEW = re.compile(
+    rf"""(?ix)
+    \b{_THEMES}\b (?!.{{0,40}}\b(?:must|should|shall|may|ha(?:ve|s)\ to|needs?\ to)\b)
+        .{{0,80}} \b(?:{_MANY}|r[au]n(?:s|ning)?\ through(?:out)?|across\ (?:all|our|the\ company))\b
+    | \b(?:recurring|(?:most\ )?common) \ (?:\w+\ )? (?:{_THEMES}|causes|problems|issues|lessons) \b
+        .{{0,40}} \b{_MANY}\b
+    | \b{_MANY}\ (?:all\ )?have\ in\ common\b
+    | ^\W* (?:what\ are\ |list\ )? the\ (?:main|key|major|big)\ {_THEMES} \W*$
+    | \b(?:overview\ of|summari[sz]e) \ (?:all\ (?:of\ )?)? (?:our|the|your|these) \ (?:\w+\ )? {_MANY} \W*$
+    | \bwhat\ (?:is|are|do|does) \ (?:all\ )? (?:our|the|your|these) \ {_MANY} \ (?:about|cover) \W*$
+    | 主要(?:主题|话题) | 共同的?主题"""
+)
+_ABOUT_OVERVIEWS = frozenset(
+    terms(
+        """themes topics subjects patterns trends main key major big common most recurring run ran through throughout
+        across all overview summarise summarize summary cover keep come up appear emerge give list tell show see company
+        causes problems issues lessons documents docs documentation pages files library knowledge base wiki corpus"""
+    )
+)
+# Cut out of the text, because its terms are pairs of characters that run across the words.
+_ABOUT_OVERVIEWS_UNSPACED = re.compile(
+    "我们|公司|所有|这些|文档|文件|主要|共同|主题|话题|是什么|有哪些|有什么|[的中里]"
+)
+_KINDS_OF_DOCUMENT = frozenset(terms("reports policies notes reviews handbook guides"))
+_ENOUGH_DOCUMENTS, _ENOUGH_PASSAGES = 3, 8
+
+_DOCUMENTS = f"""
+WITH {VISIBLE},
+found AS (
+    SELECT version_id, array_agg(DISTINCT term) AS terms FROM postings
+    WHERE term = ANY (%(terms)s) AND version_id IN (SELECT id FROM visible) GROUP BY 1
+)
+SELECT v.id, v.title, v.passage_count, d.source, d.tags, coalesce(found.terms, '{{}}') AS terms
+FROM visible JOIN versions v USING (id) JOIN documents d ON d.id = v.document_id
+LEFT JOIN found ON found.version_id = v.id ORDER BY v.id DESC
+"""
+
+
+def layer_for(question: str, forced: Layer | Literal["auto"]) -> Layer:
+    """The choice where there is no planner, or it has yet to reply."""
+    return forced if forced != "auto" else "global" if _OVERVIEW.search(question) else "local"
+
+
+async def versions_about(db: Database, scope: Scope, question: str) -> list[int]:
+    """The documents that are named after the question's subject, or else those that speak of it. Newest first."""
+    subject = set(terms(_ABOUT_OVERVIEWS_UNSPACED.sub(" ", question))) - _ABOUT_OVERVIEWS
+    wanted = subject - _KINDS_OF_DOCUMENT
+    rows = await db.all(_DOCUMENTS, scope.parameters | {"terms": list(wanted)})
+    labels = {row["id"]: _label_terms(row) for row in rows} if subject else {}
+    named = [row for row in rows if subject and (wanted or subject) <= labels[row["id"]]]
+    if len(named) >= _ENOUGH_DOCUMENTS or sum(row["passage_count"] for row in named) >= _ENOUGH_PASSAGES:
+        rows = named
+    elif wanted:
+        shared = {row["id"]: len(wanted & {*row["terms"], *labels[row["id"]]}) for row in rows}
+        naming = {term for term in wanted if sum(term in label for label in labels.values()) >= _ENOUGH_DOCUMENTS}
+        rows = [row for row in rows if 2 * shared[row["id"]] >= len(wanted) or naming & labels[row["id"]]]
+        # A stray word of the question that one document happens to have must not shut out the rest.
+        least = min(nlargest(_ENOUGH_DOCUMENTS, (shared[row["id"]] for row in rows)), default=0)
+        rows = [row for row in rows if shared[row["id"]] >= least]
+    return [row["id"] for row in rows[:MAX_DOCUMENTS]]
+
+
+def _label_terms(row: Mapping[str, Any]) -> set[str]:
+    return set(terms(" ".join([row["title"], *row["source"].split("/")[-2:], *row["tags"].values()])))

@@ -1,1 +1,0 @@
-"""Time: the versions of a document, the date that a question is about, and what changed."""

@@ -1,0 +1,107 @@
+from contextlib import AsyncExitStack
+from io import BytesIO
+from uuid import UUID
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+
+from bot.app import open_services
+from bot.http.api import Api
+from bot.monitoring.routes import Monitoring
+from bot.settings import load_settings
+from rag_engine.engine import Engine
+from rag_engine.knowledge.answers import load_record
+from tests.library import EVERYTHING
+
+QUESTION = "How many days of leave do staff get?"
+SIGNED = {"Authorization": "Bearer s3cret"}
+
+
+@pytest.fixture
+async def serve(database_url):
+    async with AsyncExitStack() as stack:
+
+        async def start(api_token="s3cret"):
+            services = await stack.enter_async_context(open_services(load_settings(api_token=api_token)))
+            Api(services).register(server := web.Application())
+            Monitoring(services.db).register(server)
+            return await stack.enter_async_context(TestClient(TestServer(server))), services
+
+        yield start
+
+
+async def post(client, path, headers=SIGNED, **body):
+    reply = await client.post(path, headers=headers, **body)
+    return reply.status, await reply.json()
+
+
+async def test_the_api_searches_and_answers_from_company_documents_only(serve, library):
+    await library.add("leave.md", "# Leave\nStaff get 25 days of leave.")
+    await library.add("hr.md", "Staff get 99 days of leave.", "channel:C1")
+    await library.add("mine.md", "Staff get 98 days of leave.", "user:U1")
+    client, _ = await serve()
+    status, [hit] = await post(client, "/v1/search", json={"query": QUESTION + "\x00\ud800", "top_k": 5})
+    assert (status, hit["source"], hit["title"]) == (200, "leave.md", "Leave") and {"text", "score"} <= set(hit)
+    status, answer = await post(client, "/v1/ask", json={"question": QUESTION})
+    assert status == 200 and set(answer) == {"id", "status", "text", "confidence", "citations", "trace", "usage"}
+    assert "25 days" in answer["text"] and [c["source"] for c in answer["citations"]] == ["leave.md"]
+    assert (await load_record(library.db, EVERYTHING, UUID(answer["id"]))).conversation is None
+
+
+async def test_only_the_token_opens_it(serve):
+    client, _ = await serve()
+    for given in (None, "Bearer", "Bearer s3cre", "Bearer s3crét", "Basic s3cret", "s3cret"):
+        for path in ("/v1/search", "/v1/ask"):
+            headers = {"Authorization": given} if given else {}
+            assert (await post(client, path, headers, json={"query": "a", "question": "a"}))[0] == 401
+
+
+async def test_a_refused_call_is_logged_with_its_status(serve, caplog):
+    client, _ = await serve()
+    with caplog.at_level("INFO", "bot.http.api"):
+        await post(client, "/v1/ask", {}, json={"question": QUESTION})
+    assert [r.facts for r in caplog.records if r.name == "bot.http.api"] == [{"route": "/v1/ask", "http_status": 401}]
+
+
+async def test_without_a_token_it_is_off_and_health_still_answers(serve):
+    client, _ = await serve(api_token=None)
+    status, reply = await post(client, "/v1/ask", {"Authorization": "Bearer "}, json={"question": QUESTION})
+    assert status == 404 and "VOUCH_API_TOKEN" in reply["error"]
+    assert [(await client.get(path)).status for path in ("/healthz", "/readyz")] == [200, 200]
+
+
+async def test_a_bad_body_is_told_what_is_wrong(serve):
+    client, _ = await serve()
+    for body, expected, cause in [
+        (b"", 400, "not JSON"),
+        (b"\xff{", 400, "not JSON"),
+        (b"[" * 100_000, 400, "not JSON"),
+        (b"[]", 400, "body"),
+        (b"{}", 400, "query"),
+        (b'{"query": 7}', 400, "query"),
+        (b'{"query": " "}', 400, "empty"),
+        (b'{"query": "a", "top_k": 0}', 400, "top_k"),
+        (b'{"query": "a", "top_k": true}', 400, "top_k"),
+        (b'{"query": "%s"}' % (b"a" * 20_000), 400, "limit"),
+        (b" " * (2**20 + 1), 413, "too large"),
+    ]:
+        status, reply = await post(client, "/v1/search", data=BytesIO(body))
+        assert status == expected and cause in reply["error"]
+
+
+async def test_a_failure_is_a_json_error_that_gives_nothing_away(serve, monkeypatch):
+    async def fail(*_):
+        raise RuntimeError("secret")
+
+    monkeypatch.setattr(Engine, "search", fail)
+    client, _ = await serve()
+    status, reply = await post(client, "/v1/search", json={"query": "a"})
+    assert status == 500 and "secret" not in reply["error"]
+
+
+async def test_without_its_database_it_is_alive_but_not_ready(serve):
+    client, services = await serve()
+    await services.db.pool.close()
+    assert [(await client.get(path)).status for path in ("/healthz", "/readyz")] == [200, 503]
+    assert (await post(client, "/v1/ask", json={"question": QUESTION}))[0] == 503
