@@ -29,7 +29,7 @@ class Example:
 
 async def _search(services: Services, question: str, viewer: Viewer) -> tuple[Results, list[Excerpt]]:
     searcher = await services.engine.searcher()
-    return await searcher.search_with_excerpts(Query(question), Scope(viewer), services.settings.top_k)
+    return await searcher.search_with_excerpts(Query(question), Scope(viewer), services.settings.search.top_k)
 
 
 async def from_set(services: Services, dataset: Dataset) -> list[Example]:

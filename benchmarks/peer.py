@@ -15,7 +15,7 @@ _MODEL, _DIMENSIONS = "sentence-transformers/all-MiniLM-L6-v2", 384
 
 
 def rank_with_peer(settings: Settings, dataset: Dataset) -> list[Outcome]:
-    store = open_store(cluster.start(settings.home), f"peer_{uuid4().hex}", _DIMENSIONS)
+    store = open_store(cluster.start(settings.database.home), f"peer_{uuid4().hex}", _DIMENSIONS)
     index = VectorStoreIndex.from_vector_store(store, embed_model=HuggingFaceEmbedding(_MODEL, embed_batch_size=4))
     for one in dataset.documents:
         index.insert(Document(id_=one.id, text=f"{one.title or ''}\n{one.text}".strip()))

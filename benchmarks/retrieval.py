@@ -1,6 +1,7 @@
 """Ranks the same sets with Vouch and with the peer."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +17,7 @@ from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Dataset, load_dataset
 from rag_engine.evaluation.report import report
 from rag_engine.evaluation.trial import try_question
+from rag_engine.settings import SearchSettings
 
 
 async def rank_with_vouch(settings: Settings, name: str, dataset: Dataset) -> None:
@@ -23,7 +25,7 @@ async def rank_with_vouch(settings: Settings, name: str, dataset: Dataset) -> No
         await load_corpus(services, dataset.documents)
         runs = {
             "vouch": (services.engine, False),
-            "vouch, graph off": (Engine(settings.model_copy(update={"graph": False}), services.db), False),
+            "vouch, graph off": (Engine(replace(settings, search=SearchSettings(graph=False)), services.db), False),
         }
         if any(question.history for question in dataset.questions):
             runs["vouch, with history"] = services.engine, True

@@ -9,11 +9,11 @@ from pathlib import Path
 from benchmarks.harness import print_row
 from rag_engine.models.encoders import load_embedder, load_reranker
 from rag_engine.retrieval.matching import best_match
-from rag_engine.settings import DEFAULT_EMBEDDER, EngineSettings
+from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 
 
 async def measure(name: str, *, show_errors: bool) -> None:
-    embedder, reranker = load_embedder(DEFAULT_EMBEDDER), load_reranker(EngineSettings().rerank_model)
+    embedder, reranker = load_embedder(DEFAULT_EMBEDDER), load_reranker(SearchSettings().rerank_model)
     with Path(__file__).with_name(f"reuse_{name}.tsv").open(encoding="utf-8") as file:
         pairs = list(csv.DictReader(file, delimiter="\t"))
     seen, reused = Counter[bool](), Counter[bool]()

@@ -23,11 +23,11 @@ _LISTENERS_KEEP_OPEN = 2
 async def open_services(
     settings: Settings, schema: str = SCHEMA, connections: int | None = None
 ) -> AsyncIterator[Services]:
-    if url := settings.traces_url:
+    if url := settings.monitoring.traces_url:
         from bot.monitoring.traces import trace_to  # Only those who collect spans wait for OpenTelemetry.
 
         trace_to(url)
-    async with open_database(settings, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
+    async with open_database(settings.database, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
         yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
 
 
@@ -49,28 +49,30 @@ async def running(
     from bot.teams.development import is_loopback
     from bot.teams.platform import connect as connect_teams
 
-    if settings.teams_development and take_requests and address and not is_loopback(address[0]):
+    if settings.teams.development and take_requests and address and not is_loopback(address[0]):
         raise VouchError("VOUCH_TEAMS_DEVELOPMENT turns authentication off, so it needs --host 127.0.0.1.")
-    for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database_connections // 4) if address else 0
-    for_workers = settings.database_connections - for_listeners
+    for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database.connections // 4) if address else 0
+    for_workers = settings.database.connections - for_listeners
     async with AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(settings, connections=for_workers))
         await services.engine.warm_up()
         slack = None
-        if token := settings.slack_bot_token:
+        if token := settings.slack.bot_token:
             slack = await stack.enter_async_context(
-                slack_transport.connect(settings, token.get_secret_value(), services.db)
+                slack_transport.connect(settings.slack, token.get_secret_value(), services.db)
             )
             services.platforms["slack"] = slack
         teams = None
-        if settings.microsoft_app_id or settings.teams_development:
-            services.platforms["teams"] = teams = await stack.enter_async_context(connect_teams(settings, services.db))
+        if settings.teams.app_id or settings.teams.development:
+            services.platforms["teams"] = teams = await stack.enter_async_context(
+                connect_teams(settings.teams, services.db)
+            )
         # The workers stop after the server, but also start after it, so that a failed start has taken no job.
         workers = await stack.enter_async_context(AsyncExitStack())
         if address:
             server = web.Application()
             # Connections of their own, or with a backlog an acknowledgement would queue behind every worker.
-            own = await stack.enter_async_context(open_database(settings, size=for_listeners))
+            own = await stack.enter_async_context(open_database(settings.database, size=for_listeners))
             await own.keep_open(_LISTENERS_KEEP_OPEN)
             listening = replace(services, db=own)
             Monitoring(own).register(server)

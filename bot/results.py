@@ -1,11 +1,13 @@
-"""What the Python API returns, and what the OpenAPI description promises. Each mirrors a command's `--json`."""
+"""The results that the Python API returns, the HTTP API sends and the commands print with `--json`."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from rag_engine.answer import Citation, Status, Step, Usage, Verification
+from ingestion.pipeline import Receipt
+from rag_engine.answer import Answer, Citation, Status, Step, Usage, Verification
+from rag_engine.retrieval.search import Hit
 
 
 class IngestResult(BaseModel, frozen=True):
@@ -17,6 +19,10 @@ class IngestResult(BaseModel, frozen=True):
     reason: str | None = Field(description="Why it failed.")
     warnings: list[str]
     masked: dict[str, int] = Field(description="How many secrets of each kind were masked.")
+
+    @classmethod
+    def of(cls, receipt: Receipt) -> Self:
+        return cls.model_validate(receipt, from_attributes=True)
 
 
 class SearchResult(BaseModel, frozen=True):
@@ -30,6 +36,10 @@ class SearchResult(BaseModel, frozen=True):
     headings: list[str]
     page: int | None
 
+    @classmethod
+    def of(cls, hit: Hit) -> Self:
+        return cls(score=round(hit.score, 4), **hit.passage.model_dump())
+
 
 class AskResult(BaseModel, frozen=True):
     """An answer, with its evidence."""
@@ -42,3 +52,10 @@ class AskResult(BaseModel, frozen=True):
     trace: list[Step]
     usage: Usage
     verification: Verification | None = Field(None, description="Only when the status is `verified`.")
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        return cls.model_validate(answer.model_dump())  # A dump leaves out what is internal to a citation.
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=None if self.verification else {"verification"})

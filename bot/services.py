@@ -27,7 +27,7 @@ class Services:
 
     @property
     def syncer(self) -> Syncer:
-        return Syncer(self.ingester, self.settings.readers, self.settings.site_page_limit)
+        return Syncer(self.ingester, self.settings.sync.readers, self.settings.sync.site_page_limit)
 
     async def ask_and_save(
         self, question: str, viewer: Viewer, conversation: str | None = None, **options: Any

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 import psycopg
@@ -49,10 +49,6 @@ class Receipt(BaseModel):
     changed: UUID | None = None
     """The document, if it was added or updated."""
 
-    def public(self) -> dict[str, Any]:
-        """What `vouch ingest --json` gives."""
-        return self.model_dump(exclude={"title", "audience", "changed"})
-
 
 @dataclass(frozen=True)
 class Input:
@@ -68,7 +64,7 @@ class Ingester:
     db: Database
 
     def file(self, path: Path) -> Input:
-        return Input(clean(str(path)), lambda: asyncio.to_thread(files.load, path, self.settings.max_file_bytes))
+        return Input(clean(str(path)), lambda: asyncio.to_thread(files.load, path, self.settings.files.max_file_bytes))
 
     def link(self, address: str, *, from_chat: bool) -> Input:
         from ingestion.sources import url  # Imported late, so that other commands do not wait for aiohttp.
@@ -77,9 +73,9 @@ class Ingester:
             clean(without_credentials(address)),
             lambda: url.fetch(
                 address,
-                max_bytes=self.settings.max_file_bytes,
-                timeout=self.settings.fetch_timeout,
-                allowed_private_hosts=self.settings.allowed_private_hosts if from_chat else None,
+                max_bytes=self.settings.files.max_file_bytes,
+                timeout=self.settings.files.fetch_timeout,
+                allowed_private_hosts=self.settings.files.allowed_private_hosts if from_chat else None,
             ),
         )
 
@@ -99,7 +95,7 @@ class Ingester:
         return list({one.source: one for one in inputs}.values())
 
     async def ingest(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
-        index = await serving_index(self.db, self.settings.embedding_model)
+        index = await serving_index(self.db, self.settings.search.embedding_model)
         try:
             raw = await one.load()
             reading = await asyncio.to_thread(reading_of, raw, placement, self.settings)
@@ -107,7 +103,7 @@ class Ingester:
                 return Receipt(source=raw.source, status="unchanged", **known)
             content = await parse(raw, self.settings)
             stored = await store(
-                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.graph
+                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.search.graph
             )
         except IndexMoved:
             return await self.ingest(one, placement, on_embedded)

@@ -52,8 +52,15 @@ class _Process:
 
 async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
     """The document's content, masked."""
-    limits = Limits(settings.max_pages, settings.max_rows, settings.max_unpacked_mb)
-    task = Task(raw, limits, settings.mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
+    limits = Limits(settings.files.max_pages, settings.files.max_rows, settings.files.max_unpacked_mb)
+    task = Task(
+        raw,
+        limits,
+        settings.privacy.mask,
+        settings.files.max_text_mb,
+        settings.files.parse_seconds,
+        settings.files.parse_memory_mb,
+    )
     process = await _take()
     _busy.add(process)
     try:

@@ -1,17 +1,21 @@
 """Ingestion's settings, on top of the engine's. docs/settings.md describes each."""
 
+import re
+from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 from pydantic_settings import NoDecode
 
 from ingestion.limits import Limits
-from rag_engine.settings import EngineSettings, split_commas
+from rag_engine.settings import EngineSettings, SettingsGroup, split_commas
 
 CommaSeparated = Annotated[frozenset[str], NoDecode, BeforeValidator(split_commas)]
 
 
-class IngestionSettings(EngineSettings):
+class FileSettings(SettingsGroup):
+    """Limits on fetching and reading a document."""
+
     max_file_mb: float = Field(100, gt=0, allow_inf_nan=False)
     max_text_mb: float = Field(25, gt=0, allow_inf_nan=False)
     max_pages: int = Field(Limits.pages, gt=0)
@@ -22,6 +26,18 @@ class IngestionSettings(EngineSettings):
     fetch_timeout: float = Field(60, gt=0, allow_inf_nan=False)
     allowed_private_hosts: CommaSeparated = frozenset()
 
+    @field_validator("allowed_private_hosts")
+    @classmethod
+    def _are_hosts(cls, hosts: frozenset[str]) -> frozenset[str]:
+        if any(re.search(r"[/*\s]", host) for host in hosts):
+            raise ValueError("List each as HOST or HOST:PORT, with commas between. URLs, ranges and * match nothing.")
+        return hosts
+
     @property
     def max_file_bytes(self) -> int:
         return int(self.max_file_mb * 1024 * 1024)
+
+
+@dataclass(frozen=True)
+class IngestionSettings(EngineSettings):
+    files: FileSettings

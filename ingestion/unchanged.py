@@ -22,8 +22,13 @@ AND d.audience = coalesce(%(audience)s, d.audience) AND d.tags @> %(tags)s AND d
 
 def reading_of(raw: RawDocument, placement: Placement, settings: IngestionSettings) -> bytes:
     """A hash of all that decides what the file's version holds."""
-    limits = (settings.max_pages, settings.max_rows, settings.max_unpacked_mb, settings.max_text_mb)
-    how = (_release(), raw.name, raw.media_type, raw.title, placement.effective, sorted(settings.mask), limits)
+    limits = (
+        settings.files.max_pages,
+        settings.files.max_rows,
+        settings.files.max_unpacked_mb,
+        settings.files.max_text_mb,
+    )
+    how = (_release(), raw.name, raw.media_type, raw.title, placement.effective, sorted(settings.privacy.mask), limits)
     return hashlib.sha256(ascii(how).encode() + hashlib.sha256(raw.data).digest()).digest()
 
 

@@ -1,7 +1,7 @@
 """An answer, as every front end receives it."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
@@ -84,10 +84,3 @@ class Answer(Draft):
     @property
     def is_draft(self) -> bool:
         return self.status in ("caution", "needs_review")
-
-    def public(self) -> dict[str, Any]:
-        """What `vouch ask --json` and the HTTP API give."""
-        fields = {"id", "status", "text", "confidence", "citations", "trace", "usage"} | (
-            {"verification"} if self.verification else set()
-        )
-        return self.model_dump(mode="json", include=fields)

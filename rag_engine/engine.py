@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -38,7 +39,7 @@ class Engine:
     def __init__(self, settings: EngineSettings, db: Database) -> None:
         self.settings, self.db = settings, db
         self._claude: Claude | None = None
-        self._reranker = OptionalReranker(settings.rerank_model)
+        self._reranker = OptionalReranker(settings.search.rerank_model)
         # Apart, so that what was found without the reranker is never taken for its verdict.
         self._cache, self._cache_without_reranker = SearchCache(), SearchCache()
         self._connecting = asyncio.Lock()
@@ -53,12 +54,12 @@ class Engine:
 
     async def searcher(self) -> CachedSearcher:
         await begin_due_versions(self.db)  # No worker may be running to do it.
-        index = await serving_index(self.db, self.settings.embedding_model)
+        index = await serving_index(self.db, self.settings.search.embedding_model)
         reranker = await self._reranker.get()
         cache = self._cache_without_reranker if isinstance(reranker, NoReranker) else self._cache
-        passages = Searcher(self.db, index, reranker, self.settings.rerank_candidates)
+        passages = Searcher(self.db, index, reranker, self.settings.search.rerank_candidates)
         communities = Communities(self.db, index, self._cache.clusters)
-        return CachedSearcher(Layers(passages, communities, self.settings.graph), cache)
+        return CachedSearcher(Layers(passages, communities, self.settings.search.graph), cache)
 
     async def _with_searcher(self, work: Callable[[CachedSearcher], Awaitable[T]]) -> T:
         """If the reranker fails on the way, the work starts again without it."""
@@ -72,8 +73,8 @@ class Engine:
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
-            if (key := self.settings.anthropic_api_key) and not self._claude:
-                self._claude = await asyncio.to_thread(Claude, self.settings, key.get_secret_value())
+            if (key := self.settings.claude.api_key) and not self._claude:
+                self._claude = await asyncio.to_thread(Claude, self.settings.claude, key.get_secret_value())
         return self._claude
 
     async def search(
@@ -85,9 +86,9 @@ class Engine:
         as_of: datetime | None = None,
         layer: Layer | None = None,
     ) -> list[Hit]:
-        top_k = top_k or self.settings.top_k
+        top_k = top_k or self.settings.search.top_k
         query = checked_question(query)
-        layer = layer or layer_for(query, self.settings.layer)
+        layer = layer or layer_for(query, self.settings.search.layer)
         scope = Scope(viewer, as_of)
         results = await self._with_searcher(lambda searcher: searcher.search(Query(query), scope, top_k, layer))
         return results.hits[:top_k]
@@ -117,10 +118,13 @@ class Engine:
         from rag_engine.answering.verified import unless_rejected
         from rag_engine.workflow import AnswerWorkflow
 
-        question, scope = mask(checked_question(question), self.settings.mask), Scope(viewer, as_of, tags or {})
+        question, scope = mask(checked_question(question), self.settings.privacy.mask), Scope(viewer, as_of, tags or {})
         asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
-        chosen = {"review_mode": review_mode, "layer": layer}
-        settings = self.settings.model_copy(update={name: value for name, value in chosen.items() if value})
+        settings = self.settings
+        if review_mode:
+            settings = replace(settings, answers=settings.answers.model_copy(update={"review_mode": review_mode}))
+        if layer:
+            settings = replace(settings, search=settings.search.model_copy(update={"layer": layer}))
 
         async def inquire(searcher: CachedSearcher) -> Answer:
             inquiry = Inquiry(settings, self.db, searcher, question, scope, history, on_text, reuse)
@@ -143,7 +147,7 @@ def _with_caution(answer: Answer, settings: EngineSettings) -> Answer:
     """Without the reranker, confidence rests on shared words, which a passage on another subject can have too."""
     if answer.status not in ("answered", "caution", "needs_review") or answer.confidence <= UNCHECKED:
         return answer
-    status = status_of(UNCHECKED, settings) if answer.status != "needs_review" else answer.status
+    status = status_of(UNCHECKED, settings.answers) if answer.status != "needs_review" else answer.status
     trace = [step.model_copy(update={"detail": status}) if step.step == "decide" else step for step in answer.trace]
     return answer.model_copy(update={"confidence": UNCHECKED, "status": status, "trace": trace})
 

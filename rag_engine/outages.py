@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 
 from rag_engine.errors import VouchError
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import DatabaseSettings
 
 DATABASE_FULL = (
     "The database's disk is full. Free some space on it (the local database is in VOUCH_HOME), "
@@ -33,7 +33,7 @@ def has_no_room(path: Path) -> bool:
     return shutil.disk_usage(existing).free < _LEAST_ROOM
 
 
-def explain(error: Exception, settings: EngineSettings | None = None) -> str:
+def explain(error: Exception, settings: DatabaseSettings | None = None) -> str:
     """The cause and the cure, for a `VouchError`, a database that was lost, or a full disk."""
     if isinstance(error, psycopg.errors.DiskFull):
         return DATABASE_FULL
@@ -42,6 +42,6 @@ def explain(error: Exception, settings: EngineSettings | None = None) -> str:
     cause = " ".join(str(error).split())
     message = str(error) if isinstance(error, VouchError) else f"The database was lost ({cause}). Try again."
     # On a full disk the local database crashes or does not start, and cannot even write the reason in its log.
-    if settings and not settings.database_url and has_no_room(settings.home) and "is full" not in message:
+    if settings and not settings.url and has_no_room(settings.home) and "is full" not in message:
         return f"{message}\n{disk_full(settings.home)}"
     return message

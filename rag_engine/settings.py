@@ -1,11 +1,13 @@
 """The engine's settings, read from the environment and a `.env` file. docs/settings.md describes each."""
 
 import os
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rag_engine.language.masking import DEFAULT_KINDS, Kind
@@ -21,7 +23,18 @@ def split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip() not in ("", "none")]
 
 
-class EngineSettings(BaseSettings):
+def _one_word(secret: SecretStr | None) -> SecretStr | None:
+    if secret and not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("This holds a space, a line break or a character outside ASCII. Copy it again.")
+    return secret
+
+
+Token = Annotated[SecretStr | None, AfterValidator(_one_word)]
+
+
+class SettingsGroup(BaseSettings):
+    """The settings of one concern. A field's variable is its alias, or else its name after the group's prefix."""
+
     model_config = SettingsConfigDict(
         allow_inf_nan=False,
         env_prefix="VOUCH_",
@@ -32,11 +45,22 @@ class EngineSettings(BaseSettings):
         validate_default=True,
     )
 
-    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("vouch"))
-    database_url: SecretStr | None = None
-    database_connections: int = Field(12, ge=6, le=1000)
-    database_timeout: float = Field(60, ge=0.1, le=86_400)
 
+class DatabaseSettings(SettingsGroup, env_prefix="VOUCH_DATABASE_"):
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("vouch"), validation_alias="VOUCH_HOME")
+    url: SecretStr | None = None
+    connections: int = Field(12, ge=6, le=1000)
+    timeout: float = Field(60, ge=0.1, le=86_400)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        if os.path.isfile(home := home.expanduser().absolute()):  # noqa: PTH113 - it never raises
+            raise ValueError("This is a file. Name a folder.")
+        return home
+
+
+class SearchSettings(SettingsGroup):
     embedding_model: str | None = None
     """Unset means the one that made the index, and `DEFAULT_EMBEDDER` for a new index."""
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -44,21 +68,29 @@ class EngineSettings(BaseSettings):
     top_k: int = Field(6, ge=1, le=50)
     graph: bool = True
     layer: Literal["auto", Layer] = "auto"
-    global_tokens: int = Field(60_000, ge=10_000)
 
-    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
-    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=r"^https?://\S+$")
+    @field_validator("embedding_model", "rerank_model")
+    @classmethod
+    def _absolute_if_folder(cls, name: str | None) -> str | None:
+        return str(folder.resolve()) if name and (folder := Path(name).expanduser()).is_dir() else name
+
+
+class ClaudeSettings(SettingsGroup):
+    api_key: Token = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=r"^https?://\S+$")
     writer_model: str = "claude-sonnet-5-6"
     planner_model: str = "claude-haiku-5-5"
     model_timeout: float = Field(60, gt=0)
     citation_mode: Literal["native", "plain"] = "native"
 
+
+class AnswerSettings(SettingsGroup):
     rewrites: int = Field(1, ge=0, le=5)
     agent_tokens: int = Field(60_000, gt=0)
     agent_seconds: float = Field(45, gt=0)
     web_search: bool = False
+    global_tokens: int = Field(60_000, ge=10_000)
 
-    mask: Annotated[frozenset[Kind], NoDecode, BeforeValidator(split_commas)] = DEFAULT_KINDS
     review_mode: ReviewMode = "auto"
     # Above the caps in `confidence`, so that no setting delivers an unchecked or flawed answer as confident.
     deliver_confidence: float = Field(0.8, gt=0.7, le=1)
@@ -74,14 +106,16 @@ class EngineSettings(BaseSettings):
             )
         return self
 
-    @field_validator("home")
-    @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        if os.path.isfile(home := home.expanduser().absolute()):  # noqa: PTH113 - it never raises
-            raise ValueError("This is a file. Name a folder.")
-        return home
 
-    @field_validator("embedding_model", "rerank_model")
-    @classmethod
-    def _absolute_if_folder(cls, name: str | None) -> str | None:
-        return str(folder.resolve()) if name and (folder := Path(name).expanduser()).is_dir() else name
+class PrivacySettings(SettingsGroup):
+    mask: Annotated[frozenset[Kind], NoDecode, BeforeValidator(split_commas)] = DEFAULT_KINDS
+    retention_days: int | None = Field(None, ge=1, le=36_500)
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    database: DatabaseSettings
+    search: SearchSettings
+    claude: ClaudeSettings
+    answers: AnswerSettings
+    privacy: PrivacySettings

@@ -109,7 +109,7 @@ class AnswerWorkflow(Workflow):
         clear_cut = evidence.confidence >= confidence.DELIVER
         if plan.route == "chitchat" and not (clear_cut and not evidence.query.context):
             return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)
-        if plan.route == "web" and self.settings.web_search and not clear_cut:
+        if plan.route == "web" and self.settings.answers.web_search and not clear_cut:
             return SearchWeb(evidence=evidence)
         if evidence.communities:
             return Survey(evidence=evidence)
@@ -131,7 +131,7 @@ class AnswerWorkflow(Workflow):
                 inquiry.note("grade", grade.verdict)
                 if grade.verdict == "insufficient":
                     tried = [*found.tried, evidence.query.text]
-                    again = len(tried) <= self.settings.rewrites
+                    again = len(tried) <= self.settings.answers.rewrites
                     return Rewrite(evidence=evidence, tried=tried, missing=grade.missing) if again else GiveUp()
                 passages = [passage for n, passage in enumerate(passages, 1) if n in grade.useful] or passages
         return Write(evidence=evidence, brief=Brief(inquiry.question, passages, inquiry.history))
@@ -171,7 +171,7 @@ class AnswerWorkflow(Workflow):
     async def write(self, task: Write) -> Ground | Quote | GiveUp | StopEvent:
         inquiry, brief = self.inquiry, task.brief
         # Only what is likely to be delivered is shown before it has been checked.
-        likely = confidence.status_of(task.evidence.confidence, self.settings) == "answered"
+        likely = confidence.status_of(task.evidence.confidence, self.settings.answers) == "answered"
         on_text = inquiry.on_text if likely and not brief.problems else None
         try:
             claims = (
@@ -180,7 +180,7 @@ class AnswerWorkflow(Workflow):
         except ModelError as error:
             inquiry.failed("write", error)
             return Quote(evidence=task.evidence, lead="declined" if isinstance(error, Declined) else "unavailable")
-        inquiry.note("write", "again, more strictly" if brief.problems else self.settings.writer_model)
+        inquiry.note("write", "again, more strictly" if brief.problems else self.settings.claude.writer_model)
         if claims:
             return Ground(
                 attempt=task, claims=claims if brief.problems else keeping_findings(claims, brief.findings or [])
@@ -233,7 +233,7 @@ class AnswerWorkflow(Workflow):
                 with_web(draft, web, phrase("web", self.inquiry.question)),
                 min(chance, confidence.UNCHECKED),
             )
-        return self.finish(draft, confidence.status_of(chance, self.settings), chance)
+        return self.finish(draft, confidence.status_of(chance, self.settings.answers), chance)
 
     def finish(self, draft: Draft, status: Status, chance: float) -> StopEvent:
         return StopEvent(self.inquiry.conclude(draft, status, chance))

@@ -61,7 +61,7 @@ def postgres(tmp_path_factory):
         connection.execute("CREATE DATABASE migrated")
 
     async def migrate():
-        async with open_database(load_settings(database_url=make_conninfo(address, dbname="migrated"))):
+        async with open_database(load_settings(database_url=make_conninfo(address, dbname="migrated")).database):
             pass
 
     asyncio.run(migrate())

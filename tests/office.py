@@ -1,5 +1,6 @@
 """A small company's documents, asked about with Claude's help."""
 
+from bot.settings import load_settings
 from rag_engine.answer import Turn
 from tests.library import Library
 
@@ -13,8 +14,8 @@ EARLIER = [Turn(question=EASY, standalone=EASY, answer="Staff get 25 days. [1]")
 
 class Office(Library):
     def configure(self, **settings):
-        """Call this before the first question."""
-        self.services.engine.settings = self.services.engine.settings.model_copy(update=settings)
+        """Call this once, before the first question."""
+        self.services.engine.settings = load_settings(**settings)
 
 
 def steps(answer, name):

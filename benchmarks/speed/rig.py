@@ -20,8 +20,7 @@ import typer
 from psycopg.conninfo import make_conninfo
 
 from benchmarks.processes import VOUCH, environment
-from bot.settings import Settings
-from rag_engine.settings import DEFAULT_EMBEDDER
+from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 from rag_engine.store import cluster
 
 Data = Annotated[Path, typer.Argument(help="The folder that holds handbook/pages.")]
@@ -118,7 +117,7 @@ class Rig:
     async def prepare_peer(self) -> None:
         """Download its models, outside any timing."""
         if self.with_peer and not self._peer_setup:
-            defaults = {name: field.default for name, field in Settings.model_fields.items()}
+            defaults = {name: field.default for name, field in SearchSettings.model_fields.items()}
             setup = {name: defaults[name] for name in ("rerank_model", "rerank_candidates", "top_k")}
             dimensions = await self.job("vouch", "peer:download", DEFAULT_EMBEDDER, setup["rerank_model"])
             self._peer_setup = setup | {"embedder": DEFAULT_EMBEDDER, "dimensions": dimensions}

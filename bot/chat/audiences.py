@@ -4,7 +4,7 @@ import asyncio
 
 from bot.chat.requests import Conversation
 from bot.services import Services
-from bot.settings import is_listed
+from bot.settings.people import is_listed
 from rag_engine.audience import Identity, Viewer
 
 
@@ -50,11 +50,11 @@ async def is_member(services: Services, person: Identity, conversation: Conversa
 
 async def is_admin(services: Services, person: Identity, conversation: Conversation) -> bool:
     directory = services.platform(person.platform).directory
-    return is_listed(person, services.settings.admins) or (await directory.standing(person, conversation)).admin
+    return is_listed(person, services.settings.access.admins) or (await directory.standing(person, conversation)).admin
 
 
 async def may_publish(services: Services, person: Identity, conversation: Conversation) -> bool:
-    if services.settings.anyone_may_publish and await is_member(services, person, conversation):
+    if services.settings.access.anyone_may_publish and await is_member(services, person, conversation):
         return True
     return await is_admin(services, person, conversation)
 

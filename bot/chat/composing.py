@@ -38,8 +38,8 @@ async def compose(services: Services, entry: Entry, *, first: bool, late_by: flo
             card.text = phrases.REJECTED_BY_REVIEWER if record.review == "rejected" else card.text
         case _:
             card = _reply(services, entry, record, first=first, late_by=late_by)
-    if services.settings.disclaimer and card.sources:
-        card.notes.append(Note(text=services.settings.disclaimer))
+    if services.settings.answers.disclaimer and card.sources:
+        card.notes.append(Note(text=services.settings.answers.disclaimer))
     return card
 
 

@@ -7,7 +7,7 @@ from bot.services import Services
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.graph.extraction import Batch, extract, next_batch
-from rag_engine.models.claude import ModelError
+from rag_engine.models.claude_failures import ModelError
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)

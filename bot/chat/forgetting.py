@@ -106,7 +106,9 @@ class Retention:
 
 
 def _other_reviewer(settings: Settings, person: Identity) -> str | None:
-    names = settings.reviewers.union(*(channel.reviewers or () for channel in settings.channels.values()))
+    names = settings.reviews.reviewers.union(
+        *(channel.reviewers or () for channel in settings.reviews.channels.values())
+    )
     reviewers = map(Identity.from_setting, sorted(names))
     return next((one.id for one in reviewers if one.platform == person.platform and one.id != person.id), None)
 

@@ -87,7 +87,7 @@ async def _store(connection: Connection, services: Services, arrivals: list[_Arr
     rows = [
         {
             "key": key,
-            "request": _storable(request, services.settings.mask),
+            "request": _storable(request, services.settings.privacy.mask),
             "thread": request.conversation.key if isinstance(request, Question) and not request.tentative else None,
             "person": request.person.key,
         }

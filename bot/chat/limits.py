@@ -31,8 +31,8 @@ async def admit(exchange: Exchange) -> None:
         await connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [workspace])
         recent = await fetch_all(connection, _RECENT, {"key": exchange.key, "workspace": workspace})
         for counted, limit, phrase in (
-            ([row for row in recent if row["own"]], settings.user_questions_per_minute, phrases.TOO_FAST),
-            (recent, settings.workspace_questions_per_minute, phrases.TOO_BUSY),
+            ([row for row in recent if row["own"]], settings.limits.user_questions_per_minute, phrases.TOO_FAST),
+            (recent, settings.limits.workspace_questions_per_minute, phrases.TOO_BUSY),
         ):
             if limit and len(counted) >= limit:
                 raise VouchError(phrase.format(wait=describe_duration(float(counted[limit - 1]["expires_in"]))))
@@ -42,10 +42,10 @@ async def admit(exchange: Exchange) -> None:
 async def budget_notice(services: Services) -> str | None:
     """What to tell the asker if today's tokens are spent."""
     settings = services.settings
-    if not (settings.anthropic_api_key and settings.daily_tokens):
+    if not (settings.claude.api_key and settings.limits.daily_tokens):
         return None
     if not await services.db.one(
-        f"SELECT 1 FROM spending WHERE day = {_TODAY} AND tokens >= %s", [settings.daily_tokens]
+        f"SELECT 1 FROM spending WHERE day = {_TODAY} AND tokens >= %s", [settings.limits.daily_tokens]
     ):
         return None
     now = datetime.now(UTC)

@@ -59,10 +59,10 @@ WHERE status = 'not_found' AND asker IS NOT NULL AND NOT followed_up AND NOT out
 
 async def follow_changes(services: Services) -> None:
     settings = services.settings
-    given: dict[str, Any] = {"days": settings.correction_days}
+    given: dict[str, Any] = {"days": settings.notices.correction_days}
     await begin_due_versions(services.db)
     async with services.db.transaction() as connection:
-        if (await fetch_all(connection, _UNSETTLED, [settings.notice_delay, _LONGEST_WAIT]))[0]["busy"]:
+        if (await fetch_all(connection, _UNSETTLED, [settings.notices.notice_delay, _LONGEST_WAIT]))[0]["busy"]:
             return
         changes = await fetch_all(connection, "UPDATE changes SET handled = true WHERE NOT handled RETURNING *")
         if changes:

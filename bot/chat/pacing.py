@@ -23,7 +23,7 @@ async def lateness(services: Services, key: str) -> float | None:
     row = await services.db.one(
         "SELECT extract(epoch FROM now() - received_at) AS age FROM inbox WHERE key = %s", [key]
     )
-    return float(row["age"]) if row and row["age"] > services.settings.late_seconds else None
+    return float(row["age"]) if row and row["age"] > services.settings.limits.late_seconds else None
 
 
 async def wait_for_turn(db: Database, key: str, lane: str, gap: float) -> None:

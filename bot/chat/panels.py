@@ -9,7 +9,7 @@ from bot.chat.outbox import Address
 from bot.chat.platform import Undeliverable
 from bot.chat.requests import Conversation
 from bot.services import Services
-from bot.settings import ChannelSettings, is_listed
+from bot.settings.people import ChannelSettings, is_listed
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.settings import ReviewMode
 
@@ -29,11 +29,13 @@ class Panel:
 
 def panel_for(services: Services, place: Identity | None) -> Panel:
     settings = services.settings
-    named = (own for name, own in settings.channels.items() if place and Identity.from_setting(name).names(place))
+    named = (
+        own for name, own in settings.reviews.channels.items() if place and Identity.from_setting(name).names(place)
+    )
     own = next(named, ChannelSettings())
-    reviewers = settings.reviewers if own.reviewers is None else own.reviewers
-    channel = own.review_channel or settings.review_channel if reviewers else None
-    return Panel(reviewers, channel, own.review_mode or settings.review_mode, own.tags)
+    reviewers = settings.reviews.reviewers if own.reviewers is None else own.reviewers
+    channel = own.review_channel or settings.reviews.review_channel if reviewers else None
+    return Panel(reviewers, channel, own.review_mode or settings.answers.review_mode, own.tags)
 
 
 async def desks(

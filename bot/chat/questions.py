@@ -69,5 +69,5 @@ async def answer_question(exchange: Exchange, question: Question) -> None:
             connection, answer.id, address, {"limited": limited, "note": over_budget, "notice": question.notice}
         )
     if question.notice:
-        await asyncio.sleep(services.settings.notice_interval)  # Holds back the next one.
+        await asyncio.sleep(services.settings.notices.notice_interval)  # Holds back the next one.
     return None

@@ -24,7 +24,7 @@ async def render(services: Services, entry: Entry) -> Card:
         return _question_card(question, memo.get("note"))
     text = f"{verdict(question)}\n\n“{question.statement}” [1]"
     text += f"\n\n{summary(*await progress.score(question.quiz))}" if memo.get("last") else ""
-    notes = filter(None, (memo.get("note"), services.settings.disclaimer))
+    notes = filter(None, (memo.get("note"), services.settings.answers.disclaimer))
     return Card(text=text, sources=[question.citation], notes=[Note(text=note) for note in notes])
 
 

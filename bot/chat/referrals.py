@@ -130,7 +130,7 @@ async def rate(exchange: Exchange, reaction: Reaction) -> None:
 async def chase(services: Services) -> None:
     """Remind the reviewers once of a review that waits, and tell the asker when it lapses."""
     waiting = "state = 'open' AND referred_at < now() - %s * interval '1 hour'"
-    hours = services.settings.review_hours
+    hours = services.settings.reviews.review_hours
     async with services.db.transaction() as connection:
         lapsed = f"UPDATE reviews SET state = 'lapsed' WHERE {waiting} RETURNING answer_id"
         for row in await fetch_all(connection, lapsed, [hours]):

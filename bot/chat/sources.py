@@ -65,7 +65,7 @@ async def _add(exchange: Exchange, command: Command, target: str, *, company: bo
     kind: Kind
     if target.lower().startswith(("http://", "https://")):
         kind, location = "website", start_address(target)
-    elif target in services.settings.readers and await audiences.is_admin(
+    elif target in services.settings.sync.readers and await audiences.is_admin(
         services, command.person, command.conversation
     ):
         kind, location = "reader", target

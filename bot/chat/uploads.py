@@ -81,7 +81,9 @@ def _input(exchange: Exchange, item: Item) -> Input:
         case Link():
             return exchange.services.ingester.link(item.url, from_chat=True)
         case File():
-            return Input(item.name, lambda: exchange.platform.download(item, exchange.services.settings.max_file_bytes))
+            return Input(
+                item.name, lambda: exchange.platform.download(item, exchange.services.settings.files.max_file_bytes)
+            )
         case Pasted():
             title = item.title.strip() or shorten(item.text.strip().split("\n")[0].lstrip("# "), 60)
 

@@ -47,7 +47,7 @@ class Verdict:
 
 async def weigh(services: Services, record: Record, choice: Choice, text: str = "") -> Verdict:
     """Approving an answer whose evidence has changed asks the question again."""
-    text = mask(clean(text).strip(), services.settings.mask)
+    text = mask(clean(text).strip(), services.settings.privacy.mask)
     if choice == "revise" and not text:
         raise VouchError(phrases.EMPTY_REVISION)
     answer = record.answer

@@ -71,7 +71,7 @@ async def lapse_card(services: Services, viewer: Viewer, subject: UUID, key: str
 
 
 async def tell_of_lapses(services: Services) -> None:
-    await suspend_aged(services.db, services.settings.verified_days)
+    await suspend_aged(services.db, services.settings.answers.verified_days)
     for row in await services.db.all("SELECT * FROM verified WHERE NOT notified"):
         verified = Verified(**row)
         panel = panel_for(services, place := _place_of(verified))

@@ -73,7 +73,7 @@ async def work(services: Services) -> None:
         {queue: (handlers.get(queue, handle), at_once) for queue, at_once in CONCURRENCY.items()},
         chores=[
             lambda: schedule.queue_due(services.db, services.jobs),
-            forgetting.Retention(services.db, services.settings.retention_days),
+            forgetting.Retention(services.db, services.settings.privacy.retention_days),
             *(partial(_run_chore, chore, services) for chore in CHORES),
         ],
     )

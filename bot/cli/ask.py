@@ -9,6 +9,7 @@ from bot.chat.explain import explanation
 from bot.cli.conversation import TerminalConversation, ask_and_save
 from bot.cli.output import NO_DOCUMENTS, say, show_answer
 from bot.cli.runner import WRONG_CALL, Json, configured, exits_with, print_json, run
+from bot.results import AskResult, SearchResult
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
@@ -38,9 +39,9 @@ def ask(
         lambda services: ask_and_save(services, question, Viewer.everything(), as_of=moment, layer=layer), as_json
     )
     if as_json:
-        print_json(answer.public())
+        print_json(AskResult.of(answer).as_json())
         return
-    show_answer(answer, configured().disclaimer)
+    show_answer(answer, configured().answers.disclaimer)
     if why:
         say(f"\n{explanation(answer)}")
     if answer.status in ("caution", "needs_review"):
@@ -67,7 +68,7 @@ def search(
         lambda services: services.engine.search(query, Viewer.everything(), top_k, as_of=moment, layer=layer), as_json
     )
     if as_json:
-        print_json([hit.public() for hit in hits])
+        print_json([SearchResult.of(hit).model_dump() for hit in hits])
         return
     for hit in hits:
         say(f"{hit.score:.2f}  {hit.passage.label}", "bold cyan")

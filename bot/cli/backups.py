@@ -9,19 +9,19 @@ import typer
 
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import FAILED, Json, configured, exits_with, print_json, warn_of_misspelt_settings
-from bot.settings import Settings
-from rag_engine.store.backup import restore as restoring
-from rag_engine.store.backup import save
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store.backup.archive import Manifest
+from rag_engine.store.backup.restore import restore as restore_from
+from rag_engine.store.backup.save import back_up
 
 commands = typer.Typer()
-Transfer = Callable[[Settings, Path], Coroutine[Any, Any, tuple[Manifest, dict[str, int]]]]
+Transfer = Callable[[DatabaseSettings, Path], Coroutine[Any, Any, tuple[Manifest, dict[str, int]]]]
 
 
 @commands.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], as_json: Json = False) -> None:
     """Write everything in the database to one file. Vouch can keep running."""
-    _transfer(save.back_up, file, "Backed up to", as_json)
+    _transfer(back_up, file, "Backed up to", as_json)
 
 
 @commands.command()
@@ -29,7 +29,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file from `vouch backup`.", readable=False)], as_json: Json = False
 ) -> None:
     """Fill an empty database from a backup."""
-    _transfer(restoring.restore, file, "Restored from", as_json)
+    _transfer(restore_from, file, "Restored from", as_json)
 
 
 def _transfer(transfer: Transfer, file: Path, done: str, as_json: bool) -> None:
@@ -37,7 +37,7 @@ def _transfer(transfer: Transfer, file: Path, done: str, as_json: bool) -> None:
     warn_of_misspelt_settings()
     with exits_with(FAILED, as_json, settings), progress_bars() as progress:
         progress.add_task("Copying", total=None)
-        manifest, rows = asyncio.run(transfer(settings, file))
+        manifest, rows = asyncio.run(transfer(settings.database, file))
     if others := sorted(manifest.tables.keys() - rows.keys()):
         typer.echo(f"These tables are not Vouch's, and were not restored: {', '.join(others)}.", err=True)
     documents, total = rows["documents"], sum(rows.values())

@@ -109,7 +109,7 @@ class TerminalConversation:
         return None
 
     def show(self, answer: Answer) -> None:
-        show_answer(answer, self.services.settings.disclaimer)
+        show_answer(answer, self.services.settings.answers.disclaimer)
         self.latest = self.latest if answer.status == "chitchat" else answer
         self.draft = answer if answer.status in ("caution", "needs_review") else None
         if self.draft:

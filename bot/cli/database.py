@@ -15,7 +15,7 @@ commands.add_typer(db, name="db")
 def stop(as_json: Json = False) -> None:
     """Stop the local Postgres. The next command starts it again, and so does a server that is running."""
     with exits_with(FAILED, as_json):
-        stopped = cluster.stop(configured(as_json).home)
+        stopped = cluster.stop(configured(as_json).database.home)
     if as_json:
         print_json({"stopped": stopped})
     else:

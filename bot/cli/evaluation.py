@@ -100,7 +100,7 @@ async def scratch_services(settings: Settings) -> AsyncIterator[Services]:
 
 
 async def load_corpus(services: Services, documents: Sequence[Document]) -> None:
-    index = await serving_index(services.db, services.settings.embedding_model)
+    index = await serving_index(services.db, services.settings.search.embedding_model)
 
     async def analyse() -> None:
         # New tables have no statistics, and autovacuum would come only after the run.
@@ -112,7 +112,7 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
         number, document = numbered
         title, text = clean(document.title or ""), clean(document.text)
         content = Content(title, (Section((), text if text.strip() else title),))
-        await store(services.db, index, document.id, None, content, Placement(), graph=services.settings.graph)
+        await store(services.db, index, document.id, None, content, Placement(), graph=services.settings.search.graph)
         if number % _ANALYSE_EVERY == 0:
             await analyse()
 

@@ -17,7 +17,7 @@ from rag_engine.knowledge.graph.validity import Fact
 from rag_engine.knowledge.scope import Scope
 from rag_engine.language.dates import day_of, today
 from rag_engine.language.text import clean, shorten
-from rag_engine.models.claude import ModelError
+from rag_engine.models.claude_failures import ModelError
 
 commands = typer.Typer()
 _SHOWN = 20
@@ -79,7 +79,7 @@ def extract(
     with exits_with(WRONG_CALL, as_json):
         if stop and (yes or here):
             raise VouchError("--stop takes neither --yes nor --here.")
-        if not (stop or settings.anthropic_api_key):
+        if not (stop or settings.claude.api_key):
             raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY.")
     if stop:
         stopped = run(extracting.stop, as_json)
@@ -89,11 +89,14 @@ def extract(
         return await estimate(services.db), await extracting.is_running(services)
 
     left, running = run(look, as_json)
-    cost = (left.input_tokens * settings.planner_input_price + left.output_tokens * settings.planner_output_price) / 1e6
+    cost = (
+        left.input_tokens * settings.prices.planner_input_price
+        + left.output_tokens * settings.prices.planner_output_price
+    ) / 1e6
     tokens = {"input_tokens": left.input_tokens, "output_tokens": left.output_tokens}
     figures: dict[str, Any] = {"passages": left.passages, **tokens, "estimated_cost": round(cost, 4)}
     typer.echo(
-        f"Passages to read with {settings.planner_model}: {left.passages:,}. That is about "
+        f"Passages to read with {settings.claude.planner_model}: {left.passages:,}. That is about "
         f"{sum(tokens.values()):,} tokens, or {f'${cost:,.2f}' if cost >= 0.01 else 'under $0.01'}."
         if left.passages
         else "Every passage has been read.",

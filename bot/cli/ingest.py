@@ -12,6 +12,7 @@ from rich.markup import escape
 from bot.cli.conflicts import warn_of_conflicts
 from bot.cli.output import count_passages, progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
+from bot.results import IngestResult
 from bot.services import Services
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
@@ -48,7 +49,7 @@ def ingest(
         )
     receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
     if as_json:
-        print_json([receipt.public() for receipt in receipts])
+        print_json([IngestResult.of(receipt).model_dump() for receipt in receipts])
     else:
         _show_receipts(receipts)
     if any(receipt.status == "failed" for receipt in receipts):
@@ -65,7 +66,9 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
 
 async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
     inputs = services.ingester.from_terminal(targets)
-    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
+    await serving_index(
+        services.db, services.settings.search.embedding_model
+    )  # Its first use has its own progress display.
     with progress_bars() as progress:
         overall = progress.add_task("Documents", total=len(inputs))
 
@@ -93,7 +96,7 @@ async def ingest_all(
             try:
                 receipt = await ingest_one(item)
             except (VouchError, psycopg.OperationalError) as error:  # A document's own faults are in its receipt.
-                outage = outage or outages.explain(error, services.settings)
+                outage = outage or outages.explain(error, services.settings.database)
             else:
                 if receipt.reason == outages.DATABASE_FULL:
                     outage = receipt.reason

@@ -25,11 +25,11 @@ def reindex(
     """Move the index to another embedder. Search keeps working meanwhile, and a new run resumes a stopped one."""
 
     async def move(services: Services) -> tuple[str, int]:
-        name = services.settings.embedding_model or DEFAULT_EMBEDDER
+        name = services.settings.search.embedding_model or DEFAULT_EMBEDDER
         with progress_bars() as progress:
             bar = progress.add_task("Passages", total=None)
             embedded = await move_index(services.db, name, lambda n, of: progress.update(bar, completed=n, total=of))
-            if services.settings.graph:
+            if services.settings.search.graph:
                 await add_missing(services.db, lambda n, of: progress.update(bar, completed=n, total=of))
         return name, embedded
 

@@ -36,7 +36,7 @@ async def replay_all(services: Services, limit: int | None = None) -> dict[str, 
     with progress_bars() as progress:
         advance = partial(progress.advance, progress.add_task("Questions", total=len(records)))
         replays = await for_each(records, ask_again, advance)
-    return replay_report(replays, services.settings)
+    return replay_report(replays, services.settings.answers)
 
 
 def _show(figures: dict[str, Any]) -> None:

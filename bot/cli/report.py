@@ -51,8 +51,10 @@ async def gather(services: Services, days: int) -> tuple[Activity, Summary]:
     activity = await load_activity(services.db, Viewer.company(), datetime.combine(start, time.min, UTC))
     topics = []
     if unanswered := [one.question for one in activity.asked if one.unanswered and one.question]:
-        topics = await find_topics((await serving_index(services.db, settings.embedding_model)).embedder, unanswered)
-    prices = Prices(input=settings.input_price, output=settings.output_price)
+        topics = await find_topics(
+            (await serving_index(services.db, settings.search.embedding_model)).embedder, unanswered
+        )
+    prices = Prices(input=settings.prices.input_price, output=settings.prices.output_price)
     return activity, summarise(activity, start, today, prices, topics)
 
 

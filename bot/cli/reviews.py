@@ -10,6 +10,7 @@ from bot.chat.verdicts import Choice
 from bot.cli.conversation import review_here
 from bot.cli.output import say, show_answer
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
+from bot.results import AskResult
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
@@ -30,7 +31,7 @@ def list_(as_json: Json = False) -> None:
     """List the answers that wait for a decision."""
     records = run(lambda services: open_reviews(services.db, Viewer.everything()), as_json)
     if as_json:
-        print_json([record.answer.public() | {"question": record.answer.question} for record in records])
+        print_json([AskResult.of(one.answer).as_json() | {"question": one.answer.question} for one in records])
         return
     for record in records:
         say(f"{record.answer.id}  {record.answer.question}", "bold")
@@ -74,7 +75,8 @@ def _decide(
         readers, wording = audience and parse_audience(audience), question and checked_question(question)
     verdict, successor = run(lambda services: review_here(services, answer, choice, text, wording, readers), as_json)
     if as_json:
-        print_json({"id": str(answer), "status": verdict.state, "new_answer": successor and successor.public()})
+        new_answer = AskResult.of(successor).as_json() if successor else None
+        print_json({"id": str(answer), "status": verdict.state, "new_answer": new_answer})
         return
     say(phrases.EVIDENCE_CHANGED if verdict.stale else f"{verdict.state.capitalize()}.")
     if successor:

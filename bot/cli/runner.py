@@ -15,7 +15,7 @@ from dotenv import dotenv_values
 
 from bot.app import open_services
 from bot.services import Services
-from bot.settings import Settings, load_settings
+from bot.settings import Settings, load_settings, variables
 from rag_engine import outages
 from rag_engine.errors import VouchError
 
@@ -36,7 +36,7 @@ def exits_with(status: int, as_json: bool = False, settings: Settings | None = N
     except (VouchError, psycopg.OperationalError, OSError) as error:
         if isinstance(error, OSError) and not outages.is_disk_full(error):
             raise
-        message = outages.explain(error, settings)
+        message = outages.explain(error, settings.database if settings else None)
         typer.echo(message, err=True)
         if as_json:
             print_json({"error": message})
@@ -49,7 +49,7 @@ def configured(as_json: bool = False, **overrides: Any) -> Settings:
 
 
 def warn_of_misspelt_settings() -> None:
-    known = [f"VOUCH_{name.upper()}" for name in Settings.model_fields]
+    known = [name for name in variables() if name.startswith("VOUCH_")]
     for name in sorted({*os.environ, *dotenv_values(".env")} - set(known)):
         if name.startswith("VOUCH_") and (meant := get_close_matches(name, known, 1, 0.85)):
             typer.echo(f"{name} is not a setting, and is ignored. Did you mean {meant[0]}?", err=True)

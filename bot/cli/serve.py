@@ -38,7 +38,7 @@ def worker(
 def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
     settings = configured()
     warn_of_misspelt_settings()
-    log_to_stderr(settings.log_level, settings.log_format)
+    log_to_stderr(settings.monitoring.log_level, settings.monitoring.log_format)
 
     async def main() -> None:
         if task := asyncio.current_task():

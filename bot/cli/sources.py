@@ -123,7 +123,7 @@ def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP
 
 
 def _locate(target: str, settings: Settings) -> tuple[Kind, str]:
-    if target in settings.readers:
+    if target in settings.sync.readers:
         return "reader", target
     if re.match(r"(?i)[a-z][a-z0-9+.-]+://", target):
         return "website", start_address(target)
@@ -150,7 +150,9 @@ async def _named(services: Services, name: str) -> Source:
 
 @asynccontextmanager
 async def _progress(services: Services, source: Source) -> AsyncIterator[OnProgress]:
-    await serving_index(services.db, services.settings.embedding_model)  # Its first use has its own progress display.
+    await serving_index(
+        services.db, services.settings.search.embedding_model
+    )  # Its first use has its own progress display.
     with progress_bars() as progress:
         bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
         yield lambda done, total: progress.update(bar, completed=done, total=total)

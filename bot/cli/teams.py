@@ -26,7 +26,7 @@ def package(
     as_json: Json = False,
 ) -> None:
     """Write the app package to upload to Teams."""
-    bot = str(app_id) if app_id else configured(as_json).microsoft_app_id
+    bot = str(app_id) if app_id else configured(as_json).teams.app_id
     with exits_with(WRONG_CALL, as_json):
         if not bot:
             raise VouchError(

@@ -25,7 +25,7 @@ def list_(as_json: Json = False) -> None:
     """List verified answers, and for a suspended one what has changed."""
 
     async def load(services: Services) -> list[dict[str, Any]]:
-        await suspend_aged(services.db, services.settings.verified_days)
+        await suspend_aged(services.db, services.settings.answers.verified_days)
         shown = {"id", "question", "text", "citations", "state", "verified_by", "verified_at"}
         return [
             one.model_dump(mode="json", include=shown) | {"changes": await what_changed(services.db, one)}
@@ -69,7 +69,7 @@ def _change(name: str, action: str, text: str, as_json: bool) -> None:
         if not (found := await find_verified(services.db, Viewer.everything(), clean(name))):
             raise VouchError(f"There is no verified answer {name}. `vouch verified list` shows them.")
         async with services.db.transaction() as connection:
-            await change(connection, services, found, None, action, mask(clean(text), services.settings.mask))
+            await change(connection, services, found, None, action, mask(clean(text), services.settings.privacy.mask))
         return str(found.id)
 
     result = {"id": run(work, as_json), "state": "retired" if action == "retire" else "active"}

@@ -1,6 +1,7 @@
 """The key and both models, by each kind of call that Vouch makes. The calls hold none of the company's text."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -50,18 +51,19 @@ Probe = Callable[[Claude], Awaitable[str]]
 
 
 async def check(settings: Settings) -> AsyncIterator[Finding]:
-    if not (key := settings.anthropic_api_key):
+    if not (key := settings.claude.api_key):
         for name in ("claude-writer", "claude-planner"):
             yield Finding(name, "skipped", "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting.")
         return
     of_writer: dict[str, Probe] = {"writer": _writer, "streaming": _streaming}
-    of_writer |= {"web": _web} if settings.web_search else {}
-    of_planner: dict[str, Probe] = {"planner": _planner, "checker": _checker, "schemas": _schemas, "tools": _tools}
-    claude = Claude(settings, key.get_secret_value())
+    of_writer |= {"web": _web} if settings.answers.web_search else {}
+    of_planner: dict[str, Probe] = {"planner": _planner, "checker": _checker, "schemas": _schemas}
+    of_planner["tools"] = partial(_tools, settings)
+    claude = Claude(settings.claude, key.get_secret_value())
     try:
-        async for finding in _try(claude, settings.writer_model, "VOUCH_WRITER_MODEL", of_writer):
+        async for finding in _try(claude, settings.claude.writer_model, "VOUCH_WRITER_MODEL", of_writer):
             yield finding
-        async for finding in _try(claude, settings.planner_model, "VOUCH_PLANNER_MODEL", of_planner):
+        async for finding in _try(claude, settings.claude.planner_model, "VOUCH_PLANNER_MODEL", of_planner):
             yield finding
     finally:
         await claude.close()
@@ -123,9 +125,9 @@ async def _schemas(claude: Claude) -> str:
     return f"kept to the schemas of the {', '.join(_SCHEMAS)}"
 
 
-async def _tools(claude: Claude) -> str:
+async def _tools(settings: Settings, claude: Claude) -> str:
     """Two rounds, because the second sends back the model's own turn with its thinking."""
-    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(toolbox(claude.settings))}
+    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(toolbox(settings))}
     messages: list[Any] = [{"role": "user", "content": as_data({"question": _QUESTION, "passages": []})}]
     message = await claude.think(Usage(), messages=messages, **fixed)
     calls = [block for block in message.content if block.type == "tool_use"]

@@ -3,24 +3,24 @@
 import psycopg
 
 from bot.doctor.finding import Finding
-from bot.settings import Settings
 from rag_engine.errors import VouchError
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store import migrate
 from rag_engine.store.direct import SCHEMA, Direct, connect
 
 _SOUND_VACUUM = (0, 8, 4)
 
 
-async def check(settings: Settings) -> tuple[list[Finding], str | None]:
+async def check(settings: DatabaseSettings) -> tuple[list[Finding], str | None]:
     """The findings, and the embedder of the index if there is one."""
     pgvector = Finding("pgvector", "skipped", "It needs the database.")
     try:
         async with await connect(settings) as connection:
-            pgvector = await _pgvector(connection, local=not settings.database_url)
+            pgvector = await _pgvector(connection, local=not settings.url)
             if pgvector.status == "failed":
                 return [Finding("database", "skipped", "It answers, but the rest needs pgvector."), pgvector], None
-            state, embedder = await _try_out(connection, settings.database_timeout)
-            where = "from VOUCH_DATABASE_URL" if settings.database_url else f"in {settings.home}"
+            state, embedder = await _try_out(connection, settings.timeout)
+            where = "from VOUCH_DATABASE_URL" if settings.url else f"in {settings.home}"
             detail = f"Postgres {connection.info.server_version // 10_000} {where}. {state}"
             return [Finding("database", "ok", detail), pgvector], embedder
     except VouchError as error:

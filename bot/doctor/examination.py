@@ -8,14 +8,14 @@ from bot.settings import Settings
 
 
 async def examine(settings: Settings, report: Callable[[Finding], None]) -> None:
-    findings, indexed_with = await database.check(settings)
+    findings, indexed_with = await database.check(settings.database)
     for finding in findings:
         report(finding)
     for check in (
-        models.check(settings, indexed_with),
+        models.check(settings.search, indexed_with),
         claude.check(settings),
-        slack.check(settings),
-        teams.check(settings),
+        slack.check(settings.slack),
+        teams.check(settings.teams),
     ):
         async for finding in check:
             report(finding)

@@ -4,16 +4,15 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from bot.doctor.finding import Finding
-from bot.settings import Settings
 from rag_engine.errors import VouchError
 from rag_engine.models.files import NEW_IMAGE, Kind, can_convert, exported
 from rag_engine.models.runtime import Damaged, RunFailed, Runtime
-from rag_engine.settings import DEFAULT_EMBEDDER
+from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 
 _TEXT = "The office opens at nine."
 
 
-async def check(settings: Settings, indexed_with: str | None) -> AsyncIterator[Finding]:
+async def check(settings: SearchSettings, indexed_with: str | None) -> AsyncIterator[Finding]:
     wanted = settings.embedding_model or indexed_with or DEFAULT_EMBEDDER
     if indexed_with in (None, wanted):
         yield await _try_out("embedder", wanted)

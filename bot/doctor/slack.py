@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.doctor.finding import Finding
-from bot.settings import Settings
+from bot.settings.platforms import SlackSettings
 
 # Those of manifest.yml, which an installed Vouch does not have. A test keeps the two the same.
 SCOPES = frozenset(
@@ -22,13 +22,13 @@ _UNREACHABLE = "Check the network and SLACK_API_URL. If Slack is down, try again
 _FAILURES = (SlackApiError, aiohttp.ClientError, TimeoutError)
 
 
-async def check(settings: Settings) -> AsyncIterator[Finding]:
-    if not (token := settings.slack_bot_token):
+async def check(settings: SlackSettings) -> AsyncIterator[Finding]:
+    if not (token := settings.bot_token):
         for name in ("slack-token", "slack-scopes", "slack-events"):
             yield Finding(name, "skipped", "SLACK_BOT_TOKEN is not set.")
         return
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
-        client = AsyncWebClient(token.get_secret_value(), settings.slack_api_url, session=session, retry_handlers=[])
+        client = AsyncWebClient(token.get_secret_value(), settings.api_url, session=session, retry_handlers=[])
         finding, granted = await _token(client)
         yield finding
         yield _scopes(granted) if finding.status == "ok" else Finding("slack-scopes", "skipped", "It needs the token.")
@@ -55,14 +55,14 @@ def _scopes(granted: str | None) -> Finding:
     return Finding("slack-scopes", "ok", f"The app has all {len(SCOPES)} scopes of manifest.yml.")
 
 
-async def _events(client: AsyncWebClient, settings: Settings) -> Finding:
-    if token := settings.slack_app_token:
+async def _events(client: AsyncWebClient, settings: SlackSettings) -> Finding:
+    if token := settings.app_token:
         try:
             await client.apps_connections_open(app_token=token.get_secret_value())
         except _FAILURES as error:
             return _failure("slack-events", "SLACK_APP_TOKEN", _APP_TOKEN, error)
         return Finding("slack-events", "ok", "Slack accepts SLACK_APP_TOKEN for Socket Mode.")
-    if settings.slack_signing_secret:
+    if settings.signing_secret:
         return Finding("slack-events", "skipped", "Only a request from Slack can test SLACK_SIGNING_SECRET.")
     fix = "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
     return Finding("slack-events", "failed", "Slack has no way to reach Vouch.", fix)

@@ -5,16 +5,16 @@ from collections.abc import AsyncIterator
 import aiohttp
 
 from bot.doctor.finding import Finding
-from bot.settings import Settings
+from bot.settings.platforms import TeamsSettings
 from bot.teams.connector import BadCredentials, sign_in
 from bot.teams.keys import Verifier
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import RetryLater
 
 
-async def check(settings: Settings) -> AsyncIterator[Finding]:
-    if not settings.microsoft_app_id:
-        why = "Development mode has no credentials." if settings.teams_development else "MICROSOFT_APP_ID is not set."
+async def check(settings: TeamsSettings) -> AsyncIterator[Finding]:
+    if not settings.app_id:
+        why = "Development mode has no credentials." if settings.development else "MICROSOFT_APP_ID is not set."
         for name in ("teams-sign-in", "teams-keys"):
             yield Finding(name, "skipped", why)
         return
@@ -27,9 +27,9 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding("teams-keys", "failed", detail, "Check the network and MICROSOFT_OPENID_METADATA_URL.")
 
 
-async def _sign_in(settings: Settings, session: aiohttp.ClientSession) -> Finding:
+async def _sign_in(settings: TeamsSettings, session: aiohttp.ClientSession) -> Finding:
     try:
-        await sign_in(settings, session, settings.microsoft_token_issuer)
+        await sign_in(settings, session, settings.token_issuer)
     except BadCredentials as error:
         return Finding.of("teams-sign-in", VouchError(str(error)))
     except RetryLater as error:

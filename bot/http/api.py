@@ -78,18 +78,18 @@ class Api:
         hits = await self.services.engine.search(
             body.query, Viewer.company(), body.top_k, as_of=as_of, layer=body.layer
         )
-        return [hit.public() for hit in hits]
+        return [SearchResult.of(hit).model_dump() for hit in hits]
 
     async def ask(self, body: AskBody) -> Any:
         as_of = end_of(body.as_of) if body.as_of else None
         answer = await self.services.ask_and_save(body.question, Viewer.company(), as_of=as_of, layer=body.layer)
-        return answer.public()
+        return AskResult.of(answer).as_json()
 
     def _guarded(
         self, model: type[Body], handle: Callable[[Body], Awaitable[Any]]
     ) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def respond(request: web.Request) -> web.Response:
-            if not (token := self.services.settings.api_token):
+            if not (token := self.services.settings.api.token):
                 return _error(404, "The API is off. Set VOUCH_API_TOKEN to turn it on.")
             scheme, _, given = request.headers.get("Authorization", "").partition(" ")
             expected = token.get_secret_value().encode()

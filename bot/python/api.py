@@ -42,11 +42,13 @@ async def aingest(
     )
 
     async def add(services: Services) -> list[Receipt]:
-        await serving_index(services.db, services.settings.embedding_model)  # A wrong setting fails the whole call.
+        await serving_index(
+            services.db, services.settings.search.embedding_model
+        )  # A wrong setting fails the whole call.
         inputs = services.ingester.from_terminal(names)
         return await ingest_all(services, inputs, lambda item: services.ingester.ingest(item, placement))
 
-    return [IngestResult(**receipt.public()) for receipt in await in_background(add)]
+    return [IngestResult.of(receipt) for receipt in await in_background(add)]
 
 
 async def asearch(
@@ -63,7 +65,7 @@ async def asearch(
         raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
     viewer, options = _viewer(everything), _options(as_of, layer)
     hits = await in_background(lambda services: services.engine.search(query, viewer, top_k, **options))
-    return [SearchResult(**hit.public()) for hit in hits]
+    return [SearchResult.of(hit) for hit in hits]
 
 
 async def aask(
@@ -73,7 +75,7 @@ async def aask(
     checked_question(question)
     viewer, options = _viewer(everything), _options(as_of, layer)
     answer = await in_background(lambda services: services.ask_and_save(question, viewer, **options))
-    return AskResult(**answer.public())
+    return AskResult.of(answer)
 
 
 ingest = blocking(aingest)

@@ -16,7 +16,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot.chat import inbox
 from bot.services import Services
-from bot.settings import Settings
+from bot.settings.platforms import SlackSettings
 from bot.slack.api import Api, BadToken, Refused
 from bot.slack.installation import Installation
 from bot.slack.listeners import Listeners
@@ -29,9 +29,9 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def connect(settings: Settings, token: str, db: Database) -> AsyncIterator[SlackPlatform]:
+async def connect(settings: SlackSettings, token: str, db: Database) -> AsyncIterator[SlackPlatform]:
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15), trust_env=True) as session:
-        api = Api(token, settings.slack_api_url, session)
+        api = Api(token, settings.api_url, session)
         me = await _check(api, "SLACK_BOT_TOKEN", "auth.test")
         home = Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me.get("bot_id"))
         yield SlackPlatform(api, home, db)
@@ -39,7 +39,7 @@ async def connect(settings: Settings, token: str, db: Database) -> AsyncIterator
 
 @asynccontextmanager
 async def listen(services: Services, slack: SlackPlatform, server: web.Application) -> AsyncIterator[None]:
-    secret, app_token = services.settings.slack_signing_secret, services.settings.slack_app_token
+    secret, app_token = services.settings.slack.signing_secret, services.settings.slack.app_token
     if not secret and not app_token:
         raise VouchError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
     bolt = _bolt(services, slack, secret.get_secret_value() if secret else None)

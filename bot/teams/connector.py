@@ -16,7 +16,7 @@ import aiohttp
 from yarl import URL
 
 from bot.chat.platform import Undeliverable
-from bot.settings import Settings
+from bot.settings.platforms import TeamsSettings
 from bot.teams import development
 from bot.teams.records import Records
 from rag_engine.expiring import Expiring
@@ -44,10 +44,10 @@ class BadCredentials(RetryLater):
 
 
 class Connector:
-    def __init__(self, settings: Settings, session: aiohttp.ClientSession, records: Records) -> None:
+    def __init__(self, settings: TeamsSettings, session: aiohttp.ClientSession, records: Records) -> None:
         self.settings, self.session, self.records = settings, session, records
         self._tokens = Expiring[str](TOKEN_SECONDS)
-        self.bot = {"id": f"28:{settings.microsoft_app_id or development.TENANT}"}
+        self.bot = {"id": f"28:{settings.app_id or development.TENANT}"}
 
     async def call(self, place: str, method: str, *path: str, body: Any = None, **query: str) -> dict[str, Any]:
         """Call `/v3/PATH` at the service that Teams named for this place. The bearer can go nowhere else."""
@@ -55,7 +55,7 @@ class Connector:
         route = "/".join(quote(piece, safe="") for piece in path)
         url = URL(f"{str(URL(known.service_url)).rstrip('/')}/v3/{route}", encoded=True)
         headers = {"Content-Type": "application/json; charset=utf-8"}
-        if not self.settings.teams_development:
+        if not self.settings.development:
             headers["Authorization"] = f"Bearer {await self.token()}"
         # Escaped, text outside ASCII would count six times against the size limit.
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
@@ -70,7 +70,7 @@ class Connector:
         return reply
 
     async def token(self) -> str:
-        resource = self.settings.microsoft_token_issuer
+        resource = self.settings.token_issuer
         try:
             return await self._tokens.get("", lambda: sign_in(self.settings, self.session, resource))
         except BadCredentials as error:
@@ -78,15 +78,15 @@ class Connector:
             raise
 
 
-async def sign_in(settings: Settings, session: aiohttp.ClientSession, resource: str) -> str:
-    password = settings.microsoft_app_password
+async def sign_in(settings: TeamsSettings, session: aiohttp.ClientSession, resource: str) -> str:
+    password = settings.app_password
     form = {
         "grant_type": "client_credentials",
-        "client_id": settings.microsoft_app_id,
+        "client_id": settings.app_id,
         "client_secret": password and password.get_secret_value(),
         "scope": f"{resource}/.default",
     }
-    url = URL(settings.microsoft_login_url) / str(settings.microsoft_app_tenant_id) / "oauth2/v2.0/token"
+    url = URL(settings.login_url) / str(settings.app_tenant_id) / "oauth2/v2.0/token"
     status, reply = await request(session, "POST", url, data=form)
     if "access_token" not in reply:
         raise BadCredentials(

@@ -115,7 +115,7 @@ class TeamsDirectory:
             listed = await self._connector.call(place.id, "GET", "teams", team, "conversations")
             channels = map(Reference.model_validate, listed.get("conversations") or [])
             # A local client need not give types, and has no outsiders to keep anything from.
-            untyped = "standard" if self._connector.settings.teams_development else None
+            untyped = "standard" if self._connector.settings.development else None
             return {channel.id: channel.type.lower() or untyped for channel in channels}
 
         return (await self._channels.get(team, lambda: _or_unknown(look_up())) or {}).get(place.id)
@@ -145,7 +145,7 @@ class TeamsDirectory:
     def _is_inside(self, account: Account) -> bool:
         """Guests and anonymous people carry our tenant's id too, so the role has to say that they are neither."""
         role = account.user_role.lower()
-        if self._connector.settings.teams_development:
+        if self._connector.settings.development:
             return role in ("user", "")
         invited = "#ext#" in account.user_principal_name.lower()
         return role == "user" and account.tenant_id.lower() == self._records.tenant and not invited

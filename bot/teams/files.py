@@ -4,7 +4,7 @@ import aiohttp
 from yarl import URL
 
 from bot.chat.requests import File
-from bot.settings import Settings
+from bot.settings.platforms import TeamsSettings
 from bot.teams.development import is_local_url
 from ingestion.content import RawDocument
 from ingestion.sources.limits import read_within
@@ -16,7 +16,7 @@ _ONEDRIVE = (".sharepoint.com", ".sharepoint.us", ".sharepoint-mil.us", ".sharep
 _ELSEWHERE = "It is not in OneDrive or SharePoint, or they asked Vouch to sign in. Upload the file itself."
 
 
-async def download(session: aiohttp.ClientSession, settings: Settings, file: File, max_bytes: int) -> RawDocument:
+async def download(session: aiohttp.ClientSession, settings: TeamsSettings, file: File, max_bytes: int) -> RawDocument:
     try:
         address = URL(file.handle, encoded=True)
         for _ in range(_REDIRECTS):
@@ -43,10 +43,10 @@ async def _read(reply: aiohttp.ClientResponse, name: str, max_bytes: int) -> byt
     return await read_within(reply, name, max_bytes)
 
 
-def _is_onedrive(address: URL, settings: Settings) -> bool:
+def _is_onedrive(address: URL, settings: TeamsSettings) -> bool:
     """A sender's client writes the address, so it must not lead Vouch into the company's network."""
-    if settings.teams_development:
+    if settings.development:
         return is_local_url(str(address))
     if address.scheme == "https" and (address.host or "").endswith(_ONEDRIVE):
         return True
-    return address.origin() == URL(settings.microsoft_login_url).origin() and is_local_url(str(address))
+    return address.origin() == URL(settings.login_url).origin() and is_local_url(str(address))

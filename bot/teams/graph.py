@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 5
 class Graph:
     def __init__(self, connector: Connector) -> None:
         self._connector, self._settings = connector, connector.settings
-        self._base = URL(self._settings.microsoft_graph_url)
+        self._base = URL(self._settings.graph_url)
         self._tokens = Expiring[str](TOKEN_SECONDS)
 
     async def team_is_public(self, channel: Place) -> bool:
@@ -45,7 +45,7 @@ class Graph:
 
     async def _read(self, channel: Place, permission: str, effect: str, *path: str) -> list[dict[str, Any]]:
         """Every page of `/teams/GROUP/PATH` for the channel's team, or none."""
-        if self._settings.teams_development or not channel.team:
+        if self._settings.development or not channel.team:
             return []
         try:
             team = await self._connector.call(channel.id, "GET", "teams", channel.team)

@@ -7,7 +7,7 @@ from typing import Any
 import aiohttp
 import jwt
 
-from bot.settings import Settings
+from bot.settings.platforms import TeamsSettings
 from rag_engine.expiring import Expiring
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Vouched:
 
 
 class Verifier:
-    def __init__(self, settings: Settings, session: aiohttp.ClientSession) -> None:
+    def __init__(self, settings: TeamsSettings, session: aiohttp.ClientSession) -> None:
         self._settings, self._session = settings, session
         self._keys: dict[str, dict[str, Any]] = {}
         self._regular, self._early = Expiring[bool](_REFRESH), Expiring[bool](_EARLY_REFRESH)
@@ -45,8 +45,8 @@ class Verifier:
                 token,
                 jwt.PyJWK(key, "RS256"),
                 algorithms=["RS256"],
-                audience=self._settings.microsoft_app_id,
-                issuer=self._settings.microsoft_token_issuer,
+                audience=self._settings.app_id,
+                issuer=self._settings.token_issuer,
                 leeway=_LEEWAY,
                 options={"require": ["exp", "serviceurl"]},
             )
@@ -65,7 +65,7 @@ class Verifier:
     async def fetch_keys(self) -> bool:
         """The keys that we have stay in use if this fails."""
         try:
-            metadata = await self._json(self._settings.microsoft_openid_metadata_url)
+            metadata = await self._json(self._settings.openid_metadata_url)
             self._keys = {key["kid"]: key for key in (await self._json(metadata["jwks_uri"]))["keys"]}
         except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
             log.warning("No signing keys came from MICROSOFT_OPENID_METADATA_URL (%s)", type(error).__name__)

@@ -12,7 +12,7 @@ import aiohttp
 from bot.chat.cards import Card
 from bot.chat.platform import Deleted, Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
-from bot.settings import Settings
+from bot.settings.platforms import TeamsSettings
 from bot.teams import development, files, messages, personal, streams
 from bot.teams.connector import BadCredentials, Connector, Refused
 from bot.teams.directory import TeamsDirectory
@@ -29,13 +29,13 @@ _EYES = "1f440_eyes"
 
 
 @asynccontextmanager
-async def connect(settings: Settings, db: Database) -> AsyncIterator["TeamsPlatform"]:
-    timeout, proxied = aiohttp.ClientTimeout(total=15), not settings.teams_development
+async def connect(settings: TeamsSettings, db: Database) -> AsyncIterator["TeamsPlatform"]:
+    timeout, proxied = aiohttp.ClientTimeout(total=15), not settings.development
     async with aiohttp.ClientSession(
         timeout=timeout, trust_env=proxied, cookie_jar=aiohttp.DummyCookieJar()
     ) as session:
-        connector = Connector(settings, session, Records(db, settings.microsoft_app_tenant_id or development.TENANT))
-        if settings.teams_development:
+        connector = Connector(settings, session, Records(db, settings.app_tenant_id or development.TENANT))
+        if settings.development:
             log.warning("Teams is in development mode: any program on this machine can ask as anyone")
         else:
             try:

@@ -38,7 +38,7 @@ class Endpoint:
     def __init__(self, services: Services, teams: TeamsPlatform) -> None:
         self._services, self._records = services, Records(services.db, teams.records.tenant)
         self._remembered = Expiring[None](_REMEMBER_SECONDS)
-        self._verifier = Verifier(services.settings, teams.connector.session)
+        self._verifier = Verifier(services.settings.teams, teams.connector.session)
         anonymous = BotFrameworkAuthenticationFactory.create(
             credential_factory=PasswordServiceClientCredentialFactory()
         )
@@ -77,7 +77,7 @@ class Endpoint:
         return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
 
     async def _authenticate(self, request: web.Request) -> Vouched | None:
-        if not self._services.settings.teams_development:
+        if not self._services.settings.teams.development:
             return await self._verifier.verify(request.headers.get("Authorization", ""))
         if not development.is_local_request(request):
             raise Unauthenticated("development mode takes only direct requests from this machine")

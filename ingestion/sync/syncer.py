@@ -88,12 +88,12 @@ class Syncer:
         if source.kind == "reader":
             if source.location not in self.readers:
                 raise VouchError(f"VOUCH_READERS names no reader {source.location}. Set it wherever Vouch runs.")
-            return list_reader(source.location, self.readers[source.location], settings.max_file_bytes)
+            return list_reader(source.location, self.readers[source.location], settings.files.max_file_bytes)
         # Imported late, so that other commands do not wait for aiohttp.
         from ingestion.sync.visitor import Visitor
         from ingestion.sync.website import Crawl
 
-        visitor = Visitor(settings, from_chat=source.owner is not None)
+        visitor = Visitor(settings.files, from_chat=source.owner is not None)
         return Crawl(visitor, source.location, known, source.page_limit or self.page_limit).listing()
 
 

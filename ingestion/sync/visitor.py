@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from protego import Protego
 from yarl import URL
 
-from ingestion.settings import IngestionSettings
+from ingestion.settings import FileSettings
 from ingestion.sources import signin, url
 from ingestion.sources.credentials import without_credentials
 from ingestion.sync.listing import Memo
@@ -19,7 +19,7 @@ _ROBOTS_BYTES = 500 * 1024  # As much as RFC 9309 requires.
 
 @dataclass
 class Visitor:
-    settings: IngestionSettings
+    settings: FileSettings
     from_chat: bool
     _rules: dict[URL, Protego] = field(default_factory=dict)
     _last_visit: float = 0

@@ -33,7 +33,7 @@ async def answer_about_changes(inquiry: Inquiry, claude: Claude | None) -> Answe
     draft.evidence = frozenset(one.document.id for one in found)
     # It tells of history, which no later version makes wrong. Dated, it is neither reused nor corrected.
     inquiry.scope, inquiry.lead = replace(inquiry.scope, as_of=inquiry.scope.as_of or datetime.now(UTC)), ""
-    return inquiry.conclude(draft, status_of(_CONFIDENCE, inquiry.settings), _CONFIDENCE)
+    return inquiry.conclude(draft, status_of(_CONFIDENCE, inquiry.settings.answers), _CONFIDENCE)
 
 
 async def _written(inquiry: Inquiry, claude: Claude, found: list[Comparison]) -> Draft | None:
@@ -51,7 +51,7 @@ async def _written(inquiry: Inquiry, claude: Claude, found: list[Comparison]) ->
     claims = await inquiry.attempt("write", write(claude, inquiry.usage, brief))
     if not claims or {passage.version_id for passage in cited_passages(claims)} != offered:
         return None
-    inquiry.note("write", inquiry.settings.writer_model)
+    inquiry.note("write", inquiry.settings.claude.writer_model)
     if await find_flaws(inquiry, claude, claims) != []:
         return None
     draft = assemble(claims)

@@ -10,7 +10,7 @@ from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.search import Results
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import AnswerSettings
 
 DELIVER, USABLE = 0.8, 0.15
 """Evidence from which grading is skipped, and below which nothing is quoted. The settings decide an answer's status."""
@@ -119,7 +119,7 @@ def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:
     return bool(wanted and not wanted.search(text))
 
 
-def status_of(confidence: float, settings: EngineSettings) -> Status:
+def status_of(confidence: float, settings: AnswerSettings) -> Status:
     mode = settings.review_mode
     if mode == "strict":
         return "needs_review"

@@ -63,7 +63,7 @@ class Inquiry:
         """The question with its date, once the date has left the query."""
         self.lead = phrase("as_of", self.question).format(day=day_of(self.scope.as_of)) if self.scope.as_of else ""
         """Tells the reader which day's documents the answer is from."""
-        self.layer = layer_for(self.question, self.settings.layer)
+        self.layer = layer_for(self.question, self.settings.search.layer)
         self.declined = False
         """Whether Claude has declined any call about this question."""
         self._started = self._noted = time.monotonic()
@@ -71,15 +71,15 @@ class Inquiry:
     async def gather(self, query: Query, tags: Mapping[str, str] | None = None, layer: Layer | None = None) -> Evidence:
         """Search as this inquiry's viewer. Nothing that a model says can widen that."""
         scope = replace(self.scope, tags={**(tags or {}), **self.scope.tags})
-        guessed, layer = not layer and self.settings.layer == "auto", layer or self.layer
-        results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.top_k, layer)
+        guessed, layer = not layer and self.settings.search.layer == "auto", layer or self.layer
+        results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.search.top_k, layer)
         for failed in results.failed:
             self.note("search", f"without the {failed} layer, which failed")
         # One passage has no themes, and is better read than listed.
         alone = guessed and layer == "global" and results.communities and len(results.hits) == 1
         if alone and (read := await self.gather(query, tags, "local")).confidence >= USABLE:
             return read
-        passages = self.dated([hit.passage for hit in results.hits[: self.settings.top_k]])
+        passages = self.dated([hit.passage for hit in results.hits[: self.settings.search.top_k]])
         evidence = Evidence(query, tags or {}, passages, excerpts, evidence_confidence(results, excerpts))
         if layer == "global" and results.communities:  # It rests on a sample, so it is never clear-cut.
             evidence = replace(evidence, confidence=UNCHECKED, communities=results.communities)

@@ -43,12 +43,12 @@ async def survey(inquiry: Inquiry, claude: Claude, evidence: Evidence) -> Memory
 
     async def read(passages: list[Passage]) -> None:
         brief = Brief(question, inquiry.showing(passages), sample=True)
-        call = write(claude, inquiry.usage, brief, model=inquiry.settings.planner_model)
+        call = write(claude, inquiry.usage, brief, model=inquiry.settings.claude.planner_model)
         if (claims := await inquiry.attempt("survey", call)) and cited_passages(claims):
             memory.findings.append(claims)
         memory.lookups.append((passages, evidence.confidence))
 
-    groups = within_budget(evidence.communities, inquiry.settings.global_tokens)
+    groups = within_budget(evidence.communities, inquiry.settings.answers.global_tokens)
     await asyncio.gather(*(read(inquiry.dated(group)) for group in groups))
     inquiry.note("survey", f"communities: {len(groups)}, passages: {sum(map(len, groups))}")
     return memory

@@ -32,7 +32,7 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude) -> tuple[Plan | None
     if plan.standalone != inquiry.question:
         inquiry.query = Query(plan.standalone)
     searched = inquiry.layer
-    if inquiry.settings.layer == "auto":
+    if inquiry.settings.search.layer == "auto":
         inquiry.layer = plan.layer
     tags = {wanted.key: wanted.value for wanted in plan.filters}
     if tags and (filtered := await inquiry.gather(inquiry.query, tags)).confidence >= USABLE:
@@ -61,7 +61,7 @@ async def _plan(inquiry: Inquiry, claude: Claude) -> Plan | None:
     inquiry.shown.update(*(turn.evidence for turn in inquiry.history))
     tags = await readable_tags(inquiry.db, inquiry.scope.viewer)
     plan = await inquiry.attempt("plan", make_plan(claude, inquiry.usage, inquiry.question, inquiry.history, tags))
-    if plan and inquiry.settings.citation_mode == "plain":
+    if plan and inquiry.settings.claude.citation_mode == "plain":
         plan.reply = ""  # Nothing checks it, and a weak model makes up an answer there.
     if plan:
         inquiry.note("plan", f"{plan.route}, {plan.complexity}, {plan.layer}")

@@ -17,7 +17,7 @@ async def verified_answer(inquiry: Inquiry) -> Answer | None:
     # A follow-up that still leans on its history is not the question that anyone verified.
     if not inquiry.reuse or inquiry.scope.as_of or inquiry.query.context:
         return None
-    known = await reusable(inquiry.db, inquiry.scope.viewer, inquiry.scope.tags, inquiry.settings.verified_days)
+    known = await reusable(inquiry.db, inquiry.scope.viewer, inquiry.scope.tags, inquiry.settings.answers.verified_days)
     # "Last June" is another month each year, and neither is today.
     asked = _day_in(inquiry.query.text, today())
     known = [verified for verified in known if _day_in(verified.question, day_of(verified.verified_at)) == asked]

@@ -15,7 +15,7 @@ from rag_engine.knowledge.evidence import Documents
 from rag_engine.language.figures import currencies_in, numbers_in, spelled_numbers_in
 from rag_engine.language.phrases import phrase
 from rag_engine.language.terms import terms
-from rag_engine.settings import EngineSettings, ReviewMode
+from rag_engine.settings import AnswerSettings, ReviewMode
 from rag_engine.store.database import Database
 
 _THRESHOLDS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.0)
@@ -151,7 +151,7 @@ async def replay(engine: Engine, record: Record, mode: ReviewMode, tags: Mapping
     return Replayed(record, answer, bool(changed))
 
 
-def replay_report(replays: Sequence[Replayed], settings: EngineSettings) -> dict[str, Any]:
+def replay_report(replays: Sequence[Replayed], settings: AnswerSettings) -> dict[str, Any]:
     judged = [one for one in replays if one.right is not None]
     in_use = {"deliver": settings.deliver_confidence, "caution": settings.caution_confidence}
 

@@ -26,6 +26,6 @@ async def try_question(engine: Engine, question: Question, *, history: bool = Fa
     if answer and answer.standalone != query.text:  # Claude has resolved the follow-up in its own words.
         query = Query(answer.standalone)
     # The same arguments as the answer's search, so this comes from the cache. It holds every candidate.
-    layer = layer_for(query.text, engine.settings.layer)
-    results = await (await engine.searcher()).search(query, Scope(viewer), engine.settings.top_k, layer)
+    layer = layer_for(query.text, engine.settings.search.layer)
+    results = await (await engine.searcher()).search(query, Scope(viewer), engine.settings.search.top_k, layer)
     return Outcome(question, [hit.passage.source for hit in results.hits], answer)

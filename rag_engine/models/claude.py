@@ -14,7 +14,7 @@ from rag_engine.answer import Usage
 from rag_engine.language.text import clean_all
 from rag_engine.models.claude_failures import Declined, ModelError, ServiceError, explain
 from rag_engine.observers import observers
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import ClaudeSettings
 
 if TYPE_CHECKING:
     from anthropic import APIError
@@ -53,11 +53,11 @@ def text_of(message: "Message") -> str:
 
 
 class Claude:
-    def __init__(self, settings: EngineSettings, api_key: str) -> None:
+    def __init__(self, settings: ClaudeSettings, api_key: str) -> None:
         import anthropic  # Takes seconds, so only those who have a key pay for it.
 
         self.settings, self._api_key = settings, api_key
-        address = settings.anthropic_base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
+        address = settings.base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
         # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
         self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=address, max_retries=0)
 

@@ -55,7 +55,7 @@ class Quizmaster:
 
     async def set_quiz(self, topic: str) -> list[QuizQuestion]:
         """With no topic, it goes over the weak spots. The caller saves the questions."""
-        topic, progress = mask(checked_topic(topic), self.engine.settings.mask), self.progress
+        topic, progress = mask(checked_topic(topic), self.engine.settings.privacy.mask), self.progress
         if not topic:
             passages = await progress.passages_around_mistakes()
         elif not (passages := await passages_about(self.engine, topic, progress.viewer)):
@@ -86,7 +86,7 @@ class Quizmaster:
 
     async def mark(self, question: QuizQuestion, reply: str) -> QuizQuestion:
         """An empty reply says "I don't know". The caller records the mark."""
-        reply = mask(clean(reply).strip(), self.engine.settings.mask)
+        reply = mask(clean(reply).strip(), self.engine.settings.privacy.mask)
         # Cutting a long one could cut off the other guesses.
         readable, comment = 0 < len(reply) <= _LONGEST_REPLY, ""
         right = readable and is_right(reply, question.answer, question.text, question.statement)

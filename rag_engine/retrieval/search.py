@@ -38,11 +38,6 @@ class Hit:
     via: Passage | None = None
     """The passage from which the graph led here."""
 
-    def public(self) -> dict[str, Any]:
-        """What `vouch search --json` and the HTTP API give."""
-        fields = {"source", "title", "text", "url", "headings", "page"}
-        return self.passage.model_dump(mode="json", include=fields) | {"score": round(self.score, 4)}
-
 
 @dataclass(frozen=True)
 class Community:

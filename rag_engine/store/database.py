@@ -16,7 +16,7 @@ from psycopg.abc import QueryNoTemplate
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store import direct, migrate, time_limits
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -48,7 +48,7 @@ class _Pool(AsyncConnectionPool[Connection]):
 
 
 class Database:
-    def __init__(self, pool: AsyncConnectionPool[Connection], settings: EngineSettings, schema: str) -> None:
+    def __init__(self, pool: AsyncConnectionPool[Connection], settings: DatabaseSettings, schema: str) -> None:
         self.pool, self._settings, self._schema = pool, settings, schema
 
     async def keep_open(self, count: int = _KEPT_OPEN) -> None:
@@ -94,15 +94,15 @@ async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: 
 
 @asynccontextmanager
 async def open_database(
-    settings: EngineSettings, schema: str = direct.SCHEMA, size: int | None = None
+    settings: DatabaseSettings, schema: str = direct.SCHEMA, size: int | None = None
 ) -> AsyncIterator[Database]:
     """Connect and bring the schema up to date. `size` is this pool's share of the connections, if there are two."""
     async with await direct.connect(settings) as first:
         search_path = await migrate.upgrade(first, schema)
-    statement = sql.SQL(_BEGIN).format(search_path, round(1000 * settings.database_timeout)).as_bytes()
+    statement = sql.SQL(_BEGIN).format(search_path, round(1000 * settings.timeout)).as_bytes()
 
     async def begin(connection: Connection) -> None:
-        connection.query_seconds, connection.after_commit = settings.database_timeout, []
+        connection.query_seconds, connection.after_commit = settings.timeout, []
         try:
             await connection.execute(statement)
         except psycopg.OperationalError:
@@ -116,7 +116,7 @@ async def open_database(
         connection_class=Connection,
         kwargs=direct.OPTIONS | {"row_factory": dict_row},
         min_size=1,
-        max_size=size or settings.database_connections,
+        max_size=size or settings.connections,
         max_idle=_UNUSED_SECONDS,
         timeout=time_limits.WAIT_SECONDS,
         reconnect_timeout=5,

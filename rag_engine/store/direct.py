@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from rag_engine.errors import VouchError
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store import cluster
 from rag_engine.store.time_limits import MAKE_ROOM, NETWORK, NoConnection, TimedConnection
 
@@ -24,7 +24,7 @@ _FULL = re.compile(r"too many (clients|connections)|connection slots|max.?client
 _STRAY_AT = re.compile(r"\w+://(?:[^/]*@[^/?]*@|[^/]*/[^?]*@)")
 
 
-async def connect(settings: EngineSettings) -> TimedConnection[Any]:
+async def connect(settings: DatabaseSettings) -> TimedConnection[Any]:
     try:
         connection = await TimedConnection.connect(await address(settings), **OPTIONS)
         await wait_until_served(connection)
@@ -36,7 +36,7 @@ async def connect(settings: EngineSettings) -> TimedConnection[Any]:
         cause = " ".join(str(error).split())
         if _FULL.search(cause):  # A refused connection has no error code.
             raise VouchError(f"Postgres or its pooler is full ({cause}). Try again, {MAKE_ROOM}.") from error
-        cure = "Check VOUCH_DATABASE_URL" if settings.database_url else "Run `vouch db stop` and try again"
+        cure = "Check VOUCH_DATABASE_URL" if settings.url else "Run `vouch db stop` and try again"
         raise VouchError(f"Postgres could not be reached ({cause}). {cure}.") from error
     return connection
 
@@ -50,10 +50,10 @@ async def wait_until_served(connection: Direct) -> None:
         raise
 
 
-async def address(settings: EngineSettings) -> str:
+async def address(settings: DatabaseSettings) -> str:
     """Starts the local cluster, if that is the database and it is not running."""
-    if settings.database_url:
-        url = checked_url(settings.database_url.get_secret_value())
+    if settings.url:
+        url = checked_url(settings.url.get_secret_value())
     else:
         url = await asyncio.to_thread(cluster.start, settings.home)
     given = conninfo_to_dict(url)

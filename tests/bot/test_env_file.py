@@ -1,6 +1,7 @@
 """One `.env` file serves Vouch itself, compose's `env_file` and `docker run --env-file`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ BLOCKS = [
     for token in MarkdownIt().parse(page.read_text("utf-8"))
     if token.type == "fence"
 ]
+NO_FILE = Path(os.devnull)
 EXAMPLES = [line for block in BLOCKS for line in re.findall(r"^[A-Z_]+=['\"]?\{.*", block, re.MULTILINE)]
 
 
@@ -33,7 +35,7 @@ def env_file(tmp_path, monkeypatch):
 def with_variable(name, value):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(name, value)
-        return load_settings(_env_file=None)
+        return load_settings(NO_FILE)
 
 
 def as_docker_run_reads(line):
@@ -45,7 +47,7 @@ def test_every_json_example_in_the_manual_means_the_same_to_docker_run(env_file)
     assert {"VOUCH_READERS", "VOUCH_CHANNELS"} <= {line.partition("=")[0] for line in EXAMPLES}
     for line in EXAMPLES:
         env_file.write_text(line)
-        assert as_docker_run_reads(line) == load_settings() != load_settings(_env_file=None)
+        assert as_docker_run_reads(line) == load_settings() != load_settings(NO_FILE)
 
 
 def test_compose_reads_the_examples_alike_and_mounts_the_documents(env_file, tmp_path):
@@ -74,14 +76,14 @@ def reader_with(password):
 @given(st.text("a é'\"\\${}#=\n"))
 def test_any_password_arrives_whole(tmp_path_factory, password):
     (file := tmp_path_factory.getbasetemp() / "password.env").write_text(line := reader_with(password))
-    assert as_docker_run_reads(line).readers == load_settings(_env_file=file).readers
-    assert as_docker_run_reads(line).readers["wiki"].init["password"] == password
+    assert as_docker_run_reads(line).sync.readers == load_settings(file).sync.readers
+    assert as_docker_run_reads(line).sync.readers["wiki"].init["password"] == password
 
 
 @pytest.mark.parametrize("value", ['{"C1": {}}', "'{\"C1\": {}}'", '"{\\"C1\\": {}}"', "'{\"C1\": {}}' "])
 def test_json_may_be_quoted_or_not(env_file, value):
     env_file.write_text(line := f"VOUCH_CHANNELS={value}")
-    assert list(as_docker_run_reads(line).channels) == list(load_settings().channels) == ["C1"]
+    assert list(as_docker_run_reads(line).reviews.channels) == list(load_settings().reviews.channels) == ["C1"]
 
 
 def test_a_file_in_the_style_of_a_shell_is_read(env_file):
@@ -89,7 +91,7 @@ def test_a_file_in_the_style_of_a_shell_is_read(env_file):
         "\ufeff# Ours\r\nexport VOUCH_TOP_K = 9  # More\r\n\nFROM_THE_SHELL\nother.tool-key=1\n"
         'VOUCH_READERS=\'{\n  "wiki": {\n    "class": "a.Reader"\n  }\n}\'\n'
     )
-    assert (load_settings().top_k, list(load_settings().readers)) == (9, ["wiki"])
+    assert (load_settings().search.top_k, list(load_settings().sync.readers)) == (9, ["wiki"])
 
 
 @pytest.mark.parametrize(

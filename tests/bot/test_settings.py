@@ -7,11 +7,11 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.settings import Settings, load_settings
+from bot.settings import load_settings, variables
 from rag_engine.errors import VouchError
 
 PROJECT = Path(__file__).parents[2]
-FIELDS = {field.validation_alias or f"VOUCH_{name.upper()}": field for name, field in Settings.model_fields.items()}
+FIELDS = variables()
 EXAMPLE = re.findall(r"^# ([A-Z_]+)=(.*)$", (PROJECT / ".env.example").read_text(), re.MULTILINE)
 FOR_COMPOSE = set(re.findall(r"\$\{(\w+)", (PROJECT / "compose.yml").read_text()))
 
@@ -32,7 +32,7 @@ def test_the_manual_lists_each_setting_once():
 
 def test_the_example_shows_the_defaults(tmp_path):
     (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in EXAMPLE))
-    assert load_settings(_env_file=tmp_path / ".env").model_dump() == load_settings().model_dump()
+    assert load_settings(tmp_path / ".env") == load_settings()
     blank = [name for name, value in EXAMPLE if name in FIELDS and not value]
     assert [name for name in blank if not FIELDS[name].default_factory and FIELDS[name].default] == []
 

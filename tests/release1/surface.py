@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -9,7 +10,6 @@ from typer.main import get_command
 
 import bot
 from bot.cli import app
-from bot.settings import Settings
 
 
 def commands(command=None, name="vouch"):
@@ -27,7 +27,8 @@ def commands(command=None, name="vouch"):
 
 
 def settings():
-    return sorted(field.validation_alias or f"VOUCH_{name.upper()}" for name, field in Settings.model_fields.items())
+    """tests/bot/test_settings.py holds this file to the settings that Vouch reads."""
+    return sorted(re.findall(r"(?m)^# ([A-Z_]+)=", (Path(bot.__file__).parents[1] / ".env.example").read_text()))
 
 
 def python_api():

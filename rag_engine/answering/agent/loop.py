@@ -24,7 +24,7 @@ async def research(inquiry: Inquiry, claude: Claude, plan: Plan, first: Evidence
     bench = Bench(inquiry, claude, Memory(questions, first.tags))
     found = bench.remember_search(first)
     try:
-        async with asyncio.timeout(inquiry.settings.agent_seconds):
+        async with asyncio.timeout(inquiry.settings.answers.agent_seconds):
             independent = [Query(part.question) for part in plan.sub_questions if not part.needs_earlier]
             for evidence in await asyncio.gather(
                 *(inquiry.gather(query, first.tags, bench.layer) for query in independent)
@@ -53,7 +53,7 @@ async def _rounds(bench: Bench, task: dict[str, Any]) -> str:
     fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(tools)}
     messages: list[Any] = [{"role": "user", "content": as_data(task)}]
     for _ in range(MAX_ROUNDS):
-        if usage.input_tokens + usage.output_tokens >= settings.agent_tokens:
+        if usage.input_tokens + usage.output_tokens >= settings.answers.agent_tokens:
             return "stopped at the token budget"
         message = await bench.claude.think(usage, messages=messages, **fixed)
         calls = [block for block in message.content if block.type == "tool_use"]

@@ -76,7 +76,7 @@ class Bench:
     @property
     def layer(self) -> Layer:
         """For one part of a question. The planner's choice was about the whole."""
-        return "local" if (forced := self.inquiry.settings.layer) == "auto" else forced
+        return "local" if (forced := self.inquiry.settings.search.layer) == "auto" else forced
 
     def remember(self, passages: Sequence[Passage], confidence: float) -> list[dict[str, Any]]:
         self.memory.lookups.append((self.inquiry.showing(passages), confidence))
@@ -227,7 +227,11 @@ def toolbox(settings: EngineSettings) -> dict[str, type[Tool]]:
         "synthesise": Synthesise,
         "search_web": SearchWeb,
     }
-    offered = {LookUpEntity: settings.graph, SurveyDocuments: settings.layer != "local", SearchWeb: settings.web_search}
+    offered = {
+        LookUpEntity: settings.search.graph,
+        SurveyDocuments: settings.search.layer != "local",
+        SearchWeb: settings.answers.web_search,
+    }
     return {name: tool for name, tool in tools.items() if offered.get(tool, True)}
 
 

@@ -21,7 +21,11 @@ async def find_flaws(inquiry: Inquiry, claude: Claude, claims: list[Claim]) -> l
         if (unsupported := await inquiry.attempt("ground", call)) is None:
             return None
         flaws = [f"“{shorten(claim, 200)}” is not stated in the cited text." for claim in unsupported]
-    if not flaws and inquiry.settings.citation_mode == "plain" and (doubt := await _doubt(inquiry, claude, claims)):
+    if (
+        not flaws
+        and inquiry.settings.claude.citation_mode == "plain"
+        and (doubt := await _doubt(inquiry, claude, claims))
+    ):
         inquiry.note("ground", f"not checked: {doubt}")
         return None
     inquiry.note("ground", f"{len(flaws)} unsupported" if flaws else "every claim is supported")

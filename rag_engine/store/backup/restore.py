@@ -10,7 +10,7 @@ from psycopg import sql
 
 from rag_engine import outages
 from rag_engine.errors import VouchError
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store import migrate
 from rag_engine.store.backup import archive, catalog
 from rag_engine.store.backup.archive import Manifest, Table
@@ -27,7 +27,7 @@ SELECT set_config(name, '256MB', true) FROM pg_settings WHERE name = 'maintenanc
 """
 
 
-async def restore(settings: EngineSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
+async def restore(settings: DatabaseSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
     """Returns the manifest and each table's number of rows. A table that no migration makes is left out."""
     manifest = archive.verified(path)
     if manifest.schema_version > (known := max(migrate.migrations())):

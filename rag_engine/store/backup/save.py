@@ -8,7 +8,7 @@ import psycopg
 from psycopg import sql
 
 from rag_engine.errors import VouchError
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import DatabaseSettings
 from rag_engine.store import migrate
 from rag_engine.store.backup import archive, catalog
 from rag_engine.store.backup.archive import Manifest
@@ -17,7 +17,7 @@ from rag_engine.store.direct import SCHEMA, Direct, connect
 _CHUNK = 1 << 18
 
 
-async def back_up(settings: EngineSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
+async def back_up(settings: DatabaseSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
     """Returns the manifest and each table's number of rows. It migrates nothing, so it can come before an upgrade."""
     async with await connect(settings) as connection:
         try:

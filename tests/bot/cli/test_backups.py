@@ -170,7 +170,7 @@ async def test_what_happens_during_a_backup_is_wholly_left_out(library, database
         return await copy(*arguments)
 
     monkeypatch.setattr(save, "_copy", copy_while_documents_change)
-    await save.back_up(load_settings(), file)
+    await save.back_up(load_settings().database, file)
     await call("restore", file, url=target)
     assert everything(target) == before != everything(database_url)
 

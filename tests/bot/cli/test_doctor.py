@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from bot.cli import app
 from bot.doctor.slack import SCOPES
 from rag_engine.models.files import GRAPH, exported
-from rag_engine.settings import EngineSettings
+from rag_engine.settings import SearchSettings
 from rag_engine.store import migrate
 from tests.bot.slack.driver import MANIFEST, workspace
 from tests.fakes.claude import FakeClaude, http_error
@@ -127,7 +127,7 @@ async def test_an_embedder_other_than_the_index_s_fails(library):
 
 
 async def test_a_damaged_model_is_found(tmp_path, monkeypatch):
-    folder = shutil.copytree(exported("reranker", EngineSettings().rerank_model), tmp_path / "model")
+    folder = shutil.copytree(exported("reranker", SearchSettings().rerank_model), tmp_path / "model")
     (folder / GRAPH).write_bytes(b"half a download")
     for module in ("bot.doctor.models", "rag_engine.models.encoders"):
         monkeypatch.setattr(f"{module}.exported", lambda k, name: folder if name == "damaged" else exported(k, name))

@@ -7,13 +7,13 @@ import pytest
 
 import bot
 from bot.doctor.claude import check
-from bot.settings import Settings
+from bot.settings import load_settings
 from tests.fakes.claude import FakeClaude, cite, ends_early, http_error, refusal
 from tests.roles import CHECKER, MARKER, RESEARCHER, WEB, WRITER, healthy, unsupported
 
 
 async def failures(**changes):
-    findings = [finding async for finding in check(Settings().model_copy(update=changes))]
+    findings = [finding async for finding in check(load_settings(**changes))]
     return {finding.check: finding for finding in findings if finding.status == "failed"}
 
 
@@ -49,12 +49,12 @@ async def test_each_error_comes_with_anthropics_words_its_request_id_and_its_own
 
 
 async def test_a_connection_that_fails_says_how(claude):
-    found = await failures(anthropic_base_url=claude.url.replace("http:", "https:"))
+    found = await failures(ANTHROPIC_BASE_URL=claude.url.replace("http:", "https:"))
     assert "SSL" in found["claude-writer"].detail and "ANTHROPIC_BASE_URL" in found["claude-writer"].fix
 
 
 async def test_an_address_that_ends_in_v1_is_blamed_and_not_the_model(claude):
-    found = await failures(anthropic_base_url=f"{claude.url}/v1")
+    found = await failures(ANTHROPIC_BASE_URL=f"{claude.url}/v1")
     assert "no /v1" in found["claude-writer"].fix and "MODEL" not in found["claude-writer"].fix
     claude.refusals.clear()
 
@@ -97,8 +97,8 @@ async def test_every_schema_in_the_source_is_tried(claude):
 async def test_a_weak_local_model_is_told_from_a_server_in_the_wrong_mode(claude):
     async with FakeClaude(local_server=True) as local:
         local.on("", "As an AI, I love offices.")
-        wrong_mode = await failures(anthropic_base_url=local.url)
-        weak = await failures(anthropic_base_url=local.url, citation_mode="plain")
+        wrong_mode = await failures(ANTHROPIC_BASE_URL=local.url)
+        weak = await failures(ANTHROPIC_BASE_URL=local.url, citation_mode="plain")
     assert "VOUCH_CITATION_MODE=plain" in wrong_mode["claude-writer"].fix
     assert "claude-streaming" not in weak and all("stronger model" in finding.fix for finding in weak.values())
     assert len(weak) == 5

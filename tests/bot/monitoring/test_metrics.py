@@ -39,8 +39,8 @@ async def test_an_answer_shows_in_the_statuses_steps_and_tokens_and_its_words_do
     assert 0 < seen["vouch_step_seconds_sum", "write"] < seen["vouch_answer_seconds_sum",]
     [written], settings = claude.asked(WRITER), chat.services.settings
     for kind in ("input", "output"):
-        assert seen["vouch_tokens_total", kind, settings.writer_model] == written.usage[f"{kind}_tokens"]
-        assert seen["vouch_tokens_total", kind, settings.planner_model] > 0
+        assert seen["vouch_tokens_total", kind, settings.claude.writer_model] == written.usage[f"{kind}_tokens"]
+        assert seen["vouch_tokens_total", kind, settings.claude.planner_model] > 0
     assert not any(word in str(seen).lower() for word in ("leave", chat.ana.id.lower(), chat.general.id.lower()))
 
 

@@ -107,11 +107,11 @@ async def test_a_worker_process_is_scraped_and_carries_the_servers_id_into_its_l
 
 
 def test_the_endpoint_is_read_as_opentelemetry_defines_it_and_a_bad_one_is_named(monkeypatch):
-    assert load_settings().traces_url is None
+    assert load_settings().monitoring.traces_url is None
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:4318/otel/")
-    assert load_settings().traces_url == "http://127.0.0.1:4318/otel/v1/traces"
+    assert load_settings().monitoring.traces_url == "http://127.0.0.1:4318/otel/v1/traces"
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "http://127.0.0.1:4318/spans")
-    assert load_settings().traces_url == "http://127.0.0.1:4318/spans"
+    assert load_settings().monitoring.traces_url == "http://127.0.0.1:4318/spans"
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "127.0.0.1:4317")
     with pytest.raises(VouchError, match=r"OTEL_EXPORTER_OTLP_ENDPOINT: .* HTTP"):
         load_settings()

@@ -13,7 +13,6 @@ import psycopg
 import pytest
 
 import bot
-from ingestion.pipeline import Receipt
 from rag_engine.engine import Engine
 from rag_engine.knowledge.answers import load_record
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING
@@ -46,10 +45,10 @@ def test_a_script_adds_searches_and_asks(leave, tmp_path):
 
 async def test_async_code_gets_what_the_commands_give_and_may_also_call_the_plain_form(leave, library):
     [added] = await bot.aingest(leave)
-    assert set(added.model_dump()) == set(Receipt(source="", status="added").public())
+    assert set(added.model_dump()) == {"source", "status", "passages", "reason", "warnings", "masked"}
     found, answer = await asyncio.gather(bot.asearch(LEAVE), bot.aask(LEAVE))
     hits = await library.services.engine.search(LEAVE, EVERYTHING)
-    assert [result.model_dump(mode="json") for result in found] == [hit.public() for hit in hits]
+    assert found == [bot.SearchResult.of(hit) for hit in hits]
     assert (await load_record(library.db, EVERYTHING, answer.id)).answer.text == answer.text
     assert bot.search(LEAVE) == found
 

@@ -12,7 +12,7 @@ RIGHT = "Staff get 25 days of annual leave. [1]"
 @pytest.fixture
 async def local(office):
     async with FakeClaude(local_server=True) as local:
-        office.configure(anthropic_base_url=local.url, citation_mode="plain", planner_model="tiny", writer_model="tiny")
+        office.configure(ANTHROPIC_BASE_URL=local.url, citation_mode="plain", planner_model="tiny", writer_model="tiny")
         agreeable(local).on(WRITER, RIGHT)
         assert (await office.ask(EASY)).status == "answered"
         yield local

@@ -79,7 +79,7 @@ async def test_harmful_requests_and_chitchat_end_at_the_planner(claude, office):
 
 
 async def test_with_no_key_local_rules_handle_greetings_and_follow_ups(claude, office):
-    office.configure(anthropic_api_key=None)
+    office.configure(ANTHROPIC_API_KEY=None)
     await office.add("contractors.md", CONTRACTORS)
     assert (await office.ask("Hi there")).status == "chitchat"
     assert (await office.ask("and for contractors?", history=EARLIER)).citations[0].title == "Contractors"

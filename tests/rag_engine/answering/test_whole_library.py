@@ -92,7 +92,7 @@ async def test_claude_reads_each_community_and_then_answers_from_all(claude, lib
     answer = await library.ask(question)
     read = [{THEME_OF[passage["title"]] for passage in request.passages} for request in claude.asked(SURVEYOR)]
     assert sorted(read, key=min) == [{theme} for theme in INCIDENTS] and len(claude.asked(SYNTHESISER)) == 1
-    assert {request.model for request in claude.asked(SURVEYOR)} == {library.services.settings.planner_model}
+    assert {request.model for request in claude.asked(SURVEYOR)} == {library.services.settings.claude.planner_model}
     assert {THEME_OF[citation.title] for citation in answer.citations} == set(INCIDENTS)
     assert answer.status == "answered"
 

@@ -114,7 +114,7 @@ async def test_the_writer_thinks_little_where_the_model_can_be_told_to(claude, o
 
 async def test_a_local_server_cites_in_plain_text(office):
     async with FakeClaude(local_server=True) as local:
-        office.configure(anthropic_base_url=local.url, citation_mode="plain", planner_model="qwen", writer_model="qwen")
+        office.configure(ANTHROPIC_BASE_URL=local.url, citation_mode="plain", planner_model="qwen", writer_model="qwen")
         agreeable(local).on(PLANNER, ["Here it is:\n```json\n", plan(route="Documents"), "\n```"])
         local.on(WRITER, "You get 25 days [1]. They lapse on 31 March. [1]", "You get 25 days [4].")
         shown = []

@@ -15,10 +15,10 @@ from rag_engine.errors import VouchError
 from rag_engine.models import fallback, files
 from rag_engine.models.encoders import Embedder, Reranker, load_embedder, load_reranker
 from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, checksum, exported
-from rag_engine.settings import DEFAULT_EMBEDDER, EngineSettings
+from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 from tests.bot.chat.scenery import HANDBOOK, LEAVE
 
-RERANKER = EngineSettings.model_fields["rerank_model"].default
+RERANKER = SearchSettings.model_fields["rerank_model"].default
 DAMAGE = {
     "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
     "empty": lambda path: path.write_bytes(b""),

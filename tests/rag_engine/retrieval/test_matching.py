@@ -2,11 +2,11 @@ import pytest
 
 from rag_engine.models.encoders import Embedder, load_embedder, load_reranker
 from rag_engine.retrieval.matching import best_match
-from rag_engine.settings import DEFAULT_EMBEDDER, EngineSettings
+from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 
 
 async def match(question, *candidates, embedder=None):
-    reranker = load_reranker(EngineSettings().rerank_model)
+    reranker = load_reranker(SearchSettings().rerank_model)
     return await best_match(embedder or load_embedder(DEFAULT_EMBEDDER), reranker, question, candidates)
 
 

@@ -19,7 +19,7 @@ def administer(url, statement):
 
 
 async def applied(url):
-    async with open_database(load_settings(database_url=url)) as db:
+    async with open_database(load_settings(database_url=url).database) as db:
         return [row["number"] for row in await db.all("SELECT number FROM migrations ORDER BY number")]
 
 

@@ -58,13 +58,13 @@ async def test_a_command_says_that_the_pooler_is_full(database_url, impatient, m
     with pgbouncer(database_url, pool_mode=mode, default_pool_size=1) as url, psycopg.connect(url) as other:
         other.execute("SELECT 1")
         with pytest.raises(VouchError, match=r"no connection.*pooler.*VOUCH_DATABASE_CONNECTIONS"):
-            async with open_database(load_settings(database_url=url)):
+            async with open_database(load_settings(database_url=url).database):
                 pass
 
 
 async def test_a_pooler_that_fills_up_later_is_named_and_work_goes_on_afterwards(database_url, impatient):
     with pgbouncer(database_url, default_pool_size=1) as url:
-        async with open_database(load_settings(database_url=url)) as db:
+        async with open_database(load_settings(database_url=url).database) as db:
             await db.execute("SELECT 1")
             with psycopg.connect(url) as other:
                 other.execute("SELECT 1")
@@ -85,7 +85,7 @@ async def test_a_command_says_that_the_server_has_no_connection_left(database_ur
 async def test_a_slow_query_is_ended_but_long_work_is_not(database_url, impatient, monkeypatch):
     slow, known = "SELECT pg_sleep(1.3)", migrate.migrations()
     monkeypatch.setattr(migrate, "migrations", lambda: known | {900: slow})
-    async with open_database(load_settings(database_timeout=0.1)) as db:
+    async with open_database(load_settings(database_timeout=0.1).database) as db:
         with pytest.raises(psycopg.errors.QueryCanceled):
             await db.execute(slow)
         async with db.transaction(long=True) as connection:
@@ -121,7 +121,7 @@ async def test_a_server_that_falls_silent_is_given_up(database_url, impatient, t
     server = await asyncio.start_unix_server(accept, folder / ".s.PGSQL.5432")
     settings = load_settings(database_url=make_conninfo(database_url, host=str(folder)), database_timeout=0.5)
     try:
-        async with open_database(settings) as db:
+        async with open_database(settings.database) as db:
             with pytest.raises(psycopg.OperationalError, match="did not answer"):
                 await db.execute("SELECT 'swallowed'")
             assert await db.all("SELECT id FROM documents") == []
@@ -154,5 +154,5 @@ async def test_azures_allow_list_is_named(database_url):
             "CREATE EVENT TRIGGER azure ON ddl_command_start WHEN TAG IN ('CREATE EXTENSION') EXECUTE FUNCTION refuse()"
         )
     with pytest.raises(VouchError, match=r"not allow-listed.*azure\.extensions"):
-        async with open_database(load_settings()):
+        async with open_database(load_settings().database):
             pass
