@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.fault_rig import Server
 from bot.chat import phrases
 from tests.fakes.claude import FakeClaude
+from tests.fakes.claude.roles import agreeable
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.workspace import Message
-from tests.roles import agreeable
 
 CLAUDE_SECONDS = 0.6
 _PATIENCE = 300

@@ -23,7 +23,7 @@ from benchmarks.fault_rig import Courier, Post, Server, UnreliableSlack, Unrelia
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.store import cluster
-from tests.library import Library
+from tests.support.library import Library
 
 CODES = {"garage": "4711", "library": "2593", "workshop": "8046"}
 SLOW_SECONDS = 3

@@ -26,8 +26,8 @@ from bot.settings import load_settings
 from rag_engine.store import cluster
 from rag_engine.store.database import open_database
 from tests.fakes.claude import FakeClaude
-from tests.library import Library
-from tests.roles import agreeable
+from tests.fakes.claude.roles import agreeable
+from tests.support.library import Library
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from typer.main import get_command
 
 from bot.cli import app
-from tests import diagram
+from tests.support import diagram
 
 PROJECT = Path(__file__).parents[1]
 README = PROJECT / "README.md"
@@ -63,4 +63,4 @@ def test_the_architecture_page_names_every_package():
 
 def test_the_diagram_shows_the_workflow_as_it_is():
     page = diagram.PAGE.read_text("utf-8")
-    assert page == diagram.redrawn(page), "Draw it again with: python -m tests.diagram"
+    assert page == diagram.redrawn(page), "Draw it again with: python -m tests.support.diagram"

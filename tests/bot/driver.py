@@ -10,7 +10,7 @@ import socket
 from bot.app import running
 from bot.chat.worker import CONCURRENCY
 from bot.settings import load_settings
-from tests.library import Library
+from tests.support.library import Library
 
 # The next job of a conversation would wait for its worker's poll, which test_jobs.py covers.
 _DUE = "SELECT queue_name FROM procrastinate_jobs WHERE status = 'todo' AND coalesce(scheduled_at <= now(), true)"

@@ -9,8 +9,8 @@ from ingestion.pipeline import Input
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.knowledge.documents import list_documents
 from rag_engine.models.encoders import Embedder
-from tests.library import EVERYTHING
-from tests.samples import pdf, raw
+from tests.support.library import EVERYTHING
+from tests.support.samples import pdf, raw
 
 QUESTION = "How many days of leave do staff get?"
 

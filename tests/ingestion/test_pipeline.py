@@ -6,8 +6,8 @@ from ingestion.index import Placement
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import find_documents
 from tests.fakes.loopback import LoopbackServer
-from tests.library import EVERYTHING
-from tests.samples import SCANNED, pdf
+from tests.support.library import EVERYTHING
+from tests.support.samples import SCANNED, pdf
 
 
 class Site(LoopbackServer):

@@ -11,8 +11,8 @@ from ingestion import sandbox
 from ingestion.parser import name_crash
 from ingestion.pipeline import Ingester
 from rag_engine.errors import VouchError
-from tests.library import Library
-from tests.samples import pdf
+from tests.support.library import Library
+from tests.support.samples import pdf
 
 CARD = "4111 1111 1111 1111"
 SLOW = "".join(f"## Part {n}\n\n- *Item* {n} of a [list](x)\n\n" for n in range(150_000))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.office import LEAVE, Office
+from tests.support.office import LEAVE, Office
 
 
 @pytest.fixture

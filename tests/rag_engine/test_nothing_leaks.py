@@ -15,10 +15,10 @@ from rag_engine.knowledge.scope import Scope
 from rag_engine.language.dates import end_of
 from rag_engine.quiz.quizmaster import NothingToAsk, Quizmaster
 from rag_engine.quiz.records import Progress
-from tests.company import extract_all, fact
-from tests.library import EVERYTHING
-from tests.planted import plant, prompts, pry, pry_into_the_graph, revealed
-from tests.roles import EXTRACTOR, PLANNER, given, plan
+from tests.fakes.claude.roles import EXTRACTOR, PLANNER, given, plan
+from tests.support.company import extract_all, fact
+from tests.support.library import EVERYTHING
+from tests.support.planted import plant, prompts, pry, pry_into_the_graph, revealed
 
 # Ids that are prefixes of each other, or the same on two platforms or for two kinds.
 AUDIENCES = ["company", "channel:C1", "channel:C12", "channel:teams:C1", "user:C1", "user:U1", "user:teams:U1"]

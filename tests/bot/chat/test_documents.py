@@ -3,7 +3,7 @@ from copy import copy
 
 from bot.chat import phrases
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site, add_to, everywhere, only_slack
-from tests.samples import SCANNED, pdf
+from tests.support.samples import SCANNED, pdf
 
 
 async def test_a_link_to_a_private_address_is_added_only_once_an_admin_allows_it(chat):

@@ -8,7 +8,7 @@ from rag_engine.knowledge.conflicts.records import load_conflicts
 from tests.bot.chat.scenery import LEAVE, only_slack
 from tests.bot.chat.test_conflicts import upload_faq
 from tests.bot.driver import until
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 
 async def tables_holding(library, word):

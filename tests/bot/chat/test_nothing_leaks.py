@@ -8,8 +8,8 @@ from types import SimpleNamespace
 from rag_engine import expiring
 from rag_engine.knowledge.documents import list_documents
 from tests.bot.chat.scenery import WHY
-from tests.library import EVERYTHING
-from tests.planted import plant, prompts, pry, revealed
+from tests.support.library import EVERYTHING
+from tests.support.planted import plant, prompts, pry, revealed
 
 
 def is_staff(person):

@@ -7,7 +7,7 @@ from bot.chat.followups import meant_for_vouch
 from ingestion.index import Placement
 from rag_engine.retrieval.search import Searcher
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, claude_writes, everywhere
-from tests.samples import pdf
+from tests.support.samples import pdf
 
 
 @everywhere

@@ -9,7 +9,7 @@ from rag_engine.audience import Identity
 from tests.bot.chat.scenery import HANDBOOK, LEAVE, PARKING, only_slack
 from tests.bot.chat.test_forgetting import tables_holding
 from tests.fakes.claude import http_error
-from tests.roles import given
+from tests.fakes.claude.roles import given
 
 EXAMINER, MARKER = "You are the examiner of Vouch", "You are the marker of Vouch"
 CLOSED = quiz_cards.GONE.partition(".")[0]

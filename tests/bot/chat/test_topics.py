@@ -5,8 +5,8 @@ import re
 from bot.chat import extracting
 from rag_engine.knowledge.graph.extraction import estimate
 from tests.bot.chat.scenery import only_slack
-from tests.company import TEAMS, add_teams, fact
-from tests.roles import EXTRACTOR
+from tests.fakes.claude.roles import EXTRACTOR
+from tests.support.company import TEAMS, add_teams, fact
 
 SUBJECTS = "parking payroll laptops catering visas pensions printers recruiting fire".split()  # noqa: SIM905
 

@@ -19,7 +19,7 @@ from rag_engine.store import migrate
 from rag_engine.store.backup import archive, save
 from tests.bot.chat.scenery import HANDBOOK, LEAVE
 from tests.bot.slack.driver import slack_chat
-from tests.library import Library
+from tests.support.library import Library
 
 AWKWARD = "Tabs\tand \\N and \\. and 休假 stay.\n\n\\.\n\nSo does 'this'; --"
 

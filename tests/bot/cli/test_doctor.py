@@ -15,8 +15,8 @@ from rag_engine.settings import SearchSettings
 from rag_engine.store import migrate
 from tests.bot.slack.driver import MANIFEST, workspace
 from tests.fakes.claude import FakeClaude, http_error
+from tests.fakes.claude.roles import WRITER, healthy
 from tests.fakes.teams import FakeTeams
-from tests.roles import WRITER, healthy
 
 pytestmark = pytest.mark.usefixtures("database_url")
 

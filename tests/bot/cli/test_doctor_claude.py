@@ -9,7 +9,7 @@ import bot
 from bot.doctor.claude import check
 from bot.settings import load_settings
 from tests.fakes.claude import FakeClaude, cite, ends_early, http_error, refusal
-from tests.roles import CHECKER, MARKER, RESEARCHER, WEB, WRITER, healthy, unsupported
+from tests.fakes.claude.roles import CHECKER, MARKER, RESEARCHER, WEB, WRITER, healthy, unsupported
 
 
 async def failures(**changes):

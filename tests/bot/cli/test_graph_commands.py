@@ -1,9 +1,9 @@
 import asyncio
 
 from tests.bot.cli.test_conflict_commands import as_json, vouch
-from tests.company import fact
 from tests.fakes.claude import refusal
-from tests.roles import EXTRACTOR
+from tests.fakes.claude.roles import EXTRACTOR
+from tests.support.company import fact
 
 
 def test_the_terminal_shows_what_is_known_and_since_when(database_url, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from bot.monitoring.routes import Monitoring
 from bot.settings import load_settings
 from rag_engine.engine import Engine
 from rag_engine.knowledge.answers import load_record
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 QUESTION = "How many days of leave do staff get?"
 SIGNED = {"Authorization": "Bearer s3cret"}

@@ -12,7 +12,7 @@ from bot.monitoring import routes
 from rag_engine.observers import with_observed_steps
 from rag_engine.retrieval.search import Searcher
 from tests.bot.chat.scenery import LEAVE
-from tests.roles import WRITER
+from tests.fakes.claude.roles import WRITER
 
 
 async def scrape(url):

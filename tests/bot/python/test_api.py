@@ -16,7 +16,7 @@ import bot
 from rag_engine.engine import Engine
 from rag_engine.knowledge.answers import load_record
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 PROJECT = Path(__file__).parents[3]
 

@@ -3,7 +3,7 @@ import pytest
 from bot.slack import api
 from tests.bot.chat.scenery import LEAVE, WHY
 from tests.fakes.claude import cite, error_mid_stream, say, slow
-from tests.roles import STRICTER, WRITER
+from tests.fakes.claude.roles import STRICTER, WRITER
 
 WORDS = "Employees get 25 days of annual leave a year, says <!channel> and @here in the policy"
 JAPANESE = "従業員には毎年、年次有給休暇が付与されます。申請は上司の承認を得てから行ってください。" * 60

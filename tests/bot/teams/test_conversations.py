@@ -11,7 +11,7 @@ from rag_engine.store.jobs import RetryLater
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING, add_to, at_the_terminal
 from tests.bot.driver import until
 from tests.fakes.claude import cite, say, slow
-from tests.roles import STRICTER, WRITER
+from tests.fakes.claude.roles import STRICTER, WRITER
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from tests.bot.chat.scenery import HANDBOOK, LEAVE, WHY, time_passes
 from tests.fakes.claude import cite, say, slow
-from tests.roles import STRICTER, WRITER, agreeable
+from tests.fakes.claude.roles import STRICTER, WRITER, agreeable
 
 RULE = "正社員の年次有給休暇は一年に25日で、取得するときは前もって上長に申請し、承認を受けてから休みます。"
 QUESTION = "正社員の年次有給休暇は一年に何日ですか?"

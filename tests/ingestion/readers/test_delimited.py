@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ingestion.readers import read
-from tests.samples import raw
+from tests.support.samples import raw
 
 TABLE = "| City | Rate |\n| Köln | 45,50 € |\n| Paris | 60 |"
 CELLS = st.text("abé€1 ,;|\t\n\"'", max_size=8)

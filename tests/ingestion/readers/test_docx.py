@@ -6,7 +6,7 @@ from docx.shared import Inches
 from ingestion.content import Section
 from ingestion.readers import read
 from rag_engine.errors import VouchError
-from tests.samples import docx, png, raw, unzipped, zipped
+from tests.support.samples import docx, png, raw, unzipped, zipped
 
 COMPATIBILITY = 'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
 

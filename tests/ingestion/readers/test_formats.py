@@ -11,7 +11,7 @@ from ingestion.readers import SUFFIXES, read
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import render_text
 from rag_engine.language.text import clean
-from tests.samples import docx, ole, pdf, pptx, raw, xlsx, zipped
+from tests.support.samples import docx, ole, pdf, pptx, raw, xlsx, zipped
 
 FILES = Path(__file__).parents[4] / "shared/data/files"
 

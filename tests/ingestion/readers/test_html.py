@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from ingestion.content import Section
 from ingestion.readers import read
 from rag_engine.errors import VouchError
-from tests.samples import raw
+from tests.support.samples import raw
 
 
 def test_a_page_is_read_without_its_furniture():

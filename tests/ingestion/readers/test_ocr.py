@@ -6,7 +6,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
 
 from ingestion.readers import read
-from tests.samples import pdf, png, raw
+from tests.support.samples import pdf, png, raw
 
 pytestmark = pytest.mark.skipif(not find_spec("rapidocr"), reason="needs the ocr extra")
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ingestion.content import Section
 from ingestion.readers import read
 from rag_engine.errors import VouchError
-from tests.samples import SCANNED, draw_scan, draw_text, pdf, raw, table_pdf
+from tests.support.samples import SCANNED, draw_scan, draw_text, pdf, raw, table_pdf
 
 LEAVE = "Staff get 25 days of paid leave each year, and up to five unused days carry over to the following year. " * 2
 TRAVEL = (

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ingestion.content import Section
 from ingestion.readers import read
-from tests.samples import raw
+from tests.support.samples import raw
 
 PROSE = (
     "Staff get 25 days of paid leave each year. Ask your manager in good time, and record the days in Workday "

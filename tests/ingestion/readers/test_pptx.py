@@ -4,7 +4,7 @@ from pptx.util import Inches
 
 from ingestion.content import Section
 from ingestion.readers import read
-from tests.samples import png, pptx, raw
+from tests.support.samples import png, pptx, raw
 
 BOX = (0, 0, Inches(5), Inches(5))
 

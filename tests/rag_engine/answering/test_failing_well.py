@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from tests.fakes.claude import cite, cut_off, empty, ends_early, error_mid_stream, http_error, refusal, slow
-from tests.office import EASY, VAGUE, steps
-from tests.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, insufficient, plan
+from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, insufficient, plan
+from tests.support.office import EASY, VAGUE, steps
 
 DOWN = http_error(529, retry_after=0)
 RIGHT = cite("You get 25 days of annual leave a year.", "25 days")

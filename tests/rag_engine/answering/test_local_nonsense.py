@@ -3,8 +3,8 @@
 import pytest
 
 from tests.fakes.claude import FakeClaude, cut_off
-from tests.office import EASY, steps
-from tests.roles import CHECKER, PLANNER, WRITER, agreeable, plan, unsupported
+from tests.fakes.claude.roles import CHECKER, PLANNER, WRITER, agreeable, plan, unsupported
+from tests.support.office import EASY, steps
 
 RIGHT = "Staff get 25 days of annual leave. [1]"
 

@@ -11,8 +11,8 @@ from rag_engine.knowledge.documents import list_documents
 from rag_engine.knowledge.verified import verify
 from rag_engine.language.dates import end_of, today
 from tests.fakes.claude.replies import cite, say
-from tests.library import EVERYTHING
-from tests.roles import PLANNER, WRITER, plan
+from tests.fakes.claude.roles import PLANNER, WRITER, plan
+from tests.support.library import EVERYTHING
 
 RATE = "What is the mileage rate?"
 CHANGED = "What changed in the travel policy?"

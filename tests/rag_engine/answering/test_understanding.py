@@ -7,8 +7,8 @@ import pytest
 from rag_engine.language.phrases import phrase, small_talk
 from rag_engine.retrieval.search import Searcher
 from tests.fakes.claude import cite
-from tests.office import CONTRACTORS, EARLIER, EASY, VAGUE, steps
-from tests.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, given, insufficient, plan, sufficient
+from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, given, insufficient, plan, sufficient
+from tests.support.office import CONTRACTORS, EARLIER, EASY, VAGUE, steps
 
 
 @pytest.mark.parametrize("planner", ["claude-haiku-5-5", "claude-haiku-4-5"])

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.fakes.claude import call, cite, http_error, pause_turn, web_cite, web_error, web_search
-from tests.office import EARLIER, EASY, steps
-from tests.roles import GRADER, PLANNER, RESEARCHER, SYNTHESISER, WEB, insufficient, plan
+from tests.fakes.claude.roles import GRADER, PLANNER, RESEARCHER, SYNTHESISER, WEB, insufficient, plan
+from tests.support.office import EARLIER, EASY, steps
 
 NEWS = "What is the legal minimum holiday in France?"
 PAGE = "https://law.example/holiday"

@@ -12,11 +12,11 @@ from rag_engine.retrieval import layers
 from rag_engine.retrieval.communities import Communities
 from rag_engine.retrieval.search import Searcher
 from rag_engine.retrieval.subjects import layer_for
-from tests.company import INCIDENTS, SPENDING, THEMES, add_incidents, add_teams
 from tests.fakes.claude import call, http_error
 from tests.fakes.claude.request import text_of
-from tests.library import EVERYTHING, Library
-from tests.roles import CHECKER, PLANNER, RESEARCHER, SURVEYOR, SYNTHESISER, WRITER, plan, unsupported
+from tests.fakes.claude.roles import CHECKER, PLANNER, RESEARCHER, SURVEYOR, SYNTHESISER, WRITER, plan, unsupported
+from tests.support.company import INCIDENTS, SPENDING, THEMES, add_incidents, add_teams
+from tests.support.library import EVERYTHING, Library
 
 THEME_OF = {title: theme for theme, reports in INCIDENTS.items() for title in reports}
 

@@ -4,8 +4,8 @@ import pytest
 
 from rag_engine.answering.grounding.facts import unfounded
 from tests.fakes.claude import FakeClaude, cite
-from tests.office import EARLIER, EASY, HOTELS, LEAVE, VAGUE, steps
-from tests.roles import CHECKER, PLANNER, STRICTER, WRITER, agreeable, given, plan, unsupported
+from tests.fakes.claude.roles import CHECKER, PLANNER, STRICTER, WRITER, agreeable, given, plan, unsupported
+from tests.support.office import EARLIER, EASY, HOTELS, LEAVE, VAGUE, steps
 
 RIGHT = cite("You get **25 days**.", "25 days")
 

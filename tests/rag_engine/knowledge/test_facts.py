@@ -14,10 +14,10 @@ from rag_engine.knowledge.graph.profiles import profile_of
 from rag_engine.knowledge.scope import Scope
 from rag_engine.language.dates import day_of, today
 from rag_engine.store.jobs import RetryLater
-from tests.company import extract_all, fact
 from tests.fakes.claude import refusal
-from tests.library import EVERYTHING
-from tests.roles import EXTRACTOR, given
+from tests.fakes.claude.roles import EXTRACTOR, given
+from tests.support.company import extract_all, fact
+from tests.support.library import EVERYTHING
 
 
 def leaders(request):

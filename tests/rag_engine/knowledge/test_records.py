@@ -8,7 +8,7 @@ from rag_engine.knowledge.answers import ERASED, history, load_record, open_revi
 from rag_engine.knowledge.documents import document_text, find_documents, list_documents
 from rag_engine.knowledge.evidence import Documents
 from rag_engine.knowledge.reviews import decide, set_feedback
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 ADA = Identity(platform="slack", tenant="T1", id="U1")
 

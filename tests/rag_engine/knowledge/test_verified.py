@@ -4,7 +4,7 @@ from bot.cli.conversation import review_here
 from rag_engine.audience import Identity, Viewer
 from rag_engine.knowledge.conflicts.records import choose, load_conflicts, note_conflicts
 from rag_engine.knowledge.verified import list_verified, renew
-from tests.roles import WRITER
+from tests.fakes.claude.roles import WRITER
 
 POLICY = "# Leave\n\n## Staff\n\nStaff in Berlin get 25 days of leave a year.\n\n## Booking\n\nBook it in the portal."
 QUESTION = "How many days of leave do staff in Berlin get?"

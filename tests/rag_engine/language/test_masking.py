@@ -8,7 +8,7 @@ from ingestion.readers import read
 from ingestion.redact import masked_in, redact
 from ingestion.sources import files
 from rag_engine.language.masking import DEFAULT_KINDS, checksums, mask
-from tests.samples import docx, pdf, raw, xlsx
+from tests.support.samples import docx, pdf, raw, xlsx
 
 HANDBOOK = Path(__file__).parents[4] / "shared/data/handbook/pages"
 CONTACTS = DEFAULT_KINDS | {"email", "phone"}

@@ -12,7 +12,7 @@ from rag_engine.knowledge.answers import save_answer
 from rag_engine.knowledge.reviews import set_feedback
 from rag_engine.reports.page import as_html
 from rag_engine.reports.spreadsheet import as_csv
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 ADA = Identity(platform="slack", tenant="T1", id="U0ADA")
 

@@ -7,8 +7,8 @@ from bot.app import open_services
 from rag_engine.audience import Viewer
 from rag_engine.expiring import Expiring
 from rag_engine.retrieval.search import Searcher
-from tests.library import Library
-from tests.office import EASY, LEAVE
+from tests.support.library import Library
+from tests.support.office import EASY, LEAVE
 
 
 async def test_a_search_is_kept_for_its_viewer_only(library, monkeypatch):

@@ -2,7 +2,7 @@
 
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.sections import read_section
-from tests.library import EVERYTHING
+from tests.support.library import EVERYTHING
 
 
 async def read(library, document, section=""):

@@ -10,8 +10,8 @@ from rag_engine.knowledge.graph.mentions import add_missing
 from rag_engine.knowledge.graph.profiles import profile_of
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.query import Query
-from tests.company import SPENDING, add_teams
-from tests.library import EVERYTHING, Library
+from tests.support.company import SPENDING, add_teams
+from tests.support.library import EVERYTHING, Library
 
 QUESTION = "Who signs contracts for the group that runs the billing system?"
 BILLING = "# Billing\n\nThe billing system sends invoices. The group that runs it is {}."

@@ -10,8 +10,8 @@ from rag_engine.audience import Viewer
 from rag_engine.retrieval.search import Searcher
 from tests.fakes.claude import call, cite, http_error
 from tests.fakes.claude.request import text_of
-from tests.office import CONTRACTORS, EASY, steps
-from tests.roles import CHECKER, PLANNER, RESEARCHER, SYNTHESISER, WRITER, given, plan, unsupported
+from tests.fakes.claude.roles import CHECKER, PLANNER, RESEARCHER, SYNTHESISER, WRITER, given, plan, unsupported
+from tests.support.office import CONTRACTORS, EASY, steps
 
 BOTH = "How does leave differ between staff and contractors?"
 THEIRS = "How many days of leave do contractors get?"

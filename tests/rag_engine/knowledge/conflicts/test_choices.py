@@ -10,9 +10,9 @@ from rag_engine.knowledge.conflicts.records import choose, load_conflicts, note_
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.sections import read_section
 from tests.fakes.claude import cite
-from tests.library import EVERYTHING
-from tests.office import EASY, LEAVE
-from tests.roles import WRITER
+from tests.fakes.claude.roles import WRITER
+from tests.support.library import EVERYTHING
+from tests.support.office import EASY, LEAVE
 
 FAQ = "# FAQ\n\nEmployees get 20 days of annual leave."
 

@@ -1,4 +1,4 @@
-"""Draws the workflow in docs/architecture.md from its steps' signatures. To rewrite it: python -m tests.diagram"""
+"""Draws the workflow in docs/architecture.md from its steps' signatures. To rewrite it: python -m tests.support.diagram"""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from workflows.utils import get_steps_from_class
 
 from rag_engine.workflow import AnswerWorkflow
 
-PAGE = Path(__file__).parents[1] / "docs/architecture.md"
+PAGE = Path(__file__).parents[2] / "docs/architecture.md"
 _DRAWING = re.compile(r"(?s)```mermaid\n.*?```")
 
 

@@ -2,7 +2,7 @@
 
 from bot.settings import load_settings
 from rag_engine.answer import Turn
-from tests.library import Library
+from tests.support.library import Library
 
 LEAVE = "# Leave\n\nStaff get 25 days of annual leave a year. Unused days lapse on 31 March."
 CONTRACTORS = "# Contractors\n\nContractors get 10 days of unpaid leave a year."

@@ -8,7 +8,7 @@ from ingestion.index import Placement
 from ingestion.sync import records
 from rag_engine.audience import parse_audience
 from tests.fakes.claude import call
-from tests.roles import PLANNER, RESEARCHER, given, plan
+from tests.fakes.claude.roles import PLANNER, RESEARCHER, given, plan
 
 _ROOMS = """attic bakery boathouse cellar chapel garage greenhouse gym kitchen laboratory laundry library lobby
 nursery observatory sauna stable studio vault workshop""".split()  # noqa: SIM905
