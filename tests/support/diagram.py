@@ -1,4 +1,4 @@
-"""Draws the workflow in docs/architecture.md from its steps' signatures. To rewrite it: python -m tests.support.diagram"""
+"""Draws the workflow in docs/architecture.md from its steps. To rewrite it: python -m tests.support.diagram"""
 
 import re
 from pathlib import Path
