@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from rag_engine.answer import Status
+from rag_engine.language.number_words import number_words
 from rag_engine.language.sentences import readable, units
 from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
@@ -47,11 +48,9 @@ _PRICE = re.compile(
     r"[$€£¥₩₹元円원%]|\b[A-Z]{3} ?\d|\d ?[A-Z]{3}\b|(?i:\b(?:dollars?|euros?|pounds?|cents?|free|no (?:cost|charge))\b"
     r"|\b(?:price|cost|fee|rate|amount|allowance|limit|budget)[^.\n]*\d)"
 )
-_WANTS_FIGURE = re.compile(r"(?i)\bhow (?:much|many)\b|多少|몇|며칠")
-_FIGURE = re.compile(
-    r"(?i)\d|[一二两三四五六七八九十百千万]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half|once|twice|an? (?:day|week|month|year)"
-    r"|free|unlimited|no|none)\b"
+_WANTS_FIGURE = re.compile(
+    rf"(?i)\d|[一二两三四五六七八九十百千万]|\b(?:{'|'.join(number_words(1, 90))}|\w+teen"
+    r"|hundred|thousand|million|half|once|twice|an? (?:day|week|month|year)|free|unlimited|no|none)\b"
 )
 
 

@@ -4,7 +4,9 @@ import unicodedata
 
 import regex
 
-_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+from rag_engine.language.number_words import number_words
+
+_NUMBERS = number_words(2, 12)
 _BE = "(?:is|are|am|was|were|will)"
 _AUX = rf"(?:{_BE}|do|does|did|can|could|may|must|should|would|shall|has|have)"
 _REWRITES = [
