@@ -72,7 +72,7 @@ async def apply(
     )
     if by_reviewer:
         await _remember(connection, verdict, record, by)
-    await _tell(connection, services, verdict, answer, by_reviewer=by_reviewer, below=record.verdict_is_apart)
+    await _tell(connection, services, verdict, answer, by_reviewer=by_reviewer, below=record.has_separate_verdict)
     for joined in await decide_joined(connection, answer) if by_reviewer else []:
         await _tell(connection, services, verdict, joined, by_reviewer=True, below=True)
     await hand_on(connection, services, answer)

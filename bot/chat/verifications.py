@@ -21,10 +21,10 @@ _LISTED = 30
 
 async def what_changed(db: Database, verified: Verified) -> list[str]:
     """Why it lapsed, with the old and the new text."""
-    lines = [phrases.LAPSES[verified.state]] if verified.lapsed else []
+    lines = [phrases.LAPSES[verified.state]] if verified.suspended else []
     async with db.transaction() as connection:
         today = Documents(connection)
-        for cited in verified.citations if verified.lapsed else []:
+        for cited in verified.citations if verified.suspended else []:
             if (now := await today.successor(cited)) is not cited:
                 lines.append(f"{cited.label} said: “{shorten(cited.quote, 900)}”")
                 lines.append(f"It now says: “{shorten(now.quote, 900)}”" if now else "That text is gone.")
@@ -47,12 +47,12 @@ async def change(
 async def lapse_card(services: Services, viewer: Viewer, subject: UUID, key: str) -> Card:
     if not (verified := await find_verified(services.db, viewer, str(subject))):
         return Card(text=phrases.ANSWER_GONE)
-    if verified.lapsed and not key.endswith(_round(verified)):
+    if verified.suspended and not key.endswith(_round(verified)):
         return Card(text=phrases.NEWER_CARD)
     card = Card(text=verified.text or phrases.TEXT_ERASED, markdown=verified.markdown, sources=verified.citations)
-    card.banner = shorten(f"{'Suspended' if verified.lapsed else 'Verified'} answer to: {verified.question}", 900)
+    card.banner = shorten(f"{'Suspended' if verified.suspended else 'Verified'} answer to: {verified.question}", 900)
     card.notes = [Note(text=line) for line in (await what_changed(services.db, verified))[:15]]
-    if verified.lapsed:
+    if verified.suspended:
         if verified.state == "changed" and not verified.markdown:
             card.notes.append(Note(text=phrases.KEEP_QUOTES_ANEW))
         target = str(verified.id)
@@ -128,7 +128,7 @@ async def _clicked(services: Services, click: Click) -> Verified:
         raise VouchError(phrases.ANSWER_GONE)
     if not panel_for(services, _place_of(verified)).includes(click.person):
         raise VouchError(phrases.ONLY_REVIEWERS)
-    if not verified.lapsed:
+    if not verified.suspended:
         raise VouchError(phrases.ALREADY_DECIDED)
     return verified
 

@@ -44,7 +44,7 @@ def answer_card(record: Record, *, limited: bool = False, experts: bool = False)
     if record.withheld and record.review != "rejected":
         waiting = {"open": phrases.WITH_REVIEWERS, "lapsed": phrases.UNANSWERED}
         return Card(text=(waiting | phrases.WITHDRAWN)[record.review or ""])
-    if record.verdict_is_apart:
+    if record.has_separate_verdict:
         if record.held or record.joined_to or not answer.citations:
             return Card(text=phrases.VERDICT_BELOW)
         overruled = record.review != "approved" or record.outdated

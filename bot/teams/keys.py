@@ -24,7 +24,7 @@ class KeysUnavailable(Exception):
 
 
 @dataclass(frozen=True)
-class Vouched:
+class Claims:
     service_url: str
     channels: list[str]
 
@@ -35,7 +35,7 @@ class Verifier:
         self._keys: dict[str, dict[str, Any]] = {}
         self._regular, self._early = Expiring[bool](_REFRESH), Expiring[bool](_EARLY_REFRESH)
 
-    async def verify(self, authorization: str) -> Vouched:
+    async def verify(self, authorization: str) -> Claims:
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.isascii():
             raise Unauthenticated("no bearer token")
@@ -52,7 +52,7 @@ class Verifier:
             )
         except jwt.PyJWTError as error:
             raise Unauthenticated(type(error).__name__) from None
-        return Vouched(claims["serviceurl"], key.get("endorsements") or [])
+        return Claims(claims["serviceurl"], key.get("endorsements") or [])
 
     async def _key(self, name: str) -> dict[str, Any]:
         await self._regular.get("", self.fetch_keys)

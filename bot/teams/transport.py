@@ -22,7 +22,7 @@ from bot.chat import inbox
 from bot.services import Services
 from bot.teams import development
 from bot.teams.activities import Incoming
-from bot.teams.keys import KeysUnavailable, Unauthenticated, Verifier, Vouched
+from bot.teams.keys import Claims, KeysUnavailable, Unauthenticated, Verifier
 from bot.teams.listeners import Listeners
 from bot.teams.platform import TeamsPlatform
 from bot.teams.records import Records
@@ -49,9 +49,9 @@ class Endpoint:
 
     async def receive(self, request: web.Request) -> web.Response:
         try:
-            vouched = await self._authenticate(request)
+            claims = await self._authenticate(request)
             incoming, activity = await _parse(request)
-            self._admit(incoming, vouched)
+            self._admit(incoming, claims)
         except Unauthenticated as error:
             log.info("A Teams request was refused: %s", error)
             raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"}) from None
@@ -76,22 +76,22 @@ class Endpoint:
         router = _Router(Listeners(self._services, self._records, incoming))
         return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
 
-    async def _authenticate(self, request: web.Request) -> Vouched | None:
+    async def _authenticate(self, request: web.Request) -> Claims | None:
         if not self._services.settings.teams.development:
             return await self._verifier.verify(request.headers.get("Authorization", ""))
         if not development.is_local_request(request):
             raise Unauthenticated("development mode takes only direct requests from this machine")
         return None
 
-    def _admit(self, incoming: Incoming, vouched: Vouched | None) -> None:
+    def _admit(self, incoming: Incoming, claims: Claims | None) -> None:
         local = development.is_local_url(incoming.service_url)
-        if not vouched:
+        if not claims:
             if not local:
                 raise Unauthenticated("development mode replies only to this machine")
             return
-        if vouched.service_url != incoming.service_url or not (local or incoming.service_url.startswith("https://")):
+        if claims.service_url != incoming.service_url or not (local or incoming.service_url.startswith("https://")):
             raise Unauthenticated("the token is for another serviceUrl")
-        if incoming.channel_id not in vouched.channels:
+        if incoming.channel_id not in claims.channels:
             raise Unauthenticated("the signing key is not for this channel")
         # Microsoft signs for every tenant and channel, and the SDK checks neither.
         tenant = incoming.channel_data.tenant.id.lower()

@@ -62,7 +62,7 @@ class Record(BaseModel):
         return vouched and self.by_reviewer and not self.answer.as_of
 
     @property
-    def verdict_is_apart(self) -> bool:
+    def has_separate_verdict(self) -> bool:
         """Whether the verdict is a new message. An edit notifies nobody, and only a draft's asker expects one."""
         if self.review not in ("approved", "revised", "rejected"):
             return False

@@ -34,7 +34,7 @@ class Verified(BaseModel):
     address: dict[str, Any] | None
 
     @property
-    def lapsed(self) -> bool:
+    def suspended(self) -> bool:
         return self.state not in ("active", "retired")
 
 
