@@ -48,7 +48,8 @@ _PRICE = re.compile(
     r"[$€£¥₩₹元円원%]|\b[A-Z]{3} ?\d|\d ?[A-Z]{3}\b|(?i:\b(?:dollars?|euros?|pounds?|cents?|free|no (?:cost|charge))\b"
     r"|\b(?:price|cost|fee|rate|amount|allowance|limit|budget)[^.\n]*\d)"
 )
-_WANTS_FIGURE = re.compile(
+_WANTS_FIGURE = re.compile(r"(?i)\bhow (?:much|many)\b|多少|몇|며칠")
+_FIGURE = re.compile(
     rf"(?i)\d|[一二两三四五六七八九十百千万]|\b(?:{'|'.join(number_words(1, 90))}|\w+teen"
     r"|hundred|thousand|million|half|once|twice|an? (?:day|week|month|year)|free|unlimited|no|none)\b"
 )
