@@ -6,6 +6,8 @@ import re
 import sys
 import time
 
+import typer
+
 from benchmarks.harness import print_row, temporary_home
 from bot.app import open_services
 from bot.cli.conflicts import warn_of_conflicts
@@ -60,6 +62,10 @@ async def measure(settings: Settings, folder: str) -> None:
     print_row(folder, "vouch", figures)
 
 
+def main(folder: str) -> None:
+    with temporary_home() as settings:
+        asyncio.run(measure(settings, folder))
+
+
 if __name__ == "__main__":
-    with temporary_home() as home:
-        asyncio.run(measure(home, sys.argv[1]))
+    typer.run(main)

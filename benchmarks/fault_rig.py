@@ -10,9 +10,9 @@ from random import Random
 
 import aiohttp
 from aiohttp import web
+from aiohttp.test_utils import unused_port
 
 from benchmarks.processes import VOUCH, environment
-from tests.bot.driver import free_port
 from tests.fakes.loopback import LoopbackServer
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.api import METHODS
@@ -27,7 +27,7 @@ class Server:
     """One `vouch serve`, or one `vouch worker`, as a child process."""
 
     def __init__(self, log: Path, *, worker: bool = False) -> None:
-        self.log, self.port = log, free_port()
+        self.log, self.port = log, unused_port()
         self.command = ["worker"] if worker else ["serve", "--port", str(self.port)]
         self.process: asyncio.subprocess.Process | None = None
         self.up = False

@@ -22,8 +22,8 @@ import psycopg
 from benchmarks.fault_rig import Courier, Post, Server, UnreliableSlack, UnreliableTeams
 from bot.app import open_services
 from bot.settings import load_settings
+from ingestion.index import Placement
 from rag_engine.store import cluster
-from tests.support.library import Library
 
 CODES = {"garage": "4711", "library": "2593", "workshop": "8046"}
 SLOW_SECONDS = 3
@@ -82,8 +82,16 @@ class Run:
             for server in self.servers:
                 tasks.create_task(server.start(self.settings))
             async with open_services(load_settings(database_url=self.database, ANTHROPIC_API_KEY=None)) as services:
-                for room, code in CODES.items():
-                    await Library(services).add(f"{room}.md", f"# The {room}\n\nThe code for the {room} is {code}.")
+                for one in services.ingester.from_terminal(self.write_documents()):
+                    await services.ingester.ingest(one, Placement())
+
+    def write_documents(self) -> list[str]:
+        paths = []
+        for room, code in CODES.items():
+            path = self.home / f"{room}.md"
+            path.write_text(f"# The {room}\n\nThe code for the {room} is {code}.")
+            paths.append(str(path))
+        return paths
 
     @property
     def seconds(self) -> float:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import typer
 
 VOUCH = Path(sys.executable).with_name("vouch")
 WORDS = [
@@ -81,4 +82,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

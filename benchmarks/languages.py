@@ -4,6 +4,8 @@ import asyncio
 from collections import Counter
 from importlib import resources
 
+import typer
+
 from benchmarks.harness import print_row, temporary_home
 from bot.cli.evaluation import scratch_services
 from bot.settings import Settings
@@ -36,6 +38,10 @@ async def ask_across_languages(settings: Settings) -> None:
             print_row("samples", language, {"questions": len(_QUESTIONS), **counts})
 
 
-if __name__ == "__main__":
+def main() -> None:
     with temporary_home() as settings:
         asyncio.run(ask_across_languages(settings))
+
+
+if __name__ == "__main__":
+    typer.run(main)
