@@ -1,4 +1,4 @@
-# docs/docker.md has the steps.
+# docs/how-to/docker.md has the steps.
 # Torch is needed only to convert the models to ONNX, so it stays in a stage that is thrown away.
 
 FROM python:3.11-slim AS dependencies

@@ -1,4 +1,4 @@
-# Vouch on its own Postgres. docs/docker.md has the steps.
+# Vouch on its own Postgres. docs/how-to/docker.md has the steps.
 name: vouch
 
 services:

@@ -1,4 +1,4 @@
-# Creates the Slack app. docs/slack.md has the steps, and the changes for HTTP instead of Socket Mode.
+# Creates the Slack app. docs/how-to/slack.md has the steps, and the changes for HTTP instead of Socket Mode.
 display_information:
   name: Vouch
   description: Answers questions from your company's documents, with citations

@@ -1,4 +1,4 @@
-"""Ingestion's settings, on top of the engine's. docs/settings.md describes each."""
+"""Ingestion's settings, on top of the engine's. docs/reference/settings.md describes each."""
 
 import re
 from dataclasses import dataclass

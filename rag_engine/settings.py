@@ -1,4 +1,4 @@
-"""The engine's settings, read from the environment and a `.env` file. docs/settings.md describes each."""
+"""The engine's settings, read from the environment and a `.env` file. docs/reference/settings.md describes each."""
 
 import os
 import re

@@ -14,7 +14,7 @@ from tests.support import diagram
 
 PROJECT = Path(__file__).parents[1]
 README = PROJECT / "README.md"
-PAGES = sorted((PROJECT / "docs").glob("*.md"))
+PAGES = sorted((PROJECT / "docs").rglob("*.md"))
 
 
 def rendered(page):
@@ -39,11 +39,11 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_lists_every_page():
     listed = rendered(README).xpath("//td[1]/a/@href")
-    assert sorted(listed) == [f"docs/{page.name}" for page in PAGES]
+    assert sorted(listed) == sorted(page.relative_to(PROJECT).as_posix() for page in PAGES)
 
 
 def test_every_command_and_flag_is_in_the_reference():
-    rows = rendered(PROJECT / "docs/commands.md").xpath("//tr[starts-with(td[1], 'vouch ')]")
+    rows = rendered(PROJECT / "docs/reference/commands.md").xpath("//tr[starts-with(td[1], 'vouch ')]")
     missing = []
     for name, group in get_command(app).commands.items():
         text = " ".join(row.text_content() for row in rows if f"vouch {name}" in row[0].text_content())

@@ -1,4 +1,4 @@
-"""The Python API. docs/python.md describes it."""
+"""The Python API. docs/reference/python.md describes it."""
 
 import os
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""All of Vouch's settings, grouped by concern. docs/settings.md describes each."""
+"""All of Vouch's settings, grouped by concern. docs/reference/settings.md describes each."""
 
 from dataclasses import dataclass
 from pathlib import Path

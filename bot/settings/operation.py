@@ -66,7 +66,7 @@ class SyncSettings(SettingsGroup):
     @field_validator("readers", mode="before")
     @classmethod
     def _readers_from_json(cls, given: Any) -> Any:
-        readers = json_setting(given, "docs/sources.md")
+        readers = json_setting(given, "docs/how-to/sources.md")
         if isinstance(readers, dict) and not all(re.fullmatch(r"\w[\w-]*", name) for name in readers):
             raise ValueError("A reader's name may hold only letters, digits, - and _.")
         return readers

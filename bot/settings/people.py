@@ -51,7 +51,7 @@ class ReviewSettings(SettingsGroup):
     @field_validator("channels", mode="before")
     @classmethod
     def _from_json(cls, value: Any) -> Any:
-        return json_setting(value, "docs/reviews.md")
+        return json_setting(value, "docs/reference/reviews.md")
 
     @model_validator(mode="after")
     def _reviews_are_complete(self) -> Self:

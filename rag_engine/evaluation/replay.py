@@ -1,4 +1,4 @@
-"""Asks the reviewed questions again, and compares today's answers with the verdicts. docs/reports.md has the rules."""
+"""Asks the reviewed questions again, and compares the answers with the verdicts. See docs/reference/evaluation.md."""
 
 import re
 from collections import Counter

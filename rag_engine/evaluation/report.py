@@ -1,4 +1,4 @@
-"""Sums up the outcomes of a trial. docs/benchmarks.md defines each figure."""
+"""Sums up the outcomes of a trial. docs/reference/evaluation.md defines each figure."""
 
 from collections import Counter
 from collections.abc import Sequence

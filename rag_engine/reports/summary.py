@@ -1,4 +1,4 @@
-"""The figures of a report. docs/reports.md defines each. A rate with nothing to count is None."""
+"""The figures of a report. docs/reference/reports.md defines each. A rate with nothing to count is None."""
 
 import math
 from collections import Counter, defaultdict

@@ -18,7 +18,7 @@ from rag_engine.errors import VouchError
 PROJECT = Path(__file__).parents[2]
 BLOCKS = [
     token.content
-    for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+    for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))]
     for token in MarkdownIt().parse(page.read_text("utf-8"))
     if token.type == "fence"
 ]
@@ -68,7 +68,7 @@ def test_compose_reads_the_examples_alike_and_mounts_the_documents(env_file, tmp
 
 
 def reader_with(password):
-    """Escaped as docs/docker.md says."""
+    """Escaped as docs/how-to/docker.md says."""
     value = json.dumps({"wiki": {"class": "a.Reader", "init": {"password": password}}})
     return "VOUCH_READERS='" + value.replace("\\\\", r"\u005c").replace("'", r"\u0027").replace("$", r"\u0024") + "'"
 

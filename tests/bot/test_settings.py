@@ -1,4 +1,4 @@
-"""The settings classes, .env.example and docs/settings.md say the same, and every bad value is named."""
+"""The settings classes, .env.example and docs/reference/settings.md say the same, and every bad value is named."""
 
 import re
 from pathlib import Path
@@ -26,7 +26,7 @@ def test_the_example_lists_each_setting_once():
 
 
 def test_the_manual_lists_each_setting_once():
-    rows = re.findall(r"^\| (`.*?) \|", (PROJECT / "docs/settings.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?) \|", (PROJECT / "docs/reference/settings.md").read_text(), re.MULTILINE)
     assert sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(FIELDS)
 
 
@@ -38,7 +38,7 @@ def test_the_example_shows_the_defaults(tmp_path):
 
 
 def test_the_manual_shows_the_defaults():
-    rows = re.findall(r"^\| (`.*?) \| (.*?) \|", (PROJECT / "docs/settings.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?) \| (.*?) \|", (PROJECT / "docs/reference/settings.md").read_text(), re.MULTILINE)
     for names, defaults in ((re.findall(r"\w+", names), text) for names, text in rows if not text.startswith("See")):
         if all(shown := [dict(EXAMPLE)[name] for name in names]):
             assert defaults.replace("`", "") == ", ".join(shown), names
