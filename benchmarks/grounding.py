@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from benchmarks.harness import print_row
-from rag_engine.answering.grounding.facts import unfounded
+from rag_engine.answering.ground.facts import unfounded
 from rag_engine.evaluation.metrics import mean
 
 

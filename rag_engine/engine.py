@@ -115,7 +115,7 @@ class Engine:
         `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
         """
         from rag_engine.answering.inquiry import Inquiry
-        from rag_engine.answering.verified import unless_rejected
+        from rag_engine.answering.recall import unless_rejected
         from rag_engine.workflow import AnswerWorkflow
 
         question, scope = mask(checked_question(question), self.settings.privacy.mask), Scope(viewer, as_of, tags or {})

@@ -7,22 +7,24 @@ from workflows import Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
 from rag_engine.answer import Draft, Status
-from rag_engine.answering import confidence, judges
-from rag_engine.answering.agent.loop import research
-from rag_engine.answering.agent.synthesis import keeping_findings, with_web
-from rag_engine.answering.agent.tools import Memory
+from rag_engine.answering import confidence
 from rag_engine.answering.as_of import at_its_date
 from rag_engine.answering.both_sides import with_both_sides
-from rag_engine.answering.changes import answer_about_changes
-from rag_engine.answering.grounding.check import find_flaws, naming_flaws
-from rag_engine.answering.grounding.claims import Claim, cited_passages
+from rag_engine.answering.compare import answer_about_changes
+from rag_engine.answering.grade import grade as grade_passages
+from rag_engine.answering.ground.check import find_flaws, naming_flaws
+from rag_engine.answering.ground.claims import Claim, cited_passages
 from rag_engine.answering.inquiry import Evidence, Inquiry
-from rag_engine.answering.plan import Plan
+from rag_engine.answering.planner import Plan
 from rag_engine.answering.quote import quote
+from rag_engine.answering.recall import verified_answer
+from rag_engine.answering.research.loop import research
+from rag_engine.answering.research.synthesis import keeping_findings, with_web
+from rag_engine.answering.research.tools import Memory
+from rag_engine.answering.rewrite import rewrite
+from rag_engine.answering.search_web import search_web
 from rag_engine.answering.survey import list_topics, survey
 from rag_engine.answering.understand import own_words, plan_and_search
-from rag_engine.answering.verified import verified_answer
-from rag_engine.answering.web import search_web
 from rag_engine.answering.write import Brief, write
 from rag_engine.language.phrases import Phrase, phrase, small_talk
 from rag_engine.models.claude import Claude
@@ -126,7 +128,7 @@ class AnswerWorkflow(Workflow):
             return GiveUp()
         # A rewritten query can match a passage well and still miss the question, so its evidence is never clear-cut.
         if found.tried or evidence.confidence < confidence.DELIVER:
-            call = judges.grade(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
+            call = grade_passages(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
             if grade := await inquiry.attempt("grade", call):
                 inquiry.note("grade", grade.verdict)
                 if grade.verdict == "insufficient":
@@ -139,7 +141,7 @@ class AnswerWorkflow(Workflow):
     @step
     async def rewrite(self, found: Rewrite) -> Grade | GiveUp:
         inquiry, keywords = self.inquiry, self.plan.keywords if self.plan else []
-        call = judges.rewrite(self.claude(), inquiry.usage, inquiry.query.text, found.tried, keywords, found.missing)
+        call = rewrite(self.claude(), inquiry.usage, inquiry.query.text, found.tried, keywords, found.missing)
         if not (query := await inquiry.attempt("rewrite", call)):
             return GiveUp()
         inquiry.note("rewrite", query)

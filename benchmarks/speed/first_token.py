@@ -12,7 +12,7 @@ from benchmarks.speed.table import Row, Target
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.answer import Usage
-from rag_engine.answering import judges
+from rag_engine.answering.grade import grade
 from rag_engine.answering.write import Brief, OnText, write
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
@@ -66,5 +66,5 @@ async def _step_by_step(engine: Engine, question: str, on_text: OnText) -> None:
     for system in _STEPS:
         await claude.think(usage, system=system, messages=[{"role": "user", "content": question}])
     passages = [hit.passage for hit in await engine.search(question, Viewer.company())]
-    await judges.grade(claude, usage, question, passages)
+    await grade(claude, usage, question, passages)
     await write(claude, usage, Brief(question, passages), on_text)

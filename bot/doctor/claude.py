@@ -10,17 +10,20 @@ from pydantic import BaseModel
 from bot.doctor.finding import Finding
 from bot.settings import Settings
 from rag_engine.answer import Usage
-from rag_engine.answering.agent.tools import definitions, toolbox
-from rag_engine.answering.grounding.claims import cited_passages
-from rag_engine.answering.judges import Grade, NewQuery, numbered, tells_true_from_false
-from rag_engine.answering.plan import make_plan
-from rag_engine.answering.web import WEB_TOOL
+from rag_engine.answering.grade import GRADER_PROMPT, Grade
+from rag_engine.answering.ground.checker import tells_true_from_false
+from rag_engine.answering.ground.claims import cited_passages
+from rag_engine.answering.planner import make_plan
+from rag_engine.answering.research.loop import RESEARCHER_PROMPT
+from rag_engine.answering.research.tools import definitions, toolbox
+from rag_engine.answering.rewrite import REWRITER_PROMPT, NewQuery
+from rag_engine.answering.search_web import WEB_PROMPT, WEB_TOOL
 from rag_engine.answering.write import Brief, write
-from rag_engine.knowledge.graph.extraction import Findings
-from rag_engine.models.claude import Claude, as_data, prompt
+from rag_engine.knowledge.graph.extraction import EXTRACTOR_PROMPT, Findings
+from rag_engine.models.claude import Claude, as_data, numbered
 from rag_engine.models.claude_failures import ModelError, ServiceError
 from rag_engine.passage import Passage
-from rag_engine.quiz.examiner import Mark, Paper
+from rag_engine.quiz.examiner import EXAMINER_PROMPT, MARKER_PROMPT, Mark, Paper
 
 _QUESTION = "When does the office open?"
 _PASSAGE = Passage(
@@ -36,12 +39,20 @@ _PASSAGE = Passage(
 )
 _STATEMENTS = [{"title": _PASSAGE.title, "statements": [{"number": 1, "text": _PASSAGE.text}]}]
 # The planner and the checker have checks of their own. A test fails if the source has a schema that is not tried.
-_SCHEMAS: dict[str, tuple[type[BaseModel], dict[str, Any]]] = {
-    "grader": (Grade, {"question": _QUESTION, "passages": numbered([_PASSAGE])}),
-    "rewriter": (NewQuery, {"question": _QUESTION, "tried": [_QUESTION], "keywords": [], "missing": "The hour."}),
-    "extractor": (Findings, {"passages": numbered([_PASSAGE])}),
-    "examiner": (Paper, {"topic": "office", "passages": _STATEMENTS, "missed": [], "known": []}),
-    "marker": (Mark, {"question": _QUESTION, "expected": "nine", "evidence": _PASSAGE.text, "reply": "At nine."}),
+_SCHEMAS: dict[str, tuple[str, dict[str, Any], type[BaseModel]]] = {
+    "grader": (GRADER_PROMPT, {"question": _QUESTION, "passages": numbered([_PASSAGE])}, Grade),
+    "rewriter": (
+        REWRITER_PROMPT,
+        {"question": _QUESTION, "tried": [_QUESTION], "keywords": [], "missing": "The hour."},
+        NewQuery,
+    ),
+    "extractor": (EXTRACTOR_PROMPT, {"passages": numbered([_PASSAGE])}, Findings),
+    "examiner": (EXAMINER_PROMPT, {"topic": "office", "passages": _STATEMENTS, "missed": [], "known": []}, Paper),
+    "marker": (
+        MARKER_PROMPT,
+        {"question": _QUESTION, "expected": "nine", "evidence": _PASSAGE.text, "reply": "At nine."},
+        Mark,
+    ),
 }
 _PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
 _TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
@@ -99,9 +110,7 @@ async def _streaming(claude: Claude) -> str:
 async def _web(claude: Claude) -> str:
     """Offering the tool is enough to be refused, and a search would be billed."""
     turn = {"role": "user", "content": "This is a test. Do not search."}
-    await claude.send(
-        Usage(), model=claude.settings.writer_model, system=prompt("web"), tools=[WEB_TOOL], messages=[turn]
-    )
+    await claude.send(Usage(), model=claude.settings.writer_model, system=WEB_PROMPT, tools=[WEB_TOOL], messages=[turn])
     return "accepts the web search tool"
 
 
@@ -117,9 +126,9 @@ async def _checker(claude: Claude) -> str:
 
 
 async def _schemas(claude: Claude) -> str:
-    for role, (shape, given) in _SCHEMAS.items():
+    for role, (prompt, given, shape) in _SCHEMAS.items():
         try:
-            await claude.judge(Usage(), role, given, shape)
+            await claude.judge(Usage(), prompt, given, shape)
         except ModelError as error:
             raise ModelError(f"as the {role}, {error.detail}", error.cure) from None
     return f"kept to the schemas of the {', '.join(_SCHEMAS)}"
@@ -127,7 +136,7 @@ async def _schemas(claude: Claude) -> str:
 
 async def _tools(settings: Settings, claude: Claude) -> str:
     """Two rounds, because the second sends back the model's own turn with its thinking."""
-    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(toolbox(settings))}
+    fixed: dict[str, Any] = {"system": RESEARCHER_PROMPT, "tools": definitions(toolbox(settings))}
     messages: list[Any] = [{"role": "user", "content": as_data({"question": _QUESTION, "passages": []})}]
     message = await claude.think(Usage(), messages=messages, **fixed)
     calls = [block for block in message.content if block.type == "tool_use"]

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sequence
 
 from rag_engine.answer import Citation, Draft
-from rag_engine.answering.agent.tools import Memory
-from rag_engine.answering.grounding.claims import cited_passages
+from rag_engine.answering.ground.claims import cited_passages
 from rag_engine.answering.inquiry import Evidence, Inquiry
+from rag_engine.answering.research.tools import Memory
 from rag_engine.answering.write import Brief, write
 from rag_engine.language.sentences import units
 from rag_engine.language.text import shorten

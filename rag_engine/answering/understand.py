@@ -6,7 +6,7 @@ from rag_engine.answer import Draft
 from rag_engine.answering.as_of import at_its_date
 from rag_engine.answering.confidence import DOUBTFUL, USABLE
 from rag_engine.answering.inquiry import Evidence, Inquiry
-from rag_engine.answering.plan import Plan, make_plan
+from rag_engine.answering.planner import Plan, make_plan
 from rag_engine.language.dates import read_day
 from rag_engine.language.links import without_links
 from rag_engine.language.phrases import Phrase, language_of, phrase

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rag_engine.answer import Turn, Usage
-from rag_engine.answering.grounding.claims import Claim, Support, cited_passages
-from rag_engine.answering.judges import numbered
+from rag_engine.answering.ground.claims import Claim, Support, cited_passages
 from rag_engine.language.links import REMOVED, without_links
 from rag_engine.language.sentences import units
 from rag_engine.language.text import clean
-from rag_engine.models.claude import Claude, as_data, prompt, text_of
+from rag_engine.models.claude import Claude, as_data, numbered, read_prompt, text_of
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.passage import Passage
 
@@ -47,8 +46,6 @@ async def write(
 ) -> list[Claim] | None:
     """The answer, or None if Claude finds none in the passages."""
     plain = claude.settings.citation_mode == "plain"
-    roles = {"synthesiser": brief.findings is not None, "stricter": brief.problems, "plain_citations": plain}
-    roles |= {"comparer": brief.compares, "surveyor": brief.sample}
     findings = ["".join(claim.text for claim in finding) for finding in brief.findings or []]
     notes = {name: list(value) for name, value in (("findings", findings), ("problems", brief.problems)) if value}
     content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
@@ -63,7 +60,7 @@ async def write(
         usage,
         watcher=(lambda so_far: _preview(text_of(so_far), on_text)) if on_text else None,
         model=model or claude.settings.writer_model,
-        system=prompt("writer", *(role for role, needed in roles.items() if needed)),
+        system=_system_prompt(brief, plain),
         messages=[*earlier, {"role": "user", "content": content}],
     )
     if not (text := clean(text_of(message)).strip()):
@@ -77,6 +74,21 @@ async def write(
 def without_markers(text: str) -> str:
     """A marker that a model typed would pass for one of ours."""
     return _MARKERS.sub(lambda markers: markers[0].rpartition("]")[2], text)
+
+
+def _system_prompt(brief: Brief, plain: bool) -> str:
+    names = ["writer.txt"]
+    if brief.findings is not None:
+        names.append("writer_synthesis.txt")
+    if brief.problems:
+        names.append("writer_stricter.txt")
+    if plain:
+        names.append("writer_plain_citations.txt")
+    if brief.compares:
+        names.append("writer_comparison.txt")
+    if brief.sample:
+        names.append("writer_survey.txt")
+    return "\n\n".join(read_prompt(__file__, name) for name in names)
 
 
 def _preview(text: str, on_text: OnText) -> None:

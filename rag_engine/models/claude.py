@@ -4,16 +4,17 @@ import asyncio
 import json
 import random
 import re
-from collections.abc import Callable
-from importlib import resources
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from rag_engine.answer import Usage
 from rag_engine.language.text import clean_all
 from rag_engine.models.claude_failures import Declined, ModelError, ServiceError, explain
 from rag_engine.observers import observers
+from rag_engine.passage import Passage
 from rag_engine.settings import ClaudeSettings
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 Watcher = Callable[["Message"], None]
 """Shown the reply so far, as it grows."""
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+"""Marks an enum in a reply, whose case can drift."""
 MAX_TOKENS = 8000  # Thinking spends these too.
 BYTES_A_TOKEN = 3  # Errs on the high side for English.
 _RETRIES = 2
@@ -34,9 +37,13 @@ _BROKEN = "Check that ANTHROPIC_BASE_URL is a Messages API, and that no proxy cu
 _ANTHROPIC = "https://api.anthropic.com"
 
 
-def prompt(*roles: str) -> str:
-    folder = resources.files("rag_engine").joinpath("prompts")
-    return "\n\n".join(folder.joinpath(f"{role}.txt").read_text("utf-8").strip() for role in roles)
+def read_prompt(beside: str, name: str) -> str:
+    """A prompt is a text file beside the module that sends it. `beside` is that module's `__file__`."""
+    return Path(beside).with_name(name).read_text("utf-8").strip()
+
+
+def numbered(passages: Sequence[Passage]) -> list[dict[str, Any]]:
+    return [{"number": n, "title": passage.label, "text": passage.text} for n, passage in enumerate(passages, 1)]
 
 
 def as_data(value: Any) -> str:
@@ -64,11 +71,11 @@ class Claude:
     async def close(self) -> None:
         await self._client.close()
 
-    async def judge(self, usage: Usage, role: str, given: dict[str, Any], shape: type[Reply]) -> Reply:
+    async def judge(self, usage: Usage, system: str, given: dict[str, Any], shape: type[Reply]) -> Reply:
         """One structured call to the small model."""
         import anthropic
 
-        schema, system = anthropic.transform_schema(shape), prompt(role)
+        schema = anthropic.transform_schema(shape)
         output = {"format": {"type": "json_schema", "schema": schema}}
         if self.settings.citation_mode == "plain":  # Such servers ignore the output format too.
             output, system = {}, f"{system}\n\nReply with one JSON object that fits this schema: {as_data(schema)}"

@@ -5,7 +5,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from rag_engine.answer import Usage
-from rag_engine.models.claude import Claude
+from rag_engine.models.claude import Claude, read_prompt
+
+EXAMINER_PROMPT = read_prompt(__file__, "examiner.txt")
+MARKER_PROMPT = read_prompt(__file__, "marker.txt")
 
 
 class Written(BaseModel):
@@ -27,9 +30,9 @@ async def write_questions(
     claude: Claude, usage: Usage, topic: str, passages: list[dict[str, Any]], missed: list[int], known: list[int]
 ) -> list[Written]:
     given = {"topic": topic, "passages": passages, "missed": missed, "known": known}
-    return (await claude.judge(usage, "examiner", given, Paper)).questions
+    return (await claude.judge(usage, EXAMINER_PROMPT, given, Paper)).questions
 
 
 async def mark_reply(claude: Claude, usage: Usage, question: str, expected: str, evidence: str, reply: str) -> Mark:
     given = {"question": question, "expected": expected, "evidence": evidence, "reply": reply}
-    return await claude.judge(usage, "marker", given, Mark)
+    return await claude.judge(usage, MARKER_PROMPT, given, Mark)

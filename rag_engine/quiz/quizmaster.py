@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from rag_engine.answer import Usage
-from rag_engine.answering.grounding.facts import unfounded
+from rag_engine.answering.ground.facts import unfounded
 from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
 from rag_engine.language.masking import mask

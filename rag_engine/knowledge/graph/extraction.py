@@ -12,10 +12,11 @@ from rag_engine.knowledge.graph.mentions import mention_facts
 from rag_engine.language.dates import end_of, read_day, start_of
 from rag_engine.language.names import key_of, key_of_text
 from rag_engine.language.text import normalise, shorten
-from rag_engine.models.claude import BYTES_A_TOKEN, Claude, estimated_tokens, prompt
+from rag_engine.models.claude import BYTES_A_TOKEN, Claude, estimated_tokens, read_prompt
 from rag_engine.passage import breadcrumb
 from rag_engine.store.database import Connection, Database, fetch_one
 
+EXTRACTOR_PROMPT = read_prompt(__file__, "extractor.txt")
 _BATCH = 6
 _REPLY_TOKENS = 250  # For one passage: about five facts.
 _RELATION_CHARACTERS, _NAME_CHARACTERS = 60, 120
@@ -76,7 +77,7 @@ class Batch:
 async def estimate(db: Database) -> Estimate:
     [newest] = await db.all("SELECT coalesce(max(id), 0) AS id FROM passages")
     [row] = await db.all(_ESTIMATE, {"after": 0, "last": newest["id"]})
-    given = row["bytes"] // BYTES_A_TOKEN + row["calls"] * 2 * estimated_tokens(prompt("extractor"))  # With the schema.
+    given = row["bytes"] // BYTES_A_TOKEN + row["calls"] * 2 * estimated_tokens(EXTRACTOR_PROMPT)  # With the schema.
     return Estimate(row["passages"], given, row["passages"] * _REPLY_TOKENS, newest["id"])
 
 
@@ -94,7 +95,7 @@ async def extract(db: Database, claude: Claude, usage: Usage, batch: Batch) -> i
         {"number": number, "title": breadcrumb(row["title"], row["headings"]), "text": row["text"]}
         for number, row in enumerate(batch.rows, 1)
     ]
-    findings = await claude.judge(usage, "extractor", {"passages": shown}, Findings)
+    findings = await claude.judge(usage, EXTRACTOR_PROMPT, {"passages": shown}, Findings)
     stored = 0
     async with db.transaction() as connection:
         if await fetch_one(

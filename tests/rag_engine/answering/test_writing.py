@@ -2,7 +2,7 @@
 
 import pytest
 
-from rag_engine.answering.grounding.facts import unfounded
+from rag_engine.answering.ground.facts import unfounded
 from tests.fakes.claude import FakeClaude, cite
 from tests.fakes.claude.roles import CHECKER, PLANNER, STRICTER, WRITER, agreeable, given, plan, unsupported
 from tests.support.office import EARLIER, EASY, HOTELS, LEAVE, VAGUE, steps

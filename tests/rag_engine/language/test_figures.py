@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag_engine.answering.grounding.facts import unfounded
+from rag_engine.answering.ground.facts import unfounded
 from rag_engine.language.figures import dates_in, numbers_in, spelled_numbers_in
 
 amounts = st.integers(0, 10**9)

@@ -3,10 +3,10 @@
 import asyncio
 from typing import TYPE_CHECKING, Any
 
-from rag_engine.answering.agent.tools import Bench, Memory, Tool, definitions, toolbox, use
 from rag_engine.answering.inquiry import Evidence, Inquiry
-from rag_engine.answering.plan import Plan
-from rag_engine.models.claude import Claude, as_data, prompt
+from rag_engine.answering.planner import Plan
+from rag_engine.answering.research.tools import Bench, Memory, Tool, definitions, toolbox, use
+from rag_engine.models.claude import Claude, as_data, read_prompt
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.sections import readable_tags
@@ -14,6 +14,7 @@ from rag_engine.retrieval.sections import readable_tags
 if TYPE_CHECKING:
     from anthropic.types import ToolUseBlock
 
+RESEARCHER_PROMPT = read_prompt(__file__, "researcher.txt")
 MAX_ROUNDS = 5
 _CALLS_A_ROUND = 6
 
@@ -50,7 +51,7 @@ async def _rounds(bench: Bench, task: dict[str, Any]) -> str:
     settings, usage = bench.inquiry.settings, bench.inquiry.usage
     tools = toolbox(settings)
     # Thinking blocks are signed against all that precedes them, so the system prompt and tools never change.
-    fixed: dict[str, Any] = {"system": prompt("researcher"), "tools": definitions(tools)}
+    fixed: dict[str, Any] = {"system": RESEARCHER_PROMPT, "tools": definitions(tools)}
     messages: list[Any] = [{"role": "user", "content": as_data(task)}]
     for _ in range(MAX_ROUNDS):
         if usage.input_tokens + usage.output_tokens >= settings.answers.agent_tokens:

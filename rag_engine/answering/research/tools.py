@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from rag_engine.answer import Draft
 from rag_engine.answering.confidence import DELIVER, UNCHECKED
-from rag_engine.answering.grounding.claims import Claim, cited_passages
-from rag_engine.answering.grounding.facts import unfounded
+from rag_engine.answering.ground.checker import unsupported_claims
+from rag_engine.answering.ground.claims import Claim, cited_passages
+from rag_engine.answering.ground.facts import unfounded
 from rag_engine.answering.inquiry import Evidence, Inquiry
-from rag_engine.answering.judges import unsupported_claims
-from rag_engine.answering.plan import Filter
-from rag_engine.answering.web import search_web
+from rag_engine.answering.planner import Filter
+from rag_engine.answering.search_web import search_web
 from rag_engine.answering.write import Brief, write
 from rag_engine.knowledge.graph.profiles import profile_of
 from rag_engine.language.text import clean_all

@@ -7,8 +7,8 @@ from itertools import groupby
 from rag_engine.answer import Answer, Citation, Draft
 from rag_engine.answering.comparisons import Comparison, compare
 from rag_engine.answering.confidence import status_of
-from rag_engine.answering.grounding.check import find_flaws
-from rag_engine.answering.grounding.claims import assemble, cited_passages
+from rag_engine.answering.ground.check import find_flaws
+from rag_engine.answering.ground.claims import assemble, cited_passages
 from rag_engine.answering.inquiry import Inquiry
 from rag_engine.answering.write import Brief, write
 from rag_engine.knowledge.differences import Line

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rag_engine.answering.grounding.claims import Claim, cited_passages
+from rag_engine.answering.ground.claims import Claim, cited_passages
 from rag_engine.language.sentences import units
 from rag_engine.language.terms import terms
 

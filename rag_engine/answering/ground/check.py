@@ -1,11 +1,11 @@
 """Checks a written answer, by code first and then by the small model."""
 
 from rag_engine.answer import Draft
-from rag_engine.answering.grounding.claims import Claim, assemble, cited_passages
-from rag_engine.answering.grounding.facts import problems
-from rag_engine.answering.grounding.nonsense import sign_of_nonsense
+from rag_engine.answering.ground.checker import tells_true_from_false, unsupported_claims
+from rag_engine.answering.ground.claims import Claim, assemble, cited_passages
+from rag_engine.answering.ground.facts import problems
+from rag_engine.answering.ground.nonsense import sign_of_nonsense
 from rag_engine.answering.inquiry import Inquiry
-from rag_engine.answering.judges import tells_true_from_false, unsupported_claims
 from rag_engine.language.links import without_links
 from rag_engine.language.phrases import phrase
 from rag_engine.language.text import shorten

@@ -3,13 +3,14 @@
 from typing import Any
 
 from rag_engine.answer import Citation, Draft, Usage
-from rag_engine.answering.grounding.claims import with_markers
+from rag_engine.answering.ground.claims import with_markers
 from rag_engine.answering.write import NO_ANSWER, without_markers
 from rag_engine.language.links import without_links
 from rag_engine.language.text import clean
-from rag_engine.models.claude import Claude, prompt
+from rag_engine.models.claude import Claude, read_prompt
 from rag_engine.models.claude_failures import ModelError
 
+WEB_PROMPT = read_prompt(__file__, "search_web.txt")
 WEB_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 3}
 _PAUSES = 3
 
@@ -20,7 +21,7 @@ async def search_web(claude: Claude, usage: Usage, question: str) -> Draft | Non
     blocks = []
     for _ in range(_PAUSES):
         model = claude.settings.writer_model
-        message = await claude.send(usage, model=model, system=prompt("web"), tools=[WEB_TOOL], messages=messages)
+        message = await claude.send(usage, model=model, system=WEB_PROMPT, tools=[WEB_TOOL], messages=messages)
         blocks += message.content
         if message.stop_reason != "pause_turn":
             break

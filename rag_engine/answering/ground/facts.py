@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from rag_engine.answering.grounding.claims import Claim, cited_passages
+from rag_engine.answering.ground.claims import Claim, cited_passages
 from rag_engine.language.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
 from rag_engine.language.text import shorten
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from rag_engine.answering.agent import tools
+from rag_engine.answering.research import tools
 from rag_engine.audience import Viewer
 from rag_engine.retrieval.search import Searcher
 from tests.fakes.claude import call, cite, http_error

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel
 
 from rag_engine.answer import Turn, Usage
 from rag_engine.language.dates import today
 from rag_engine.language.text import shorten
-from rag_engine.models.claude import Claude
+from rag_engine.models.claude import AnyCase, Claude, read_prompt
 from rag_engine.settings import Layer
 
 _MAX_SUB_QUESTIONS = 5
-AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)  # An enum's case can drift.
+_PROMPT = read_prompt(__file__, "planner.txt")
 
 
 class Filter(BaseModel):
@@ -45,7 +45,7 @@ async def make_plan(
 ) -> Plan:
     earlier = [{"question": shorten(turn.question, 500), "answer": shorten(turn.answer, 600)} for turn in history]
     given = {"today": str(today()), "conversation": earlier, "tags": tags, "message": question}
-    plan = await claude.judge(usage, "planner", given, Plan)
+    plan = await claude.judge(usage, _PROMPT, given, Plan)
     parts = sorted((part for part in plan.sub_questions if part.question.strip()), key=lambda part: part.priority)
     plan.sub_questions = parts[:_MAX_SUB_QUESTIONS]
     plan.filters = [wanted for wanted in plan.filters if wanted.value in tags.get(wanted.key, [])]

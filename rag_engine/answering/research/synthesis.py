@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rag_engine.answer import Draft
-from rag_engine.answering.grounding.claims import Claim, cited_passages
+from rag_engine.answering.ground.claims import Claim, cited_passages
 
 
 def keeping_findings(claims: list[Claim], findings: Sequence[Sequence[Claim]]) -> list[Claim]:
