@@ -14,7 +14,7 @@ from rag_engine.graph.extraction import Findings
 from rag_engine.grounding.claims import cited_passages
 from rag_engine.llm.claude import Claude, as_data, prompt
 from rag_engine.llm.examiner import Mark, Paper
-from rag_engine.llm.failures import ModelError, ServiceError
+from rag_engine.llm.failures import Declined, ModelError, ServiceError
 from rag_engine.llm.judges import Grade, NewQuery, numbered, tells_true_from_false
 from rag_engine.llm.planner import make_plan
 from rag_engine.llm.web import WEB_TOOL
@@ -43,6 +43,7 @@ _SCHEMAS: dict[str, tuple[type[BaseModel], dict[str, Any]]] = {
     "marker": (Mark, {"question": _QUESTION, "expected": "nine", "evidence": _PASSAGE.text, "reply": "At nine."}),
 }
 _PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
+_DECLINED = "A harmless request can trip a safety filter. Run this again, and if it repeats set {} to another model."
 _TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
 
 Probe = Callable[[Claude], Awaitable[str]]
@@ -80,7 +81,8 @@ async def _try(claude: Claude, model: str, setting: str, probes: dict[str, Probe
         except ModelError as error:
             refused = name == first and isinstance(error, ServiceError)
             detail = f"The call to {model} failed: {error.detail}."
-            yield Finding(f"claude-{name}", "failed", detail, error.cure or unusable)
+            cure = _DECLINED.format(setting) if isinstance(error, Declined) else error.cure
+            yield Finding(f"claude-{name}", "failed", detail, cure or unusable)
 
 
 async def _writer(claude: Claude) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rag_engine.answer import Turn, Usage
-from rag_engine.grounding.claims import Claim, Support, cited_passages
+from rag_engine.grounding.claims import Claim, Support, cited_passages, with_markers
 from rag_engine.grounding.links import REMOVED, without_links
 from rag_engine.llm.claude import Claude, as_data, prompt, text_of
 from rag_engine.llm.failures import ModelError
@@ -61,7 +61,7 @@ async def write(
     ]
     message = await claude.send(
         usage,
-        watcher=(lambda so_far: _preview(text_of(so_far), on_text)) if on_text else None,
+        watcher=(lambda so_far: _preview(_marked_so_far(so_far), on_text)) if on_text else None,
         model=model or claude.settings.writer_model,
         system=prompt("writer", *(role for role, needed in roles.items() if needed)),
         messages=[*earlier, {"role": "user", "content": content}],
@@ -79,11 +79,25 @@ def without_markers(text: str) -> str:
     return _MARKERS.sub(lambda markers: markers[0].rpartition("]")[2], text)
 
 
+def _marked_so_far(message: "Message") -> str:
+    """The finished claims have the markers that they will end with. Teams lets a stream's text grow, but not change."""
+    blocks = [block for block in message.content if block.type == "text"]
+    numbers: dict[int, int] = {}
+    text = ""
+    for block in blocks:
+        cited = []
+        if block is not blocks[-1]:
+            results = [c.search_result_index for c in block.citations or [] if c.type == "search_result_location"]
+            cited = [numbers.setdefault(result, len(numbers) + 1) for result in results]
+        text += with_markers(without_markers(clean(block.text)), cited)
+    return text
+
+
 def _preview(text: str, on_text: OnText) -> None:
     # Whole words only, and nothing from a bracket that may yet become a link.
-    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", clean(text).lstrip())
-    if settled.strip() and NO_ANSWER not in settled:
-        on_text(without_links(without_markers(settled), "").replace(REMOVED, "…"))
+    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", text.lstrip()).rstrip()
+    if settled and NO_ANSWER not in settled:
+        on_text(without_links(settled, "").replace(REMOVED, "…"))
 
 
 def _text(text: str) -> dict[str, Any]:

@@ -26,6 +26,15 @@ async def test_a_long_japanese_answer_ends_as_one_cited_message_with_its_buttons
     assert not any(message.stream == "open" and not message.deleted for message in teams.messages)
 
 
+async def test_an_answer_of_several_cited_sentences_ends_the_stream_that_showed_it(claude, chat, teams, handbook):
+    staff, contractors = cite("Employees get 25 days.\n\n", "25 days"), cite("Contractors get 10 days. ", "10 days")
+    claude.on(WRITER, slow(say(staff, contractors, cite("Both are counted for each year.", "25 days")), gap=0.15))
+    [reply] = await chat.dm(LEAVE)
+    answer, _buttons = reply.messages
+    assert any("25 days. [1]" in preview for preview in answer.streamed) and "10 days. [2]" in answer.text
+    assert not any(message.deleted for message in teams.messages)
+
+
 async def test_a_preview_that_cannot_be_edited_is_replaced_by_the_checked_answer(claude, chat, teams, handbook):
     claude.on(WRITER, slow(say(cite("Employees get 99 days of annual leave a year, and more", "25 days")), gap=0.2))
     claude.on(STRICTER, say(cite("Staff get 25 days of annual leave a year.", "25 days")))
