@@ -21,7 +21,7 @@ from rag_engine.answering.search_web import WEB_PROMPT, WEB_TOOL
 from rag_engine.answering.write import Brief, write
 from rag_engine.knowledge.graph.extraction import EXTRACTOR_PROMPT, Findings
 from rag_engine.models.claude import Claude, as_data, numbered
-from rag_engine.models.claude_failures import ModelError, ServiceError
+from rag_engine.models.claude_failures import Declined, ModelError, ServiceError
 from rag_engine.passage import Passage
 from rag_engine.quiz.examiner import EXAMINER_PROMPT, MARKER_PROMPT, Mark, Paper
 
@@ -55,6 +55,7 @@ _SCHEMAS: dict[str, tuple[str, dict[str, Any], type[BaseModel]]] = {
     ),
 }
 _PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
+_DECLINED = "A harmless request can trip a safety filter. Run this again, and if it repeats set {} to another model."
 _TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
 
 Probe = Callable[[Claude], Awaitable[str]]
@@ -93,7 +94,8 @@ async def _try(claude: Claude, model: str, setting: str, probes: dict[str, Probe
         except ModelError as error:
             refused = name == first and isinstance(error, ServiceError)
             detail = f"The call to {model} failed: {error.detail}."
-            yield Finding(f"claude-{name}", "failed", detail, error.cure or unusable)
+            cure = _DECLINED.format(setting) if isinstance(error, Declined) else error.cure
+            yield Finding(f"claude-{name}", "failed", detail, cure or unusable)
 
 
 async def _writer(claude: Claude) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rag_engine.answer import Turn, Usage
-from rag_engine.answering.ground.claims import Claim, Support, cited_passages
+from rag_engine.answering.ground.claims import Claim, Support, cited_passages, with_markers
 from rag_engine.language.links import REMOVED, without_links
 from rag_engine.language.sentences import units
 from rag_engine.language.text import clean
@@ -58,7 +58,7 @@ async def write(
     ]
     message = await claude.send(
         usage,
-        watcher=(lambda so_far: _preview(text_of(so_far), on_text)) if on_text else None,
+        watcher=(lambda so_far: _preview(_marked_so_far(so_far), on_text)) if on_text else None,
         model=model or claude.settings.writer_model,
         system=_system_prompt(brief, plain),
         messages=[*earlier, {"role": "user", "content": content}],
@@ -91,11 +91,25 @@ def _system_prompt(brief: Brief, plain: bool) -> str:
     return "\n\n".join(read_prompt(__file__, name) for name in names)
 
 
+def _marked_so_far(message: "Message") -> str:
+    """The finished claims have the markers that they will end with. Teams lets a stream's text grow, but not change."""
+    blocks = [block for block in message.content if block.type == "text"]
+    numbers: dict[int, int] = {}
+    text = ""
+    for block in blocks:
+        cited = []
+        if block is not blocks[-1]:
+            results = [c.search_result_index for c in block.citations or [] if c.type == "search_result_location"]
+            cited = [numbers.setdefault(result, len(numbers) + 1) for result in results]
+        text += with_markers(without_markers(clean(block.text)), cited)
+    return text
+
+
 def _preview(text: str, on_text: OnText) -> None:
     # Whole words only, and nothing from a bracket that may yet become a link.
-    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", clean(text).lstrip())
-    if settled.strip() and NO_ANSWER not in settled:
-        on_text(without_links(without_markers(settled), "").replace(REMOVED, "…"))
+    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", text.lstrip()).rstrip()
+    if settled and NO_ANSWER not in settled:
+        on_text(without_links(settled, "").replace(REMOVED, "…"))
 
 
 def _text(text: str) -> dict[str, Any]:
