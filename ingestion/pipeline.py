@@ -1,11 +1,11 @@
-"""Source, read, split, index: one receipt for each input, whatever goes wrong with it."""
+"""Source, read, redact, split, index, check for conflicts: one receipt for each input, whatever goes wrong with it."""
 
 import asyncio
 import logging
 import os
 import re
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -25,8 +25,11 @@ from ingestion.sources.credentials import without_credentials
 from ingestion.split import NAME_CHARACTERS
 from ingestion.unchanged import known_document, reading_of, remember_reading
 from rag_engine import outages
+from rag_engine.audience import Viewer
+from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.knowledge.conflicts.records import FoundConflict, note_conflicts, release_losers
+from rag_engine.knowledge.vector_index import VectorIndex, serving_index
 from rag_engine.language.text import clean, shorten
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
@@ -48,6 +51,12 @@ class Receipt(BaseModel):
     audience: str | None = None
     changed: UUID | None = None
     """The document, if it was added or updated."""
+    conflicts: list[FoundConflict] = []
+    """Those that this version brought. They are saved, and wait for a choice."""
+    released: list[UUID] = []
+    """The conflicts whose choice was undone, because this version dropped the statement that had won."""
+    check_failed: bool = False
+    """The document is stored, but the database failed during the check for conflicts."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,14 @@ class Input:
 
     source: str
     load: Callable[[], Awaitable[RawDocument]]
+
+
+Watch = Callable[[Input], AbstractContextManager[OnEmbedded | None]]
+"""Entered for as long as one input takes. What it gives is told how many of the passages are embedded."""
+
+
+def unwatched(_: Input) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 @dataclass(frozen=True)
@@ -94,8 +111,65 @@ class Ingester:
                 inputs.append(self.file(path))
         return list({one.source: one for one in inputs}.values())
 
+    async def open_index(self) -> VectorIndex:
+        """Loads the embedder, and refuses one that did not make the index."""
+        return await serving_index(self.db, self.settings.search.embedding_model)
+
+    async def ingest_batch(
+        self,
+        inputs: Sequence[Input],
+        placement: Placement,
+        viewer: Viewer,
+        *,
+        resumable: bool = False,
+        watch: Watch = unwatched,
+    ) -> list[Receipt]:
+        """Store the inputs, then check them for conflicts with what the viewer may read. Receipts are in order.
+
+        A `resumable` caller, such as a job, runs again after an outage: its inputs are taken one by one, and an outage
+        is raised. For any other, a few are taken at a time, and an outage is reported in the receipts.
+        """
+
+        async def ingest_watched(one: Input) -> Receipt:
+            with watch(one) as on_embedded:
+                return await self.ingest(one, placement, on_embedded)
+
+        if resumable:
+            receipts = [await ingest_watched(one) for one in inputs]
+        else:
+            receipts = await self._until_outage(inputs, ingest_watched)
+        try:
+            await check_for_conflicts(self.db, viewer, receipts)
+        except (VouchError, psycopg.OperationalError):
+            if resumable:
+                raise
+            for receipt in receipts:
+                receipt.check_failed = receipt.changed is not None
+        return receipts
+
+    async def _until_outage(
+        self, inputs: Sequence[Input], ingest: Callable[[Input], Awaitable[Receipt]]
+    ) -> list[Receipt]:
+        """Once the database is lost or full, the remaining inputs fail with that cause, untried."""
+        outage: str | None = None
+
+        async def attempt(one: Input) -> Receipt:
+            nonlocal outage
+            if outage:
+                return Receipt(source=one.source, status="failed", reason=outage)
+            try:
+                receipt = await ingest(one)
+            except (VouchError, psycopg.OperationalError) as error:  # A document's own faults are in its receipt.
+                outage = outage or outages.explain(error, self.settings.database)
+                return Receipt(source=one.source, status="failed", reason=outage)
+            if receipt.reason == outages.DATABASE_FULL:
+                outage = receipt.reason
+            return receipt
+
+        return await for_each(inputs, attempt)
+
     async def ingest(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
-        index = await serving_index(self.db, self.settings.search.embedding_model)
+        index = await self.open_index()
         try:
             raw = await one.load()
             reading = await asyncio.to_thread(reading_of, raw, placement, self.settings)
@@ -131,6 +205,16 @@ class Ingester:
             audience=stored.audience,
             changed=None if stored.outcome == "unchanged" else stored.document,
         )
+
+
+async def check_for_conflicts(db: Database, viewer: Viewer, receipts: list[Receipt]) -> None:
+    for receipt in receipts:
+        if receipt.changed:
+            receipt.released = await release_losers(db, receipt.changed)
+    # Last first, so that of two documents that come together the later one is the new one.
+    for receipt in reversed(receipts):
+        if receipt.changed:
+            receipt.conflicts = await note_conflicts(db, viewer, receipt.changed)
 
 
 async def _no_path() -> RawDocument:

@@ -1,48 +1,30 @@
-"""`vouch conflicts`, and the warnings that `vouch ingest` gives of them."""
+"""`vouch conflicts`."""
 
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh, release_choices
+from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh
 from bot.cli.output import say
 from bot.cli.runner import Json, print_json, run
 from bot.services import Services
-from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts import records
-from rag_engine.knowledge.conflicts.find import find_conflicts
-from rag_engine.knowledge.conflicts.records import Conflict, Keep, Side
+from rag_engine.knowledge.conflicts.records import SHORT_ID, Conflict, Keep, Side
 from rag_engine.language.text import clean
 
 commands = typer.Typer()
 conflicts = typer.Typer(help="Choose between documents that disagree.", no_args_is_help=True)
 commands.add_typer(conflicts, name="conflicts")
 ConflictId = Annotated[str, typer.Argument(metavar="ID", help="A conflict's id, or its first eight characters.")]
-_SHORT_ID = 8
 
 
 class Choice(StrEnum):
     NEW = "new"
     OLD = "old"
     BOTH = "both"
-
-
-async def warn_of_conflicts(services: Services, receipts: list[Receipt]) -> None:
-    """Last first, so that of two documents that come together the later one is the new one."""
-    await release_choices(services, receipts)
-    for receipt in reversed(receipts):
-        if receipt.changed and (pairs := await find_conflicts(services.db, Viewer.everything(), receipt.changed)):
-            async with services.db.transaction() as connection:
-                for new, old in pairs:
-                    receipt.warnings += [
-                        f"“{new.text}” disagrees with {old.passage.source}: “{old.text}” Which holds? See "
-                        f"`vouch conflicts list`, then run `vouch conflicts resolve {str(saved)[:_SHORT_ID]} "
-                        "--keep new|old|both`."
-                        for saved in await records.save_conflicts(connection, [(new, old)])
-                    ]
 
 
 @conflicts.command("list")
@@ -57,7 +39,7 @@ def list_(
         print_json([{"id": str(c.id), "kept": c.kept, "new": _public(c.new), "old": _public(c.old)} for c in found])
         return
     for conflict in found:
-        say(f"{str(conflict.id)[:_SHORT_ID]}  {OUTCOMES[conflict.kept] if conflict.kept else 'Which holds?'}", "bold")
+        say(f"{str(conflict.id)[:SHORT_ID]}  {OUTCOMES[conflict.kept] if conflict.kept else 'Which holds?'}", "bold")
         for name, side in (("new", conflict.new), ("old", conflict.old)):
             say(f"  {name}: {side.statement}", "yellow")
             say(f"       {side.passage.label} ({side.passage.source})", "cyan")
@@ -85,7 +67,7 @@ def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
     async def decide(services: Services) -> Conflict:
         viewer = Viewer.everything()
         prefix = clean(name).lower()
-        found = await records.load_conflicts(services.db, viewer, prefix) if len(prefix) >= _SHORT_ID else []
+        found = await records.load_conflicts(services.db, viewer, prefix) if len(prefix) >= SHORT_ID else []
         if len(found) != 1:
             raise VouchError(f"{clean(name)!r} names no one conflict. `vouch conflicts list --all` shows their ids.")
         async with services.db.transaction() as connection:

@@ -1,26 +1,23 @@
 """`vouch ingest`."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import psycopg
 import typer
 from rich.markup import escape
 
-from bot.cli.conflicts import warn_of_conflicts
 from bot.cli.output import count_passages, progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
+from bot.receipts import ingest_with_warnings
 from bot.results import IngestResult
 from bot.services import Services
-from ingestion.index import Placement
+from ingestion.index import OnEmbedded, Placement
 from ingestion.pipeline import Input, Receipt
-from rag_engine import outages
 from rag_engine.audience import parse_audience
-from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.language.dates import checked_day
 from rag_engine.language.text import clean, shorten
 
@@ -66,51 +63,18 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
 
 async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
     inputs = services.ingester.from_terminal(targets)
-    await serving_index(
-        services.db, services.settings.search.embedding_model
-    )  # Its first use has its own progress display.
+    await services.ingester.open_index()  # Its first use has its own progress display.
     with progress_bars() as progress:
         overall = progress.add_task("Documents", total=len(inputs))
 
-        async def one(item: Input) -> Receipt:
-            bar = progress.add_task(escape(shorten(Path(item.source).name, 30)), total=None)
-            receipt = await services.ingester.ingest(
-                item, placement, lambda done, total: progress.update(bar, completed=done, total=total)
-            )
+        @contextmanager
+        def show_bar(one: Input) -> Iterator[OnEmbedded]:
+            bar = progress.add_task(escape(shorten(Path(one.source).name, 30)), total=None)
+            yield lambda done, total: progress.update(bar, completed=done, total=total)
             progress.remove_task(bar)
             progress.advance(overall)
-            return receipt
 
-        return await ingest_all(services, inputs, one)
-
-
-async def ingest_all(
-    services: Services, inputs: list[Input], ingest_one: Callable[[Input], Awaitable[Receipt]]
-) -> list[Receipt]:
-    """A receipt for each input. Once the database is lost or full, the rest fail with that cause, untried."""
-    outage: str | None = None
-
-    async def unless_stopped(item: Input) -> Receipt:
-        nonlocal outage
-        if not outage:
-            try:
-                receipt = await ingest_one(item)
-            except (VouchError, psycopg.OperationalError) as error:  # A document's own faults are in its receipt.
-                outage = outage or outages.explain(error, services.settings.database)
-            else:
-                if receipt.reason == outages.DATABASE_FULL:
-                    outage = receipt.reason
-                return receipt
-        return Receipt(source=item.source, status="failed", reason=outage)
-
-    receipts = await for_each(inputs, unless_stopped)
-    try:
-        await warn_of_conflicts(services, receipts)
-    except (VouchError, psycopg.OperationalError):
-        for receipt in receipts:
-            if receipt.changed:
-                receipt.warnings.append("It is stored, but the database failed during the check for conflicts.")
-    return receipts
+        return await ingest_with_warnings(services, inputs, placement, show_bar)
 
 
 def _show_receipts(receipts: list[Receipt]) -> None:

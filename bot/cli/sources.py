@@ -24,7 +24,6 @@ from ingestion.sync.scope import resolve, start_address
 from ingestion.sync.syncer import OnProgress
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.language.text import clean, shorten
 
 commands = typer.Typer()
@@ -150,9 +149,7 @@ async def _named(services: Services, name: str) -> Source:
 
 @asynccontextmanager
 async def _progress(services: Services, source: Source) -> AsyncIterator[OnProgress]:
-    await serving_index(
-        services.db, services.settings.search.embedding_model
-    )  # Its first use has its own progress display.
+    await services.ingester.open_index()  # Its first use has its own progress display.
     with progress_bars() as progress:
         bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
         yield lambda done, total: progress.update(bar, completed=done, total=total)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, get_args
 
-from bot.cli.ingest import ingest_all
 from bot.python.background import blocking, in_background
+from bot.receipts import ingest_with_warnings
 from bot.results import AskResult, IngestResult, SearchResult
 from bot.services import Services
 from ingestion.index import Placement
@@ -14,7 +14,6 @@ from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.language.dates import checked_day, end_of
 from rag_engine.language.text import clean
 from rag_engine.settings import Layer
@@ -42,11 +41,8 @@ async def aingest(
     )
 
     async def add(services: Services) -> list[Receipt]:
-        await serving_index(
-            services.db, services.settings.search.embedding_model
-        )  # A wrong setting fails the whole call.
-        inputs = services.ingester.from_terminal(names)
-        return await ingest_all(services, inputs, lambda item: services.ingester.ingest(item, placement))
+        await services.ingester.open_index()  # A wrong setting fails the whole call.
+        return await ingest_with_warnings(services, services.ingester.from_terminal(names), placement)
 
     return [IngestResult.of(receipt) for receipt in await in_background(add)]
 

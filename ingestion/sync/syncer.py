@@ -17,8 +17,8 @@ from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import Problem, Result, Source
+from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.conflicts.records import note_conflicts
 from rag_engine.store.database import Database, fetch_all
 from rag_engine.store.jobs import RetryLater
 
@@ -150,14 +150,15 @@ class _Run:
             async def load() -> RawDocument:
                 return replace(await found.input.load(), source=name)
 
-            receipt = await self.ingester.ingest(Input(name, load), self.source.placement)
+            # Nobody uploaded it, so only the terminal, which reads everything, lists its conflicts.
+            [receipt] = await self.ingester.ingest_batch(
+                [Input(name, load)], self.source.placement, Viewer.everything(), resumable=True
+            )
             await self._follow_changes()
             if receipt.status == "failed":
                 self.unlisted += [found.holds] if found.holds else []
                 self._fail(name, receipt.reason or "")
                 return
-            if receipt.changed:
-                await note_conflicts(self.db, receipt.changed)
             setattr(result, receipt.status, getattr(result, receipt.status) + 1)
             result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
             del result.warnings[_PROBLEMS_KEPT:]

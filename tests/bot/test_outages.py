@@ -56,9 +56,9 @@ def test_the_python_api_keeps_its_receipts_when_the_database_stays_away(database
     monkeypatch.setattr(
         Ingester,
         "ingest",
-        lambda self, one, place: ingest(self, one, place) if one.source.endswith("00.md") else lost(),
+        lambda self, one, *rest: ingest(self, one, *rest) if one.source.endswith("00.md") else lost(),
     )
-    monkeypatch.setattr("bot.cli.ingest.warn_of_conflicts", lost)
+    monkeypatch.setattr("ingestion.pipeline.release_losers", lost)
     try:
         first, *rest = bot.ingest(folder)
     finally:

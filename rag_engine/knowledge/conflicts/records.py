@@ -17,6 +17,19 @@ from rag_engine.passage import Passage
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 Keep = Literal["new", "old", "both"]
+SHORT_ID = 8
+"""How many characters of its id name a conflict at the terminal."""
+
+
+@dataclass(frozen=True)
+class FoundConflict:
+    """A conflict that has just been saved."""
+
+    id: UUID
+    new: Passage
+    new_statement: str
+    old: Passage
+    old_statement: str
 
 
 @dataclass(frozen=True)
@@ -96,12 +109,17 @@ async def save_conflicts(connection: Connection, pairs: Sequence[Pair]) -> list[
     return saved
 
 
-async def note_conflicts(db: Database, document: UUID) -> None:
-    """For a document that nobody uploaded. Only the terminal, which reads everything, lists what this finds."""
-    await release_losers(db, document)
-    if pairs := await find_conflicts(db, Viewer.everything(), document):
-        async with db.transaction() as connection:
-            await save_conflicts(connection, pairs)
+async def note_conflicts(db: Database, viewer: Viewer, document: UUID) -> list[FoundConflict]:
+    """Find and save the conflicts with what the viewer may read. Gives those that were not known."""
+    pairs = await find_conflicts(db, viewer, document)
+    if not pairs:
+        return []
+    found = []
+    async with db.transaction() as connection:
+        for new, old in pairs:
+            for conflict_id in await save_conflicts(connection, [(new, old)]):
+                found.append(FoundConflict(conflict_id, new.passage, new.text, old.passage, old.text))
+    return found
 
 
 async def release_losers(db: Database, document: UUID) -> list[UUID]:

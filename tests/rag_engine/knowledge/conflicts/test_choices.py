@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ingestion.pipeline import check_for_conflicts
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts.find import MAX_CONFLICTS, find_conflicts
@@ -19,7 +20,7 @@ FAQ = "# FAQ\n\nEmployees get 20 days of annual leave."
 
 async def disagreeing(library, audience=None):
     await library.add("leave.md", LEAVE)
-    await note_conflicts(library.db, (await library.add("faq.md", FAQ, audience)).changed)
+    await note_conflicts(library.db, EVERYTHING, (await library.add("faq.md", FAQ, audience)).changed)
     [conflict] = await load_conflicts(library.db, EVERYTHING)
     return conflict.id
 
@@ -64,7 +65,7 @@ async def test_only_new_passages_are_compared_and_only_with_what_the_uploader_ma
 
 async def test_two_documents_that_find_each_other_make_one_conflict_and_an_edit_ends_it(library):
     receipts = await asyncio.gather(library.add("leave.md", LEAVE), library.add("faq.md", FAQ))
-    await asyncio.gather(*(note_conflicts(library.db, receipt.changed) for receipt in receipts))
+    await asyncio.gather(*(note_conflicts(library.db, EVERYTHING, receipt.changed) for receipt in receipts))
     [conflict] = await load_conflicts(library.db, EVERYTHING)
     await library.add("faq.md", FAQ.replace("20", "25"))
     with pytest.raises(VouchError, match="edited or superseded"):
@@ -82,7 +83,7 @@ async def test_two_documents_that_find_each_other_make_one_conflict_and_an_edit_
 )
 async def test_a_superseded_passage_returns_when_its_successor_withdraws(library, edited, returns):
     await keep(library, await disagreeing(library), "new")
-    await note_conflicts(library.db, (await library.add("faq.md", f"# FAQ\n\n{edited}")).changed)
+    await check_for_conflicts(library.db, EVERYTHING, [await library.add("faq.md", f"# FAQ\n\n{edited}")])
     assert ("Leave" in await titles(library)) is returns
 
 
