@@ -16,14 +16,12 @@ from rag_engine.knowledge.versions import begin_due_versions
 from rag_engine.language.masking import mask
 from rag_engine.language.text import clean, shorten
 from rag_engine.models.claude import Claude
-from rag_engine.models.fallback import NoReranker, OptionalReranker
+from rag_engine.models.fallback import OptionalReranker
 from rag_engine.models.runtime import RunFailed
 from rag_engine.observers import observed, with_observed_steps
-from rag_engine.retrieval.cache import CachedSearcher, SearchCache
-from rag_engine.retrieval.communities import Communities
-from rag_engine.retrieval.layers import Layers
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.search import Hit, Searcher
+from rag_engine.retrieval.results import Hit
+from rag_engine.retrieval.search import SearchCache, SearchContext, search
 from rag_engine.retrieval.subjects import layer_for
 from rag_engine.settings import EngineSettings, Layer, ReviewMode
 from rag_engine.store.database import Database
@@ -40,8 +38,7 @@ class Engine:
         self.settings, self.db = settings, db
         self._claude: Claude | None = None
         self._reranker = OptionalReranker(settings.search.rerank_model)
-        # Apart, so that what was found without the reranker is never taken for its verdict.
-        self._cache, self._cache_without_reranker = SearchCache(), SearchCache()
+        self._cache = SearchCache()
         self._connecting = asyncio.Lock()
 
     async def aclose(self) -> None:
@@ -52,24 +49,20 @@ class Engine:
         await self.search("ready", Viewer())
         await self.claude()
 
-    async def searcher(self) -> CachedSearcher:
+    async def search_context(self) -> SearchContext:
         await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.search.embedding_model)
-        reranker = await self._reranker.get()
-        cache = self._cache_without_reranker if isinstance(reranker, NoReranker) else self._cache
-        passages = Searcher(self.db, index, reranker, self.settings.search.rerank_candidates)
-        communities = Communities(self.db, index, self._cache.clusters)
-        return CachedSearcher(Layers(passages, communities, self.settings.search.graph), cache)
+        return SearchContext(self.db, index, await self._reranker.get(), self.settings.search, self._cache)
 
-    async def _with_searcher(self, work: Callable[[CachedSearcher], Awaitable[T]]) -> T:
+    async def _with_search_context(self, work: Callable[[SearchContext], Awaitable[T]]) -> T:
         """If the reranker fails on the way, the work starts again without it."""
         try:
-            return await work(await self.searcher())
+            return await work(await self.search_context())
         except RunFailed as error:
             if error.kind != "reranker":
                 raise
             self._reranker.pause(error)
-        return await work(await self.searcher())
+        return await work(await self.search_context())
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
@@ -90,7 +83,7 @@ class Engine:
         query = checked_question(query)
         layer = layer or layer_for(query, self.settings.search.layer)
         scope = Scope(viewer, as_of)
-        results = await self._with_searcher(lambda searcher: searcher.search(Query(query), scope, top_k, layer))
+        results = await self._with_search_context(lambda context: search(context, Query(query), scope, top_k, layer))
         return results.hits[:top_k]
 
     @observed
@@ -126,9 +119,9 @@ class Engine:
         if layer:
             settings = replace(settings, search=settings.search.model_copy(update={"layer": layer}))
 
-        async def inquire(searcher: CachedSearcher) -> Answer:
-            inquiry = Inquiry(settings, self.db, searcher, question, scope, history, on_text, reuse)
-            if without_reranker := isinstance(searcher.searcher.reranker, NoReranker):
+        async def inquire(context: SearchContext) -> Answer:
+            inquiry = Inquiry(settings, self.db, context, question, scope, history, on_text, reuse)
+            if without_reranker := context.without_reranker:
                 inquiry.note("search", "without the reranker, which failed")
             run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
             try:
@@ -140,7 +133,7 @@ class Engine:
                 answer = answer.model_copy(update={"question": asked, "standalone": asked})
             return await unless_rejected(inquiry, _with_caution(answer, settings) if without_reranker else answer)
 
-        return await self._with_searcher(inquire)
+        return await self._with_search_context(inquire)
 
 
 def _with_caution(answer: Answer, settings: EngineSettings) -> Answer:

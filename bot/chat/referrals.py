@@ -53,7 +53,7 @@ async def _route_among(
         return None
     leaders = await services.db.all(_LEADERS, [viewer.sql, answer.id, [desk.conversation.place.id for desk in able]])
     leaders = [leader for leader in leaders if leader["as_of"] == answer.as_of]
-    models = (await services.engine.searcher()).searcher
+    models = await services.engine.search_context()
     same = await best_match(
         models.index.embedder, models.reranker, answer.standalone, [r["standalone"] for r in leaders]
     )

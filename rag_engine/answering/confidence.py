@@ -10,7 +10,7 @@ from rag_engine.language.sentences import readable, units
 from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
 from rag_engine.retrieval.excerpts import Excerpt
-from rag_engine.retrieval.search import Results
+from rag_engine.retrieval.results import Results
 from rag_engine.settings import AnswerSettings
 
 DELIVER, USABLE = 0.8, 0.15

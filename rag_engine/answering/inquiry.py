@@ -16,10 +16,10 @@ from rag_engine.language.phrases import phrase
 from rag_engine.language.text import shorten
 from rag_engine.models.claude_failures import Declined, ModelError
 from rag_engine.passage import Passage
-from rag_engine.retrieval.cache import CachedSearcher
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.query import Query, in_context
-from rag_engine.retrieval.search import Community
+from rag_engine.retrieval.results import Community
+from rag_engine.retrieval.search import SearchContext, excerpts_of, search
 from rag_engine.retrieval.subjects import layer_for
 from rag_engine.settings import EngineSettings, Layer
 from rag_engine.store.database import Database
@@ -45,7 +45,7 @@ class Evidence:
 class Inquiry:
     settings: EngineSettings
     db: Database
-    searcher: CachedSearcher
+    search_context: SearchContext
     question: str
     scope: Scope
     history: Sequence[Turn] = ()
@@ -72,7 +72,8 @@ class Inquiry:
         """Search as this inquiry's viewer. Nothing that a model says can widen that."""
         scope = replace(self.scope, tags={**(tags or {}), **self.scope.tags})
         guessed, layer = not layer and self.settings.search.layer == "auto", layer or self.layer
-        results, excerpts = await self.searcher.search_with_excerpts(query, scope, self.settings.search.top_k, layer)
+        results = await search(self.search_context, query, scope, self.settings.search.top_k, layer)
+        excerpts = await excerpts_of(self.search_context, results)
         for failed in results.failed:
             self.note("search", f"without the {failed} layer, which failed")
         # One passage has no themes, and is better read than listed.

@@ -54,5 +54,5 @@ def _day_in(question: str, asked_on: date) -> date | None:
 
 
 async def _same(inquiry: Inquiry, questions: Sequence[str]) -> int | None:
-    searcher = inquiry.searcher.searcher
-    return await best_match(searcher.index.embedder, searcher.reranker, inquiry.query.text, questions)
+    context = inquiry.search_context
+    return await best_match(context.index.embedder, context.reranker, inquiry.query.text, questions)

@@ -13,7 +13,7 @@ from rag_engine.language.text import shorten
 from rag_engine.models.claude import Claude, estimated_tokens
 from rag_engine.passage import Passage, breadcrumb
 from rag_engine.retrieval.clusters import KEY_DOCUMENTS
-from rag_engine.retrieval.search import Community
+from rag_engine.retrieval.results import Community
 
 _CALL_TOKENS = 600  # A prompt and a reply, without passages.
 _LATER_CALLS = 4  # The answer and its check, and both again if the check fails.

@@ -8,6 +8,7 @@ from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Question
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.query import Query, in_context
+from rag_engine.retrieval.search import search
 from rag_engine.retrieval.subjects import layer_for
 
 
@@ -27,5 +28,5 @@ async def try_question(engine: Engine, question: Question, *, history: bool = Fa
         query = Query(answer.standalone)
     # The same arguments as the answer's search, so this comes from the cache. It holds every candidate.
     layer = layer_for(query.text, engine.settings.search.layer)
-    results = await (await engine.searcher()).search(query, Scope(viewer), engine.settings.search.top_k, layer)
+    results = await search(await engine.search_context(), query, Scope(viewer), engine.settings.search.top_k, layer)
     return Outcome(question, [hit.passage.source for hit in results.hits], answer)

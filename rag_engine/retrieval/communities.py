@@ -2,17 +2,17 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 import numpy as np
+from async_lru import alru_cache
 
-from rag_engine.expiring import Expiring
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
-from rag_engine.language.text import digest
 from rag_engine.passage import Passage
 from rag_engine.retrieval.clusters import KEY_DOCUMENTS, Cluster, Node, cluster
-from rag_engine.retrieval.search import Community
+from rag_engine.retrieval.results import Community
 from rag_engine.retrieval.subjects import versions_about
 from rag_engine.store.database import Database
 
@@ -49,58 +49,60 @@ LATERAL (
 """
 
 
-@dataclass(frozen=True)
-class Communities:
-    db: Database
-    index: VectorIndex
-    known: Expiring[list[Cluster]]
-    """By the versions that were clustered. Versions never change, so an entry cannot go stale."""
+ClusterVersions = Callable[[Database, int, tuple[int, ...]], Awaitable[list[Cluster]]]
 
-    async def about(self, question: str, scope: Scope) -> list[Community]:
-        """The largest communities among the documents that the question is about."""
-        if not (versions := await versions_about(self.db, scope, question)):
-            return []
-        key = digest(repr((self.index.id, versions))).hex()
-        clusters = (await self.known.get(key, lambda: self._cluster(versions)))[:_MAX_COMMUNITIES]
-        chosen = [(number, node) for number, each in enumerate(clusters) for node in each.nodes[:_PASSAGES]]
-        given = {
-            "index": self.index.id,
-            "versions": [node.version for _, node in chosen],
-            "sections": [node.section for _, node in chosen],
-            "centres": [vector_literal(clusters[number].centre) for number, _ in chosen],
-        }
-        passages = defaultdict(list)
-        for row in await self.db.all(_REPRESENTATIVES, scope.parameters | given):
-            passages[chosen[row["n"] - 1][0]].append(Passage(**row))
-        return [_community(clusters[number], found) for number, found in passages.items()]
 
-    async def _cluster(self, versions: list[int]) -> list[Cluster]:
-        given = {"versions": versions, "index": self.index.id, "by_section": len(versions) < _FEW_DOCUMENTS}
-        rows, named = await self.db.all(_NODES, given), defaultdict(list)
-        for row in await self.db.all(_NAMES, given):
-            named[row["version_id"]].append(row)
+def cluster_cache() -> ClusterVersions:
+    """Versions never change, so an entry cannot go stale."""
+    return alru_cache(maxsize=4, ttl=3600)(_cluster_versions)
 
-        def nodes() -> list[Node]:
-            return [
-                Node(
-                    row["id"],
-                    row["section"],
-                    row["title"],
-                    np.array(row["vector"][1:-1].split(","), dtype=np.float32),
-                    {
-                        key: name
-                        for part in named[row["id"]]
-                        if row["first"] <= (part["passage"] or row["first"]) <= row["last"]
-                        for key, name in part["names"].items()
-                    },
-                )
-                for row in rows
-            ]
 
-        return await asyncio.to_thread(lambda: cluster(nodes())) if rows else []
+async def find_communities(
+    db: Database, index: VectorIndex, cluster_versions: ClusterVersions, question: str, scope: Scope
+) -> list[Community]:
+    """The largest communities among the documents that the question is about."""
+    versions = await versions_about(db, scope, question)
+    if not versions:
+        return []
+    clusters = (await cluster_versions(db, index.id, tuple(versions)))[:_MAX_COMMUNITIES]
+    chosen = [(number, node) for number, each in enumerate(clusters) for node in each.nodes[:_PASSAGES]]
+    parameters = {
+        "index": index.id,
+        "versions": [node.version for _, node in chosen],
+        "sections": [node.section for _, node in chosen],
+        "centres": [vector_literal(clusters[number].centre) for number, _ in chosen],
+    }
+    passages = defaultdict(list)
+    for row in await db.all(_REPRESENTATIVES, scope.parameters | parameters):
+        number, _ = chosen[row["n"] - 1]
+        passages[number].append(Passage(**row))
+    return [_community(clusters[number], found) for number, found in passages.items()]
+
+
+async def _cluster_versions(db: Database, index_id: int, versions: tuple[int, ...]) -> list[Cluster]:
+    parameters = {"versions": list(versions), "index": index_id, "by_section": len(versions) < _FEW_DOCUMENTS}
+    rows = await db.all(_NODES, parameters)
+    if not rows:
+        return []
+    name_rows = defaultdict(list)
+    for row in await db.all(_NAMES, parameters):
+        name_rows[row["version_id"]].append(row)
+    return await asyncio.to_thread(lambda: cluster([_node(row, name_rows[row["id"]]) for row in rows]))
+
+
+def _node(row: dict[str, Any], name_rows: list[dict[str, Any]]) -> Node:
+    names: dict[str, str] = {}
+    for part in name_rows:
+        if part["passage"] is None or row["first"] <= part["passage"] <= row["last"]:
+            names |= part["names"]
+    vector = np.array(row["vector"][1:-1].split(","), dtype=np.float32)
+    return Node(row["id"], row["section"], row["title"], vector, names)
 
 
 def _community(found: Cluster, passages: list[Passage]) -> Community:
+    key_versions = [node.version for node in found.nodes[:KEY_DOCUMENTS]]
+    label = found.label
     # A label draws on the key documents. One that is overruled gives no passage, so no answer would record it.
-    same = [node.version for node in found.nodes[:KEY_DOCUMENTS]] == [p.version_id for p in passages[:KEY_DOCUMENTS]]
-    return Community(found.label if same else passages[0].title, len({node.version for node in found.nodes}), passages)
+    if key_versions != [passage.version_id for passage in passages[:KEY_DOCUMENTS]]:
+        label = passages[0].title
+    return Community(label, len({node.version for node in found.nodes}), passages)

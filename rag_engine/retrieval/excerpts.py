@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.terms import coverage, terms
 from rag_engine.models.encoders import Reranker
-from rag_engine.retrieval.search import Hit, Results
+from rag_engine.retrieval.results import Hit, Results
 
 _PASSAGES = 3
 _COVERAGE_LOGITS = 3.0  # What covering all of the question's terms is worth, on the cross-encoder's scale.

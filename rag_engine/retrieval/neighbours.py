@@ -9,7 +9,7 @@ from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARI
 from rag_engine.language.names import names_in, phrases_in
 from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
-from rag_engine.retrieval.search import Hit, Probe
+from rag_engine.retrieval.results import Hit, Probe
 from rag_engine.store.database import Database
 
 SEEDS = 4

@@ -1,150 +1,140 @@
-"""Hybrid search: BM25 and vectors, fused, then reranked."""
+"""The one search function. It searches the layers side by side, merges what they find, and caches the results."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+import logging
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from typing import TypeVar
 
-import numpy as np
+import psycopg
+from async_lru import alru_cache
 
 from rag_engine.knowledge.scope import Scope
-from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
-from rag_engine.language.terms import coverage
+from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.models.encoders import Reranker
-from rag_engine.models.runtime import Vector
-from rag_engine.passage import Passage
-from rag_engine.retrieval.candidates import Candidate, find_candidates
+from rag_engine.models.fallback import NoReranker
+from rag_engine.retrieval import communities, hybrid, neighbours
+from rag_engine.retrieval.excerpts import Excerpt, find_excerpts
+from rag_engine.retrieval.fusion import fuse_rankings
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.results import Community, Hit, Probe, Results
+from rag_engine.settings import Layer, SearchSettings
 from rag_engine.store.database import Database
 
-_POOL = 50
-_DENSE_WEIGHT = 0.75
-_UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
-_RERANK_WEIGHT = 0.45
-_FEWEST_RERANKED, _CLEAR_LEAD = 6, 0.3
-_FOCUS_WEIGHT = 0.5
-_LOGIT_SPAN = 12  # A passage this far below the cross-encoder's favourite gets nothing from it.
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+CACHE_SECONDS = 120
+_CACHE_ENTRIES = 200
+
+_Failures = dict[str, Exception]
+"""By the name of the layer."""
+
+
+class SearchCache:
+    """One for each engine, because a cache belongs to one event loop and one database."""
+
+    def __init__(self) -> None:
+        self.results = alru_cache(_CACHE_ENTRIES, ttl=CACHE_SECONDS, key=_cache_key)(_search_layers)
+        self.excerpts = alru_cache(_CACHE_ENTRIES, ttl=CACHE_SECONDS, key=lambda _, results: results)(find_excerpts)
+        self.clusters = communities.cluster_cache()
 
 
 @dataclass(frozen=True)
-class Hit:
-    passage: Passage
-    score: float
-    """From 0 to 1, relative to the other passages of this search."""
-    bm25: float
-    similarity: float
-    logit: float | None = None
-    """The cross-encoder's verdict, if it was asked."""
-    via: Passage | None = None
-    """The passage from which the graph led here."""
+class SearchContext:
+    """What a search runs on. The index and the reranker stay the same for all the searches of one question."""
 
-
-@dataclass(frozen=True)
-class Community:
-    label: str
-    documents: int
-    passages: list[Passage]
-    """One from each of its most typical documents, the most typical first."""
-
-
-@dataclass(frozen=True)
-class Probe:
-    """The question, as the first stage has prepared it."""
-
-    scope: Scope
-    index: int
-    vector: Vector | None
-    weights: dict[str, float]
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        vector = None if self.vector is None else vector_literal(self.vector)
-        return self.scope.parameters | {"index": self.index, "vector": vector}
-
-
-@dataclass(frozen=True)
-class Results:
-    query: Query
-    hits: list[Hit]
-    """Every candidate, best first."""
-    weights: dict[str, float]
-    """How much each of the query's terms counts."""
-    direct: list[Hit] = field(default_factory=list)
-    """As passage search alone ranks them, which is what confidence was fitted on."""
-    linked: list[Hit] = field(default_factory=list)
-    communities: list[Community] = field(default_factory=list)
-    failed: list[str] = field(default_factory=list)
-    """The layers that the search had to do without."""
-
-
-@dataclass(frozen=True)
-class Searcher:
     db: Database
     index: VectorIndex
     reranker: Reranker
-    rerank_candidates: int
+    settings: SearchSettings
+    cache: SearchCache
 
-    async def first_stage(self, query: Query, scope: Scope, top_k: int) -> tuple[list[Hit], Probe]:
-        embedder = self.index.embedder
-        embedding = asyncio.create_task(embedder.embed_question(query.text))
-        try:
-            candidates = await find_candidates(self.db, self.index, scope, query.boosts, embedding, max(_POOL, top_k))
-            vector = await embedding
-        finally:
-            embedding.cancel()
-        hits = _fuse(candidates.found, _DENSE_WEIGHT if embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT)
-        if focus := query.focus(candidates.weights):
-            hits = _favouring(hits, focus)
-        return hits, Probe(scope, self.index.id, vector, candidates.weights)
-
-    async def rerank(self, query: Query, hits: list[Hit]) -> list[Hit]:
-        if not (self.rerank_candidates and self.reranker.reads(query.text)):
-            return hits
-        count = min(self.rerank_candidates, _contenders(hits))
-        head, tail = hits[:count], hits[count:]
-        logits = await self.reranker.score(query.text, [hit.passage.labelled_text for hit in head])
-        shares = [max(0, 1 - (max(logits) - logit) / _LOGIT_SPAN) for logit in logits]
-        judged = [
-            replace(hit, logit=logit, score=(1 - _RERANK_WEIGHT) * hit.score + _RERANK_WEIGHT * share)
-            for hit, logit, share in zip(head, logits, shares, strict=True)
-        ]
-        return _best_first(judged) + [replace(hit, score=(1 - _RERANK_WEIGHT) * hit.score) for hit in tail]
+    @property
+    def without_reranker(self) -> bool:
+        return isinstance(self.reranker, NoReranker)
 
 
-def _contenders(hits: list[Hit]) -> int:
-    """How many are close enough to the first for the cross-encoder to matter."""
-    if len(hits) < _POOL:  # Scores are relative, so among few passages every gap looks wide.
-        return len(hits)
-    return max(_FEWEST_RERANKED, sum(hit.score >= hits[0].score - _CLEAR_LEAD for hit in hits))
+async def search(context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer = "local") -> Results:
+    """Results are kept for two minutes, for the same viewer, until any document changes."""
+    # Counted in the database, so that another process's change counts. The highest id alone would not do,
+    # because transactions do not commit in the order of their ids.
+    changes = await context.db.one("SELECT count(*), max(id) FROM changes")
+    return await context.cache.results(context, query, scope, top_k, layer, changes)
 
 
-def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
-    best = max((candidate.bm25 for candidate in found), default=0) or 1
-    return _best_first(
-        [
-            Hit(c.passage, dense_weight * dense + (1 - dense_weight) * c.bm25 / best, c.bm25, c.similarity)
-            for c, dense in zip(found, _scaled([c.similarity for c in found]), strict=True)
-        ]
-    )
+async def excerpts_of(context: SearchContext, results: Results) -> list[Excerpt]:
+    """The sentences that best answer the query, in the best passages that `search` found."""
+    return await context.cache.excerpts(context.reranker, results)
 
 
-def _favouring(hits: list[Hit], focus: dict[str, float]) -> list[Hit]:
-    """Without this, the passage that answered the earlier question would win its follow-up too."""
-    shares = [coverage(focus, hit.passage.labelled_text) for hit in hits]
-    return _best_first(
-        [
-            replace(hit, score=(1 - _FOCUS_WEIGHT) * hit.score + _FOCUS_WEIGHT * share)
-            for hit, share in zip(hits, shares, strict=True)
-        ]
-    )
+def _cache_key(context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer, changes: object) -> str:
+    # What was found without the reranker must never be taken for its verdict.
+    state = (changes, context.index.id, context.without_reranker)
+    return repr((state, query, scope.viewer.sql, scope.as_of, sorted(scope.tags.items()), top_k, layer))
 
 
-def _scaled(values: Sequence[float]) -> list[float]:
-    if not values or (spread := float(np.ptp(values))) == 0:
-        return [1.0] * len(values)
-    lowest = min(values)
-    return [(value - lowest) / spread for value in values]
+async def _search_layers(
+    context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer, _changes: object
+) -> Results:
+    failures: _Failures = {}
+    themes: list[Community] = []
+    if layer == "local":
+        local = await _search_local(context, query, scope, top_k, failures)
+    elif layer == "global":
+        themes = await _search_global(context, query, scope, failures)
+        local = Results(query, [], {})
+        if not themes:
+            local = await _search_local(context, query, scope, top_k, failures)
+    else:
+        themes, local = await asyncio.gather(
+            _search_global(context, query, scope, failures), _search_local(context, query, scope, top_k, failures)
+        )
+    hits = fuse_rankings(local.hits, local.linked, _typical_hits(themes))
+    if failures and not hits:
+        raise next(iter(failures.values()))
+    direct = local.hits or hits
+    if layer == "global" and themes:
+        direct = []
+    return replace(local, hits=hits, direct=direct, communities=themes, failed=list(failures))
 
 
-def _best_first(hits: list[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: -hit.score)
+async def _search_local(context: SearchContext, query: Query, scope: Scope, top_k: int, failures: _Failures) -> Results:
+    """Passages by their words and vectors, and those that the graph leads to from there."""
+    db = context.db
+    found = await _unless_failed("passage", hybrid.first_stage(db, query, scope, context.index, top_k), failures)
+    hits, probe = found or ([], Probe(scope, context.index.id, None, query.boosts))
+    reranking = hybrid.rerank(context.reranker, query, hits, context.settings.rerank_candidates)
+    if not context.settings.graph:
+        return Results(query, await reranking, probe.weights)
+    # The database looks around the likely winners while the cross-encoder chooses among them.
+    seeds = [hit.passage for hit in hits[: neighbours.SEEDS]]
+    looking = _unless_failed("graph", neighbours.neighbourhood(db, scope, query.text, seeds), failures)
+    hits, edges = await asyncio.gather(reranking, looking)
+    linked = None
+    if edges:
+        linked = await _unless_failed("graph", neighbours.spread(db, probe, edges, hits), failures)
+    return Results(query, neighbours.with_second_hop(probe, edges or {}, hits), probe.weights, linked=linked or [])
+
+
+async def _search_global(context: SearchContext, query: Query, scope: Scope, failures: _Failures) -> list[Community]:
+    finding = communities.find_communities(context.db, context.index, context.cache.clusters, query.text, scope)
+    return await _unless_failed("global", finding, failures) or []
+
+
+def _typical_hits(themes: list[Community]) -> list[Hit]:
+    """The most typical passage of each community, then the second of each, and so on."""
+    rounds = zip_longest(*(community.passages for community in themes))
+    passages = [passage for passage in chain(*rounds) if passage]
+    return [Hit(passage, score=1 / rank, bm25=0, similarity=0) for rank, passage in enumerate(passages, 1)]
+
+
+async def _unless_failed(layer: str, work: Awaitable[T], failures: _Failures) -> T | None:
+    try:
+        return await work
+    except psycopg.OperationalError:
+        raise  # Without the database no layer can answer, and the caller knows how to wait for it.
+    except Exception as error:
+        log.warning("The %s layer failed (%s)", layer, type(error).__name__)
+        failures[layer] = error
+        return None

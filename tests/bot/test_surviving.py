@@ -6,25 +6,25 @@ from contextlib import AsyncExitStack
 import pytest
 
 from bot.chat import delivery, inbox
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from rag_engine.store.jobs import RetryLater
 from tests.bot.chat.scenery import LEAVE
 
 
 async def test_shutdown_finishes_a_question_in_flight(chat, slack, handbook, monkeypatch):
-    searching, go_on, search, searches = asyncio.Event(), asyncio.Event(), Searcher.first_stage, []
+    searching, go_on, search, searches = asyncio.Event(), asyncio.Event(), hybrid.first_stage, []
 
-    async def held(self, query, *rest):
+    async def held(db, query, *rest):
         if query.text == LEAVE:
             searches.append(query)
             searching.set()
             await go_on.wait()
-        return await search(self, query, *rest)
+        return await search(db, query, *rest)
 
     async def workers_are_stopping():
         return len(await chat.db.all("SELECT id FROM procrastinate_workers")) == 1
 
-    monkeypatch.setattr(Searcher, "first_stage", held)
+    monkeypatch.setattr(hybrid, "first_stage", held)
     question = await slack.mention(LEAVE)
     await searching.wait()
     restarting = asyncio.create_task(chat.restart())

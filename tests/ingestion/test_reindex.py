@@ -48,7 +48,7 @@ async def test_a_stopped_reindex_leaves_the_old_index_serving_and_goes_on_where_
 
 async def test_a_document_that_was_being_embedded_during_the_switch_gets_the_new_vectors(library, monkeypatch):
     await library.add("leave.md", "Staff get 25 days of leave.")
-    embedder = (await library.services.engine.searcher()).searcher.index.embedder
+    embedder = (await library.services.engine.search_context()).index.embedder
     embed, started, switched = embedder.embed_passages, asyncio.Event(), asyncio.Event()
 
     async def held(texts):

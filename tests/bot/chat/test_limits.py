@@ -6,7 +6,7 @@ import pytest
 from bot import logs
 from bot.chat import phrases, worker
 from bot.chat.pacing import LATE_INTERVAL
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import LEAVE, only_slack
 
 
@@ -115,10 +115,10 @@ async def test_a_late_answer_is_withheld_if_outsiders_have_joined_since(chat, sl
 @only_slack
 @pytest.mark.parametrize(("level", "shown"), [("info", False), ("debug", True)])
 async def test_the_log_names_a_failure_without_the_question(chat, monkeypatch, capsys, level, shown):
-    async def fail(self, query, *_):
+    async def fail(db, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "first_stage", fail)
+    monkeypatch.setattr(hybrid, "first_stage", fail)
     monkeypatch.setattr(logging.root, "handlers", [])
     logs.log_to_stderr(level)
     await chat.mention(LEAVE)

@@ -5,7 +5,7 @@ import pytest
 from bot.chat import phrases
 from bot.chat.followups import meant_for_vouch
 from ingestion.index import Placement
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, claude_writes, everywhere
 from tests.support.samples import pdf
 
@@ -94,7 +94,7 @@ async def test_a_failing_search_ends_in_a_short_visible_message(chat, handbook, 
     async def broken(*arguments, **options):
         raise RuntimeError("/srv/vouch/index is corrupt")
 
-    monkeypatch.setattr(Searcher, "first_stage", broken)
+    monkeypatch.setattr(hybrid, "first_stage", broken)
     [reply] = await chat.mention(LEAVE)
     assert reply.text == phrases.FAILED and not reply.only_for
     assert not chat.is_working()

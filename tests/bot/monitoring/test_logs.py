@@ -7,7 +7,7 @@ import aiohttp
 import pytest
 
 from bot import logs
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import LEAVE, everywhere
 
 
@@ -51,10 +51,10 @@ async def test_one_id_follows_a_question_from_its_event_to_its_reply(chat, handb
 
 
 async def test_a_failure_is_one_line_with_the_id_and_without_the_question(chat, start_log, monkeypatch):
-    async def fail(self, query, *_):
+    async def fail(db, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "first_stage", fail)
+    monkeypatch.setattr(hybrid, "first_stage", fail)
     written = start_log("json")
     await chat.mention(LEAVE)
     [queued] = [line for line in lines(written) if line["message"] == "Queued a request"]

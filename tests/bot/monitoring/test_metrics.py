@@ -10,7 +10,7 @@ from workflows.events import Event, StartEvent, StopEvent
 
 from bot.monitoring import routes
 from rag_engine.observers import with_observed_steps
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import LEAVE
 from tests.fakes.claude.roles import WRITER
 
@@ -45,7 +45,7 @@ async def test_an_answer_shows_in_the_statuses_steps_and_tokens_and_its_words_do
 
 
 async def test_a_question_that_fails_counts_as_an_error(url, library, monkeypatch):
-    monkeypatch.setattr(Searcher, "first_stage", lambda *_: 1 / 0)
+    monkeypatch.setattr(hybrid, "first_stage", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         await library.ask(LEAVE)
     seen = await scrape(url)

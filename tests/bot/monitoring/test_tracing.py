@@ -16,7 +16,7 @@ from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
 from rag_engine.observers import observers
 from rag_engine.request_id import as_request
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import HANDBOOK, LEAVE
 from tests.bot.driver import until
 from tests.bot.slack.driver import workspace
@@ -58,10 +58,10 @@ async def test_questions_asked_at_once_each_get_a_trace_of_their_steps_with_no_t
 
 
 async def test_a_failed_step_gives_the_errors_type_and_not_its_message(library, collector, monkeypatch):
-    async def fail(self, query, *_):
+    async def fail(db, query, *_):
         raise ValueError(query.text)
 
-    monkeypatch.setattr(Searcher, "first_stage", fail)
+    monkeypatch.setattr(hybrid, "first_stage", fail)
     trace_to(f"{collector.url}/v1/traces")
     with pytest.raises(ValueError, match="annual leave"):
         await library.ask(LEAVE)

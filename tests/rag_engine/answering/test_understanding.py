@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from rag_engine.language.phrases import phrase, small_talk
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.fakes.claude import cite
 from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, given, insufficient, plan, sufficient
 from tests.support.office import CONTRACTORS, EARLIER, EASY, VAGUE, steps
@@ -26,7 +26,7 @@ async def test_an_easy_question_waits_for_one_call_and_takes_three(claude, offic
 
 
 async def test_the_search_runs_while_the_planner_thinks(claude, office, monkeypatch):
-    both, search = asyncio.Barrier(2), Searcher.first_stage
+    both, search = asyncio.Barrier(2), hybrid.first_stage
 
     async def searching(*arguments):
         await asyncio.wait_for(both.wait(), 20)
@@ -36,7 +36,7 @@ async def test_the_search_runs_while_the_planner_thinks(claude, office, monkeypa
         await both.wait()
         return plan()
 
-    monkeypatch.setattr(Searcher, "first_stage", searching)
+    monkeypatch.setattr(hybrid, "first_stage", searching)
     claude.on(PLANNER, planning)
     answer = await office.ask(EASY)
     assert steps(answer, "plan") == ["documents, simple, local"] and len(steps(answer, "search")) == 1

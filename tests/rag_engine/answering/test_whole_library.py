@@ -8,9 +8,7 @@ import pytest
 from bot.app import open_services
 from bot.settings import load_settings
 from rag_engine.language.dates import end_of
-from rag_engine.retrieval import layers
-from rag_engine.retrieval.communities import Communities
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import communities, hybrid, neighbours
 from rag_engine.retrieval.subjects import layer_for
 from tests.fakes.claude import call, http_error
 from tests.fakes.claude.request import text_of
@@ -143,7 +141,11 @@ async def test_hybrid_search_keeps_the_best_passage_and_adds_the_other_communiti
 
 @pytest.mark.parametrize(
     ("failing", "part", "name"),
-    [("graph", layers, "neighbourhood"), ("global", Communities, "about"), ("passage", Searcher, "first_stage")],
+    [
+        ("graph", neighbours, "neighbourhood"),
+        ("global", communities, "find_communities"),
+        ("passage", hybrid, "first_stage"),
+    ],
 )
 async def test_the_others_answer_when_a_layer_fails(library, monkeypatch, failing, part, name):
     async def broken(*_):

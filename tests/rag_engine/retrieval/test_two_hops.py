@@ -10,6 +10,7 @@ from rag_engine.knowledge.graph.mentions import add_missing
 from rag_engine.knowledge.graph.profiles import profile_of
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.search import search
 from tests.support.company import SPENDING, add_teams
 from tests.support.library import EVERYTHING, Library
 
@@ -34,7 +35,7 @@ async def add(library, way):
 
 
 async def led_to(library, question=QUESTION):
-    results = await (await library.services.engine.searcher()).search(Query(question), Scope(EVERYTHING), 5)
+    results = await search(await library.services.engine.search_context(), Query(question), Scope(EVERYTHING), 5)
     return [(hit.via.title, hit.passage.text) for hit in results.linked if hit.via]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from rag_engine.answering.research import tools
 from rag_engine.audience import Viewer
-from rag_engine.retrieval.search import Searcher
+from rag_engine.retrieval import hybrid
 from tests.fakes.claude import call, cite, http_error
 from tests.fakes.claude.request import text_of
 from tests.fakes.claude.roles import CHECKER, PLANNER, RESEARCHER, SYNTHESISER, WRITER, given, plan, unsupported
@@ -45,15 +45,15 @@ async def test_sub_questions_are_answered_side_by_side_and_no_citation_is_lost(c
 
 
 async def test_independent_sub_questions_are_searched_at_once_by_priority(claude, office, monkeypatch):
-    both, search, searched = asyncio.Barrier(2), Searcher.first_stage, []
+    both, search, searched = asyncio.Barrier(2), hybrid.first_stage, []
 
-    async def searching(self, query, *rest):
+    async def searching(db, query, *rest):
         searched.append(query.text)
         if query.text != BOTH:
             await asyncio.wait_for(both.wait(), 20)
-        return await search(self, query, *rest)
+        return await search(db, query, *rest)
 
-    monkeypatch.setattr(Searcher, "first_stage", searching)
+    monkeypatch.setattr(hybrid, "first_stage", searching)
     later = {"question": "Who approves that?", "priority": 9, "needs_earlier": True}
     claude.on(PLANNER, plan(sub_questions=[later, EASY, THEIRS]))
     claude.on(RESEARCHER, DONE)
