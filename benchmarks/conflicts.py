@@ -10,12 +10,11 @@ import typer
 
 from benchmarks.harness import print_row, temporary_home
 from bot.app import open_services
-from bot.cli.conflicts import warn_of_conflicts
 from bot.services import Services
 from bot.settings import Settings
 from ingestion.content import RawDocument
 from ingestion.index import Placement
-from ingestion.pipeline import Input
+from ingestion.pipeline import Input, check_for_conflicts
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.conflicts.find import find_conflicts
 from rag_engine.knowledge.conflicts.records import load_conflicts
@@ -50,7 +49,7 @@ async def measure(settings: Settings, folder: str) -> None:
         ingester = services.ingester
         receipts = [await ingester.ingest(one, Placement()) for one in ingester.from_terminal([folder])]
         started = time.monotonic()
-        await warn_of_conflicts(services, receipts)
+        await check_for_conflicts(services.db, Viewer.everything(), receipts)
         seconds = round(time.monotonic() - started, 1)
         conflicts = await load_conflicts(services.db, Viewer.everything())
         planted = await planted_found(services)

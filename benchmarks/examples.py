@@ -14,7 +14,8 @@ from rag_engine.knowledge.scope import Scope
 from rag_engine.language.text import normalise
 from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.search import Results
+from rag_engine.retrieval.results import Results
+from rag_engine.retrieval.search import excerpts_of, search
 
 _HANDBOOK_QUESTIONS = Path(__file__).with_name("handbook_questions.tsv")
 _OWN_PAGE = 0.8
@@ -28,8 +29,9 @@ class Example:
 
 
 async def _search(services: Services, question: str, viewer: Viewer) -> tuple[Results, list[Excerpt]]:
-    searcher = await services.engine.searcher()
-    return await searcher.search_with_excerpts(Query(question), Scope(viewer), services.settings.search.top_k)
+    context = await services.engine.search_context()
+    results = await search(context, Query(question), Scope(viewer), services.settings.search.top_k)
+    return results, await excerpts_of(context, results)
 
 
 async def from_set(services: Services, dataset: Dataset) -> list[Example]:

@@ -14,7 +14,7 @@ from rag_engine.audience import Viewer
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.retrieval.candidates import find_candidates
-from rag_engine.retrieval.search import _POOL
+from rag_engine.retrieval.hybrid import _POOL
 
 Found = set[tuple[str, int]]
 """Sources and positions."""
