@@ -53,17 +53,7 @@ class Api:
         try:
             response = await getattr(self.client, method.replace(".", "_"))(**given)
         except SlackApiError as error:
-            status = getattr(error.response, "status_code", None) or error.response.status
-            data = getattr(error.response, "data", None)
-            code = data.get("error", "") if isinstance(data, dict) else ""
-            if status == 429:
-                wait = error.response.headers.get("Retry-After", "1")
-                raise RetryLater(f"{method} is rate limited", float(wait) if wait.isdigit() else 1) from None
-            if code in _BAD_TOKEN:
-                raise BadToken(code) from None
-            if status >= 500 or code in _OUTAGE | _MIGRATION:
-                raise RetryLater(f"{method} failed with {code or status}") from None
-            raise Refused(method, code or str(status)) from None
+            raise _failure(method, error.response) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise RetryLater(f"{method} failed with {type(error).__name__}") from None
         return dict(response.data)
@@ -86,3 +76,19 @@ class Api:
             except RetryLater as error:
                 await asyncio.sleep(1 if error.seconds is None else error.seconds)
         return await self.call(method, **arguments)
+
+
+def _failure(method: str, response: Any) -> Exception:
+    status = getattr(response, "status_code", None) or response.status
+    if status == 429:
+        retry_after = response.headers.get("Retry-After", "1")
+        seconds = float(retry_after) if retry_after.isdigit() else 1
+        return RetryLater(f"{method} is rate limited", seconds)
+    code = ""
+    if isinstance(getattr(response, "data", None), dict):
+        code = response.data.get("error", "")
+    if code in _BAD_TOKEN:
+        return BadToken(code)
+    if status >= 500 or code in _OUTAGE | _MIGRATION:
+        return RetryLater(f"{method} failed with {code or status}")
+    return Refused(method, code or str(status))

@@ -5,19 +5,21 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
+from async_lru import alru_cache
+
 from bot.chat.platform import Standing
 from bot.chat.requests import Conversation
 from bot.slack import roster
 from bot.slack.api import Api, Refused
 from bot.slack.installation import Installation
 from rag_engine.audience import Identity
-from rag_engine.expiring import Expiring
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 MEMBERSHIP_SECONDS = 45
+_CACHE_SIZE = 100_000
 _FEW = 10  # More members than this are found in the list of users.
 _MANY = 40  # Asking about more than this every minute would pass Slack's rate limit.
 
@@ -25,11 +27,12 @@ _MANY = 40  # Asking about more than this every minute would pass Slack's rate l
 class SlackDirectory:
     def __init__(self, api: Api, home: Installation, db: Database) -> None:
         self._api, self._home, self._db = api, home, db
-        self._users = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
-        self._members = Expiring[frozenset[str] | None](MEMBERSHIP_SECONDS)
-        self._channels = Expiring[dict[str, Any] | None](MEMBERSHIP_SECONDS)
-        self._unlisted = Expiring[bool](roster.LARGE_WORKSPACE_SECONDS)
         self._roster = roster.Roster(api, home)
+        cached = alru_cache(_CACHE_SIZE, ttl=MEMBERSHIP_SECONDS)
+        self._user = cached(self._fetch_user)
+        self._channel = cached(self._fetch_channel)
+        self._members_of = cached(self._fetch_members)
+        self._confirm_member = alru_cache(_CACHE_SIZE, ttl=roster.LARGE_WORKSPACE_SECONDS)(self._require_full_member)
 
     async def standing(self, person: Identity, conversation: Conversation) -> Standing:
         user = await self._user(person.id)
@@ -40,8 +43,10 @@ class SlackDirectory:
     async def only_members_in(self, conversation: Conversation) -> bool:
         channel = conversation.place.id
         info = await self._channel(channel)
-        internal = info and not (info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
-        if not internal or (members := await self._members_of(channel)) is None:
+        if not info or info.get("is_ext_shared") or info.get("is_pending_ext_shared"):
+            return False
+        members = await self._members_of(channel)
+        if members is None:
             return False
         return await self._are_full_members(members - {self._home.bot_user})
 
@@ -57,28 +62,20 @@ class SlackDirectory:
         profile = found.get("profile") or {}
         return str(profile.get("real_name") or profile.get("display_name") or found.get("name") or "Someone")
 
-    async def _channel(self, channel: str) -> dict[str, Any] | None:
-        async def look_up() -> dict[str, Any]:
-            return dict((await self._api.call("conversations.info", channel=channel))["channel"])
-
-        return await self._channels.get(channel, lambda: self._or_unknown(look_up))
-
-    async def _user(self, user: str) -> dict[str, Any] | None:
-        async def look_up() -> dict[str, Any]:
-            return dict((await self._api.call("users.info", user=user))["user"])
-
-        return await self._users.get(user, lambda: self._or_unknown(look_up))
-
     async def _are_full_members(self, users: frozenset[str]) -> bool:
         if len(users) <= _FEW:
             return all([await self._is_full_member(user) for user in users])
-        listed, changed = await self._roster.get(), users & await roster.recent_guests(self._db)
+        listed = await self._roster.get()
+        changed = users & await roster.recent_guests(self._db)
         if not all(listed.get(user, True) for user in users - changed):
             return False
         # The list lacks newcomers, and people from the organisation's other workspaces.
         unlisted = users - changed - listed.keys()
-        look_up = self._is_full_member if len(unlisted) <= _MANY else self._was_lately_full_member
-        answers = [await self._is_full_member(user) for user in changed] + [await look_up(user) for user in unlisted]
+        answers = [await self._is_full_member(user) for user in changed]
+        if len(unlisted) <= _MANY:
+            answers += [await self._is_full_member(user) for user in unlisted]
+        else:
+            answers += [await self._was_lately_full_member(user) for user in unlisted]
         return all(answers)
 
     async def _is_full_member(self, user: str) -> bool:
@@ -86,22 +83,34 @@ class SlackDirectory:
         return found is not None and self._home.has_full_member(found)
 
     async def _was_lately_full_member(self, user: str) -> bool:
-        async def look_up() -> bool:
-            if not await self._is_full_member(user):
-                raise LookupError  # Raised so that not knowing is not kept for long.
-            return True
-
         try:
-            return await self._unlisted.get(user, look_up)
+            await self._confirm_member(user)
         except LookupError:
             return False
+        return True
 
-    async def _members_of(self, channel: str) -> frozenset[str] | None:
+    async def _require_full_member(self, user: str) -> None:
+        if not await self._is_full_member(user):
+            raise LookupError  # A failure is not cached, so not knowing is not kept for long.
+
+    async def _fetch_user(self, user: str) -> dict[str, Any] | None:
+        reply = await self._or_unknown(lambda: self._api.call("users.info", user=user))
+        if reply is None:
+            return None
+        return dict(reply["user"])
+
+    async def _fetch_channel(self, channel: str) -> dict[str, Any] | None:
+        reply = await self._or_unknown(lambda: self._api.call("conversations.info", channel=channel))
+        if reply is None:
+            return None
+        return dict(reply["channel"])
+
+    async def _fetch_members(self, channel: str) -> frozenset[str] | None:
         async def look_up() -> frozenset[str]:
             members = self._api.each("conversations.members", "members", channel=channel, limit=1000)
             return frozenset([member async for member in members])
 
-        return await self._members.get(channel, lambda: self._or_unknown(look_up))
+        return await self._or_unknown(look_up)
 
     async def _or_unknown(self, look_up: Callable[[], Awaitable[T]]) -> T | None:
         """None if Slack is up but will not say. While it is down or rate limited, the request waits instead."""

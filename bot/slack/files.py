@@ -1,5 +1,7 @@
 """Downloads a file that someone shared with Vouch."""
 
+from typing import Any
+
 import aiohttp
 from yarl import URL
 
@@ -29,17 +31,24 @@ async def download(api: Api, file: File, max_bytes: int) -> RawDocument:
         raise VouchError(f"Slack would not hand over the file ({error.code}). Upload it again.") from None
     if info.get("size", 0) > max_bytes:
         raise too_large(file.name, max_bytes)
-    if info.get("is_external") or not (address := info.get("url_private_download") or info.get("url_private")):
+    address = info.get("url_private_download") or info.get("url_private")
+    if info.get("is_external") or not address:
         raise VouchError("It is kept outside Slack. Download it, and upload the file itself.")
     try:
         data, media_type = await _get(api, URL(address), max_bytes)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise VouchError(f"The download from Slack failed ({type(error).__name__}). Add the file again.") from None
-    # The sign-in page comes with status 200, so it shows only in the type and the size.
-    is_html = "html" in info.get("mimetype", "") or file.name.lower().endswith((".html", ".htm"))
-    if media_type == "text/html" and (len(data) != info["size"] if "size" in info else not is_html):
+    if media_type == "text/html" and _is_sign_in_page(data, file.name, info):
         raise VouchError(_NO_SCOPE)
     return RawDocument(file.name, file.name, data, info.get("mimetype"), info.get("permalink"))
+
+
+def _is_sign_in_page(page: bytes, name: str, info: dict[str, Any]) -> bool:
+    """It comes with status 200, so it shows only in the type and the size."""
+    if "size" in info:
+        return bool(len(page) != info["size"])
+    expects_html = "html" in info.get("mimetype", "") or name.lower().endswith((".html", ".htm"))
+    return not expects_html
 
 
 async def _get(api: Api, address: URL, max_bytes: int) -> tuple[bytes, str]:

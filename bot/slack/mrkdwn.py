@@ -21,11 +21,16 @@ def plain(text: str) -> str:
 
     def shown(match: re.Match[str]) -> str:
         target, label = match[1], match[2]
-        if target[:1] in ("@", "#", "!"):
-            return ("#" if target[0] == "#" else "@") + (label or target[1:]).lstrip("@")
+        name = (label or target[1:]).lstrip("@")
+        if target.startswith("#"):
+            return f"#{name}"
+        if target.startswith(("@", "!")):
+            return f"@{name}"
         if target.startswith(("mailto:", "tel:")):
             return label or target.partition(":")[2]
-        return target if "://" in target else match[0]
+        if "://" in target:
+            return target
+        return match[0]
 
     return _INBOUND.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
@@ -50,8 +55,10 @@ def message_text(text: str) -> str:
 
 def literal(text: str) -> str:
     """The text as it stands, with its URLs as links. Slack has no escape for `*`, but a soft hyphen disarms it."""
-    pieces = URL.split(text)
-    return "".join(link(p, None) if n % 2 else _OPENER.sub("\u00ad\\1", escape(p)) for n, p in enumerate(pieces))
+    pieces = URL.split(text)  # Text and URLs take turns.
+    pieces[::2] = [_OPENER.sub("\u00ad\\1", escape(words)) for words in pieces[::2]]
+    pieces[1::2] = [link(url, None) for url in pieces[1::2]]
+    return "".join(pieces)
 
 
 def link(url: str, label: str | None) -> str:
@@ -59,7 +66,9 @@ def link(url: str, label: str | None) -> str:
     shown = escape(label or url)
     if len(target) + len(shown) > _MAX_URL or not re.match(r"(?i)https?://|mailto:", target):
         return shown
-    return f"<{target}>" if shown == target else f"<{target}|{' '.join(shown.split())}>"
+    if shown == target:
+        return f"<{target}>"
+    return f"<{target}|{' '.join(shown.split())}>"
 
 
 _DIALECT = Dialect(literal, link, escape, {"strong": "*", "em": "_", "s": "~"}, SECTION_LIMIT, _UNBREAKABLE)

@@ -14,7 +14,7 @@ SMALL_WORKSPACE = 2000
 """So many users can be listed every minute within Slack's rate limit. A larger workspace relies on events."""
 SMALL_WORKSPACE_SECONDS = 45
 LARGE_WORKSPACE_SECONDS = 600
-_PATIENCE = 10  # Seconds that a question holds a worker while the list is read.
+_WAIT_SECONDS = 10  # How long a question holds a worker while the list is read.
 
 
 class Roster:
@@ -41,9 +41,9 @@ class Roster:
         return self._reading
 
     async def _wait_for(self, reading: asyncio.Task[RetryLater | None]) -> None:
-        await asyncio.wait([reading], timeout=_PATIENCE)
+        await asyncio.wait([reading], timeout=_WAIT_SECONDS)
         if not reading.done():
-            raise RetryLater("the list of users is still being read", _PATIENCE)
+            raise RetryLater("the list of users is still being read", _WAIT_SECONDS)
         if failure := reading.result():
             raise failure
 

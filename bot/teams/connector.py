@@ -9,17 +9,18 @@ import random
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 import aiohttp
+from async_lru import alru_cache
 from yarl import URL
 
 from bot.chat.platform import Undeliverable
 from bot.settings.platforms import TeamsSettings
 from bot.teams import development
 from bot.teams.records import Records
-from rag_engine.expiring import Expiring
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
@@ -35,8 +36,10 @@ _CURES = {
 class Refused(Undeliverable):
     def __init__(self, status: int, code: str) -> None:
         self.code = code
-        cause = f"Teams answered {status} {code}".strip()
-        super().__init__(f"{cause}. {_CURES[code]}" if code in _CURES else cause)
+        message = f"Teams answered {status} {code}".strip()
+        if code in _CURES:
+            message += f". {_CURES[code]}"
+        super().__init__(message)
 
 
 class BadCredentials(RetryLater):
@@ -46,7 +49,7 @@ class BadCredentials(RetryLater):
 class Connector:
     def __init__(self, settings: TeamsSettings, session: aiohttp.ClientSession, records: Records) -> None:
         self.settings, self.session, self.records = settings, session, records
-        self._tokens = Expiring[str](TOKEN_SECONDS)
+        self._token = alru_cache(ttl=TOKEN_SECONDS)(partial(sign_in, settings, session, settings.token_issuer))
         self.bot = {"id": f"28:{settings.app_id or development.TENANT}"}
 
     async def call(self, place: str, method: str, *path: str, body: Any = None, **query: str) -> dict[str, Any]:
@@ -57,22 +60,24 @@ class Connector:
         headers = {"Content-Type": "application/json; charset=utf-8"}
         if not self.settings.development:
             headers["Authorization"] = f"Bearer {await self.token()}"
-        # Escaped, text outside ASCII would count six times against the size limit.
-        data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        data = None
+        if body is not None:
+            # Escaped, text outside ASCII would count six times against the size limit.
+            data = json.dumps(body, ensure_ascii=False).encode()
         status, reply = await request(self.session, method, url, params=query, headers=headers, data=data)
         if status == 401:
-            self._tokens = Expiring[str](TOKEN_SECONDS)
+            self._token.cache_clear()
             log.warning("Teams refused Vouch's token. If this goes on, check MICROSOFT_APP_ID and the bot's app type")
             raise RetryLater("Teams refused the token")
         if status >= 300:
             error = reply.get("error")
-            raise Refused(status, str(error.get("code", "")) if isinstance(error, dict) else "")
+            code = error.get("code", "") if isinstance(error, dict) else ""
+            raise Refused(status, str(code))
         return reply
 
     async def token(self) -> str:
-        resource = self.settings.token_issuer
         try:
-            return await self._tokens.get("", lambda: sign_in(self.settings, self.session, resource))
+            return await self._token()
         except BadCredentials as error:
             log.error("%s", error)
             raise
@@ -104,19 +109,22 @@ async def request(session: aiohttp.ClientSession, method: str, url: URL, **optio
         raise RetryLater(f"a call to {url.host} failed with {type(error).__name__}") from None
     # 501 is "not implemented": no retry would succeed, and the conversation's later replies would wait behind it.
     if response.status in (408, 412, 429) or (response.status >= 500 and response.status != 501):
-        wait = _seconds(response.headers.get("Retry-After", ""), 2 if response.status == 429 else None)
-        # The jitter keeps the replies of a busy minute from all coming back at once.
-        raise RetryLater(f"{url.host} answered {response.status}", wait and wait + random.uniform(0, 0.3))
+        wait = _seconds(response.headers.get("Retry-After", ""))
+        if wait is None and response.status == 429:
+            wait = 2
+        if wait:
+            wait += random.uniform(0, 0.3)  # Or the replies of a busy minute would all come back at once.
+        raise RetryLater(f"{url.host} answered {response.status}", wait)
     with suppress(ValueError):
         if isinstance(reply := json.loads(content), dict):
             return response.status, reply
     return response.status, {}
 
 
-def _seconds(retry_after: str, default: float | None) -> float | None:
+def _seconds(retry_after: str) -> float | None:
     if retry_after.isdecimal():
         return float(retry_after)
     try:
         return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
     except ValueError:
-        return default
+        return None

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable
 from typing import Any, NamedTuple, TypeVar
 
+from async_lru import alru_cache
 from pydantic import ValidationError
 
 from bot.chat.platform import Standing, Undeliverable
@@ -13,12 +14,12 @@ from bot.teams.connector import Connector
 from bot.teams.graph import Graph
 from bot.teams.records import Place
 from rag_engine.audience import Identity
-from rag_engine.expiring import Expiring
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 MEMBERSHIP_SECONDS = 45
+_CACHE_SIZE = 100_000
 Roster = dict[str, bool]
 """Whether each person is a full member of the company."""
 
@@ -31,45 +32,51 @@ class _Listing(NamedTuple):
 class TeamsDirectory:
     def __init__(self, connector: Connector) -> None:
         self._connector, self._records = connector, connector.records
-        self._members = Expiring[bool | None](MEMBERSHIP_SECONDS)
-        self._graph = Graph(connector)
+        graph = Graph(connector)
         # None of these is filled from another, which would add their lifetimes up.
-        self._listings = Expiring[_Listing | None](MEMBERSHIP_SECONDS)
-        self._shared = Expiring[Roster](MEMBERSHIP_SECONDS)
-        self._public = Expiring[bool](MEMBERSHIP_SECONDS)
-        self._channels = Expiring[dict[str, str | None] | None](MEMBERSHIP_SECONDS)
+        cached = alru_cache(_CACHE_SIZE, ttl=MEMBERSHIP_SECONDS)
+        cached_by_id = alru_cache(_CACHE_SIZE, ttl=MEMBERSHIP_SECONDS, key=lambda place: place.id)
+        cached_by_team = alru_cache(_CACHE_SIZE, ttl=MEMBERSHIP_SECONDS, key=lambda place: place.team)
+        cached_by_conversation = alru_cache(_CACHE_SIZE, ttl=MEMBERSHIP_SECONDS, key=lambda _, listed: listed)
+        self._is_member = cached(self._fetch_is_member)
+        self._listing = cached_by_conversation(self._fetch_listing)
+        self._channel_kinds = cached_by_team(self._fetch_channel_kinds)
+        self._team_is_public = cached_by_team(graph.team_is_public)
+        self._shared_roster = cached_by_id(graph.roster)  # The Connector refuses to say who is in a shared channel.
 
     async def standing(self, person: Identity, conversation: Conversation) -> Standing:
         """Teams does not tell a bot who its admins are, so only VOUCH_ADMINS are."""
-        place = conversation.place.id
-        here = None if conversation.direct else await self._records.place(place)
-        kind = await self._kind(here) if here else None
-
-        async def look_up() -> bool:
-            known = await self._records.person(person.id)
-            path = "conversations", place, "members", known.account if known else person.id
-            return self._is_inside(Account.model_validate(await self._connector.call(place, "GET", *path)))
-
-        member = None
+        place = kind = member = None
+        if not conversation.direct:
+            place = await self._records.place(conversation.place.id)
+        if place:
+            kind = await self._kind(place)
         if kind != "shared":
-            member = await self._members.get(f"{place} {person.id}", lambda: _or_unknown(look_up()))
-        if member is None and here and kind in ("shared", None):  # One of no known type may be shared.
-            member = (await self._shared_roster(here)).get(person.id)
+            member = await self._is_member(conversation.place.id, person.id)
+        if member is None and place and kind in ("shared", None):  # One of no known type may be shared.
+            roster = await self._shared_roster(place)
+            member = roster.get(person.id)
         return Standing(member=bool(member))
 
     async def only_members_in(self, conversation: Conversation) -> bool:
         place = await self._records.place(conversation.place.id)
-        # A shared channel may be opened to another company at any time, and a meeting's chat to whoever joins.
-        if not place or (kind := await self._kind(place)) not in ("standard", "private", "chat"):
+        if not place:
             return False
-        roster = await self._roster(place, place.team if kind == "standard" else place.id)
+        kind = await self._kind(place)
+        if kind == "standard":
+            roster = await self._roster(place, place.team)
+        elif kind in ("private", "chat"):
+            roster = await self._roster(place, place.id)
+        else:
+            # A shared channel may be opened to another company at any time, and a meeting's chat to whoever joins.
+            return False
         return bool(roster and all(roster.values()))
 
     async def is_public(self, conversation: Conversation) -> bool:
         place = await self._records.place(conversation.place.id)
         if not (place and place.team and await self._kind(place) == "standard"):
             return False
-        return await self._public.get(place.team, lambda: self._graph.team_is_public(place))
+        return await self._team_is_public(place)
 
     async def belongs_to(self, person: Identity, place: Identity) -> bool:
         known = await self._records.place(place.id)
@@ -86,46 +93,61 @@ class TeamsDirectory:
         if known := await self._records.person(person.id):
             return known.account
         for channel in await self._records.one_channel_of_each_team():
-            listing = await self._listing(channel, channel.team)
+            listing = await self._listing(channel, channel.team or channel.id)
             if listing and (account := listing.accounts.get(person.id)):
                 await self._records.save_person(account)
                 return account.id
         return None
 
     async def _people_in(self, place: Place) -> Roster:
-        if (kind := await self._kind(place)) == "shared":
+        kind = await self._kind(place)
+        if kind == "shared":
             return await self._shared_roster(place)
         if kind == "standard":
             return await self._roster(place, place.team) or {}
         roster = await self._roster(place, place.id) or {}
         # The whole team's roster in answer for a channel that is not the whole team's says nothing about the channel.
-        return {} if place.team and roster == await self._roster(place, place.team) else roster
-
-    async def _shared_roster(self, channel: Place) -> Roster:
-        """The Connector refuses to say who is in a shared channel."""
-        return await self._shared.get(channel.id, lambda: self._graph.roster(channel))
+        if place.team and roster == await self._roster(place, place.team):
+            return {}
+        return roster
 
     async def _kind(self, place: Place) -> str | None:
-        if place.kind or not (team := place.team):
+        if place.kind or not place.team:
             return place.kind
-        if place.id == team:  # The General channel.
+        if place.id == place.team:  # The General channel.
             return "standard"
+        kinds = await self._channel_kinds(place) or {}
+        return kinds.get(place.id)
+
+    async def _roster(self, place: Place, conversation: str | None) -> Roster | None:
+        listing = await self._listing(place, conversation or place.id)
+        if listing is None:
+            return None
+        return listing.roster
+
+    async def _fetch_is_member(self, place: str, person: str) -> bool | None:
+        async def look_up() -> bool:
+            known = await self._records.person(person)
+            account = known.account if known else person
+            member = await self._connector.call(place, "GET", "conversations", place, "members", account)
+            return self._is_inside(Account.model_validate(member))
+
+        return await _or_unknown(look_up())
+
+    async def _fetch_channel_kinds(self, place: Place) -> dict[str, str | None] | None:
+        """The kind of each channel in the place's team."""
 
         async def look_up() -> dict[str, str | None]:
-            listed = await self._connector.call(place.id, "GET", "teams", team, "conversations")
+            listed = await self._connector.call(place.id, "GET", "teams", str(place.team), "conversations")
             channels = map(Reference.model_validate, listed.get("conversations") or [])
             # A local client need not give types, and has no outsiders to keep anything from.
             untyped = "standard" if self._connector.settings.development else None
             return {channel.id: channel.type.lower() or untyped for channel in channels}
 
-        return (await self._channels.get(team, lambda: _or_unknown(look_up())) or {}).get(place.id)
+        return await _or_unknown(look_up())
 
-    async def _roster(self, place: Place, of: str | None) -> Roster | None:
-        listing = await self._listing(place, of)
-        return listing.roster if listing else None
-
-    async def _listing(self, place: Place, of: str | None) -> _Listing | None:
-        conversation = of or place.id
+    async def _fetch_listing(self, place: Place, conversation: str) -> _Listing | None:
+        """Everyone in the conversation, which is the place or its team."""
 
         async def look_up() -> _Listing:
             people: dict[str, Account] = {}
@@ -137,10 +159,10 @@ class TeamsDirectory:
                 accounts = map(Account.model_validate, page.get("members") or [])
                 people |= {account.person: account for account in accounts if not account.is_bot}
                 if not page.get("continuationToken"):
-                    return _Listing(people, {person: self._is_inside(one) for person, one in people.items()})
+                    return _Listing(people, {person: self._is_inside(account) for person, account in people.items()})
                 query["continuationToken"] = page["continuationToken"]
 
-        return await self._listings.get(conversation, lambda: _or_unknown(look_up()))
+        return await _or_unknown(look_up())
 
     def _is_inside(self, account: Account) -> bool:
         """Guests and anonymous people carry our tenant's id too, so the role has to say that they are neither."""

@@ -5,25 +5,27 @@ Answers never wait for Graph. Where it fails, or a team has not granted the perm
 
 import asyncio
 import logging
+from functools import partial
 from typing import Any
 
+from async_lru import alru_cache
 from yarl import URL
 
 from bot.chat.platform import Undeliverable
 from bot.teams.connector import TOKEN_SECONDS, Connector, request, sign_in
 from bot.teams.records import Place
-from rag_engine.expiring import Expiring
 from rag_engine.store.jobs import RetryLater
 
 log = logging.getLogger(__name__)
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 
 
 class Graph:
     def __init__(self, connector: Connector) -> None:
         self._connector, self._settings = connector, connector.settings
         self._base = URL(self._settings.graph_url)
-        self._tokens = Expiring[str](TOKEN_SECONDS)
+        resource = str(self._base).rstrip("/")
+        self._token = alru_cache(ttl=TOKEN_SECONDS)(partial(sign_in, self._settings, connector.session, resource))
 
     async def team_is_public(self, channel: Place) -> bool:
         pages = await self._read(channel, "TeamSettings.Read.Group", "its questions count as private")
@@ -68,15 +70,14 @@ class Graph:
         return pages
 
     async def _get(self, url: URL) -> dict[str, Any]:
-        session, resource = self._connector.session, str(self._base).rstrip("/")
-        token = await self._tokens.get("", lambda: sign_in(self._settings, session, resource))
+        headers = {"Authorization": f"Bearer {await self._token()}"}
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                status, reply = await request(session, "GET", url, headers={"Authorization": f"Bearer {token}"})
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                status, reply = await request(self._connector.session, "GET", url, headers=headers)
         except TimeoutError:
             raise RetryLater("Graph did not answer in time") from None
         if status == 401:
-            self._tokens = Expiring[str](TOKEN_SECONDS)
+            self._token.cache_clear()
             raise RetryLater("Graph refused the token")
         if status >= 300:
             raise Undeliverable(f"Graph answered {status}")

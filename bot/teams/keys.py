@@ -6,9 +6,9 @@ from typing import Any
 
 import aiohttp
 import jwt
+from async_lru import alru_cache
 
 from bot.settings.platforms import TeamsSettings
-from rag_engine.expiring import Expiring
 
 log = logging.getLogger(__name__)
 _LEEWAY, _REFRESH = 300, 3600  # Seconds.
@@ -33,7 +33,8 @@ class Verifier:
     def __init__(self, settings: TeamsSettings, session: aiohttp.ClientSession) -> None:
         self._settings, self._session = settings, session
         self._keys: dict[str, dict[str, Any]] = {}
-        self._regular, self._early = Expiring[bool](_REFRESH), Expiring[bool](_EARLY_REFRESH)
+        self._refresh_if_due = alru_cache(ttl=_REFRESH)(self.fetch_keys)
+        self._refresh_early = alru_cache(ttl=_EARLY_REFRESH)(self.fetch_keys)
 
     async def verify(self, authorization: str) -> Claims:
         scheme, _, token = authorization.partition(" ")
@@ -55,8 +56,8 @@ class Verifier:
         return Claims(claims["serviceurl"], key.get("endorsements") or [])
 
     async def _key(self, name: str) -> dict[str, Any]:
-        await self._regular.get("", self.fetch_keys)
-        if name not in self._keys and not await self._early.get("", self.fetch_keys):
+        await self._refresh_if_due()
+        if name not in self._keys and not await self._refresh_early():
             raise KeysUnavailable
         if name not in self._keys:
             raise Unauthenticated("an unknown signing key")
@@ -66,7 +67,8 @@ class Verifier:
         """The keys that we have stay in use if this fails."""
         try:
             metadata = await self._json(self._settings.openid_metadata_url)
-            self._keys = {key["kid"]: key for key in (await self._json(metadata["jwks_uri"]))["keys"]}
+            key_set = await self._json(metadata["jwks_uri"])
+            self._keys = {key["kid"]: key for key in key_set["keys"]}
         except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
             log.warning("No signing keys came from MICROSOFT_OPENID_METADATA_URL (%s)", type(error).__name__)
             return False

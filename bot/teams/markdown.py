@@ -18,23 +18,36 @@ _UNBREAKABLE = re.compile(r"\\.|&\w+;|`[^`\n]+`|\[(?:\\.|[^\[\]\\\n])*\]\([^()\s
 
 def literal(text: str) -> str:
     """The text as it stands, with its URLs as links."""
-    return "".join(link(piece, None) if n % 2 else _escape(piece) for n, piece in enumerate(URL.split(text)))
+    pieces = URL.split(text)  # Text and URLs take turns.
+    pieces[::2] = [_escape(words) for words in pieces[::2]]
+    pieces[1::2] = [link(url, None) for url in pieces[1::2]]
+    return "".join(pieces)
 
 
 def link(url: str, label: str | None) -> str:
     shown = re.sub(r"[\[\]]", r"\\\g<0>", _escape(" ".join((label or url).split())))
     target = address(url, 2000)
-    return f"[{shown}]({target.replace('&', '&amp;')})" if target else shown
+    if not target:
+        return shown
+    return f"[{shown}]({target.replace('&', '&amp;')})"
 
 
 def address(url: str, limit: int = MAX_URL) -> str | None:
     """The URL in a form that is safe to link to, if it has one."""
     target = quote(url, safe="%/:?#@!$&'*+,;=~")
-    return target if len(target) <= limit and re.match(r"(?i)https?://|mailto:", target) else None
+    if len(target) > limit or not re.match(r"(?i)https?://|mailto:", target):
+        return None
+    return target
 
 
 def blocks(text: str, *, markdown: bool) -> list[str]:
-    return [b if b.startswith(FENCE) else keep_lines(b) for b in _DIALECT.blocks(text, markdown=markdown)]
+    found = []
+    for block in _DIALECT.blocks(text, markdown=markdown):
+        if block.startswith(FENCE):
+            found.append(block)
+        else:
+            found.append(keep_lines(block))
+    return found
 
 
 def keep_lines(text: str) -> str:

@@ -1,13 +1,11 @@
 """Random documents and people, in every kind of conversation."""
 
 import asyncio
-import time
 from random import Random
-from types import SimpleNamespace
 
-from rag_engine import expiring
 from rag_engine.knowledge.documents import list_documents
 from tests.bot.chat.scenery import WHY
+from tests.support.cache_clock import CacheClock
 from tests.support.library import EVERYTHING
 from tests.support.planted import plant, prompts, pry, revealed
 
@@ -83,12 +81,13 @@ async def test_no_reply_and_no_prompt_holds_what_its_readers_may_not_read(claude
     def someone_in(place):
         return random.choice([person for person in (*staff, chat.guest) if person in place.members])
 
+    clock = CacheClock(monkeypatch)
     for place in places:
         await visit(someone_in(place), place)
     await visit(chat.guest)
     leaver = someone_in(private)
     await visit(leaver)
     private.members.remove(leaver)
-    monkeypatch.setattr(expiring, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+    clock.move_to(60)
     await visit(leaver, hidden=documents[1])
     assert len(await list_documents(chat.db, EVERYTHING)) == len(documents)

@@ -8,6 +8,7 @@ from bot.chat import phrases
 from bot.teams import directory
 from rag_engine.store.migrate import migrations
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING
+from tests.support.cache_clock import CacheClock
 
 
 async def test_a_private_teams_question_reaches_the_reviewers_only_when_its_asker_says_so(chat, handbook):
@@ -73,13 +74,7 @@ async def test_a_follow_up_in_a_private_channel_needs_a_mention_and_the_help_say
 
 
 async def test_someone_who_became_a_guest_counts_as_one_within_a_minute(chat, handbook, monkeypatch):
-    class Clock:
-        now = 0
-
-        def monotonic(self):
-            return self.now
-
-    monkeypatch.setattr("rag_engine.expiring.time", clock := Clock())
+    clock = CacheClock(monkeypatch)
     await chat.restart()
     partners = chat.channel("partners", chat.ben, chat.stranger)
 
@@ -90,7 +85,7 @@ async def test_someone_who_became_a_guest_counts_as_one_within_a_minute(chat, ha
 
     assert await replies() == [True, True, True]
     chat.ben.kind = "guest"
-    clock.now = directory.MEMBERSHIP_SECONDS - 1  # A lookup at the last moment must not renew what is remembered.
+    clock.move_to(directory.MEMBERSHIP_SECONDS - 1)  # A lookup at the last moment must not renew what is remembered.
     await replies()
-    clock.now = 59
+    clock.move_to(59)
     assert await replies() == [False, False, False]
