@@ -14,6 +14,7 @@ from tests.support import diagram
 
 PROJECT = Path(__file__).parents[1]
 README = PROJECT / "README.md"
+START = PROJECT / "docs/README.md"
 PAGES = sorted((PROJECT / "docs").rglob("*.md"))
 
 
@@ -27,7 +28,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: str(page.relative_to(PROJECT)))
 def test_every_link_leads_to_a_file_and_a_heading(page):
     def is_broken(link):
         target = page.parent / (link.path or page.name)
@@ -38,8 +39,13 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = rendered(README).xpath("//td[1]/a/@href")
-    assert sorted(listed) == sorted(page.relative_to(PROJECT).as_posix() for page in PAGES)
+    listed = rendered(README).xpath("//td/a/@href")
+    assert sorted(PROJECT / link for link in listed) == PAGES
+
+
+def test_the_start_page_lists_every_other_page():
+    listed = rendered(START).xpath("//td[1]/a/@href")
+    assert sorted(START.parent / link for link in listed) == [page for page in PAGES if page != START]
 
 
 def test_every_command_and_flag_is_in_the_reference():
