@@ -26,7 +26,8 @@ class Citation(BaseModel):
 
     @property
     def label(self) -> str:
-        return breadcrumb(self.title, self.headings) + (f", page {self.page}" if self.page else "")
+        place = breadcrumb(self.title, self.headings)
+        return f"{place}, page {self.page}" if self.page else place
 
 
 class Step(BaseModel):

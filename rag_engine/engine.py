@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import TypeVar
 
 from rag_engine.answer import Answer, Turn
-from rag_engine.answering.confidence import UNCHECKED, status_of
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.scope import Scope
@@ -18,7 +17,7 @@ from rag_engine.language.text import clean, shorten
 from rag_engine.models.claude import Claude
 from rag_engine.models.fallback import OptionalReranker
 from rag_engine.models.runtime import RunFailed
-from rag_engine.observers import observed, with_observed_steps
+from rag_engine.observers import observed
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Hit
 from rag_engine.retrieval.search import SearchCache, SearchContext, search
@@ -35,7 +34,8 @@ class Engine:
     """Loads the models when they are first needed, so that commands which need none start fast."""
 
     def __init__(self, settings: EngineSettings, db: Database) -> None:
-        self.settings, self.db = settings, db
+        self.settings = settings
+        self.db = db
         self._claude: Claude | None = None
         self._reranker = OptionalReranker(settings.search.rerank_model)
         self._cache = SearchCache()
@@ -66,7 +66,8 @@ class Engine:
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
-            if (key := self.settings.claude.api_key) and not self._claude:
+            key = self.settings.claude.api_key
+            if key and not self._claude:
                 self._claude = await asyncio.to_thread(Claude, self.settings.claude, key.get_secret_value())
         return self._claude
 
@@ -107,42 +108,39 @@ class Engine:
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
         `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
         """
+        # The Workflow library is slow to import, which only questions need to pay.
+        from rag_engine.answering.events import Understand
         from rag_engine.answering.inquiry import Inquiry
-        from rag_engine.answering.recall import unless_rejected
+        from rag_engine.answering.instrumentation import observed_steps
         from rag_engine.workflow import AnswerWorkflow
 
-        question, scope = mask(checked_question(question), self.settings.privacy.mask), Scope(viewer, as_of, tags or {})
-        asked, question = question, shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
-        settings = self.settings
-        if review_mode:
-            settings = replace(settings, answers=settings.answers.model_copy(update={"review_mode": review_mode}))
-        if layer:
-            settings = replace(settings, search=settings.search.model_copy(update={"layer": layer}))
+        settings = _overridden(self.settings, review_mode, layer)
+        question = mask(checked_question(question), settings.privacy.mask)
+        with_hint = shorten(f"{question} {clean(hint)}".strip(), MAX_QUESTION_CHARACTERS)
+        without_hint = question if hint else None
+        scope = Scope(viewer, as_of, tags or {})
 
-        async def inquire(context: SearchContext) -> Answer:
-            inquiry = Inquiry(settings, self.db, context, question, scope, history, on_text, reuse)
-            if without_reranker := context.without_reranker:
-                inquiry.note("search", "without the reranker, which failed")
-            run = with_observed_steps(AnswerWorkflow(inquiry, None if quote else await self.claude())).run()
+        async def run_workflow(context: SearchContext) -> Answer:
+            inquiry = Inquiry(settings, self.db, context, with_hint, without_hint, history, on_text, reuse)
+            claude = None if quote else await self.claude()
+            with observed_steps():
+                run = AnswerWorkflow(inquiry, claude).run(start_event=Understand(scope=scope))
             try:
                 answer: Answer = await run
             except asyncio.CancelledError:
                 await run.cancel_run()  # Its steps would otherwise keep running.
                 raise
-            if hint:  # It helped the search, but is no part of what was asked.
-                answer = answer.model_copy(update={"question": asked, "standalone": asked})
-            return await unless_rejected(inquiry, _with_caution(answer, settings) if without_reranker else answer)
+            return answer
 
-        return await self._with_search_context(inquire)
+        return await self._with_search_context(run_workflow)
 
 
-def _with_caution(answer: Answer, settings: EngineSettings) -> Answer:
-    """Without the reranker, confidence rests on shared words, which a passage on another subject can have too."""
-    if answer.status not in ("answered", "caution", "needs_review") or answer.confidence <= UNCHECKED:
-        return answer
-    status = status_of(UNCHECKED, settings.answers) if answer.status != "needs_review" else answer.status
-    trace = [step.model_copy(update={"detail": status}) if step.step == "decide" else step for step in answer.trace]
-    return answer.model_copy(update={"confidence": UNCHECKED, "status": status, "trace": trace})
+def _overridden(settings: EngineSettings, review_mode: ReviewMode | None, layer: Layer | None) -> EngineSettings:
+    if review_mode:
+        settings = replace(settings, answers=settings.answers.model_copy(update={"review_mode": review_mode}))
+    if layer:
+        settings = replace(settings, search=settings.search.model_copy(update={"layer": layer}))
+    return settings
 
 
 def checked_question(question: str) -> str:

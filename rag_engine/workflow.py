@@ -1,241 +1,250 @@
-"""From a question to an answer. The steps' signatures are the graph."""
+"""From a question to an answer. The steps' signatures are the graph, and `answering/` says how each is done."""
 
 import logging
 from dataclasses import replace
 
 from workflows import Workflow, step
-from workflows.events import Event, StartEvent, StopEvent
+from workflows.events import StopEvent
 
-from rag_engine.answer import Draft, Status
-from rag_engine.answering import confidence
+from rag_engine.answer import Draft, Verification
+from rag_engine.answering import compare
+from rag_engine.answering import events as to
 from rag_engine.answering.as_of import at_its_date
-from rag_engine.answering.both_sides import with_both_sides
-from rag_engine.answering.compare import answer_about_changes
-from rag_engine.answering.grade import grade as grade_passages
-from rag_engine.answering.ground.check import find_flaws, naming_flaws
-from rag_engine.answering.ground.claims import Claim, cited_passages
-from rag_engine.answering.inquiry import Evidence, Inquiry
-from rag_engine.answering.planner import Plan
-from rag_engine.answering.quote import quote
-from rag_engine.answering.recall import verified_answer
+from rag_engine.answering.caution import with_caution
+from rag_engine.answering.confidence import DOUBTFUL, UNCHECKED, status_of
+from rag_engine.answering.decide import conclude, without_hint
+from rag_engine.answering.grade import Insufficient, useful_passages
+from rag_engine.answering.ground.check import checked_draft, find_flaws
+from rag_engine.answering.ground.claims import cited_passages
+from rag_engine.answering.inquiry import Inquiry, Interpretation
+from rag_engine.answering.plan import plan_and_search
+from rag_engine.answering.quote import quote_evidence
+from rag_engine.answering.recall import find_verified
+from rag_engine.answering.rejections import was_rejected
+from rag_engine.answering.replies import not_found_reply, refusal, small_talk_reply
 from rag_engine.answering.research.loop import research
-from rag_engine.answering.research.synthesis import keeping_findings, with_web
-from rag_engine.answering.research.tools import Memory
-from rag_engine.answering.rewrite import rewrite
-from rag_engine.answering.search_web import search_web
-from rag_engine.answering.survey import list_topics, survey
-from rag_engine.answering.understand import own_words, plan_and_search
-from rag_engine.answering.write import Brief, write
-from rag_engine.language.phrases import Phrase, phrase, small_talk
+from rag_engine.answering.research.memory import Memory
+from rag_engine.answering.rewrite import rewrite_query
+from rag_engine.answering.route import choose_route
+from rag_engine.answering.search import find_evidence
+from rag_engine.answering.search_web import answer_from_web, with_web
+from rag_engine.answering.survey import survey
+from rag_engine.answering.understand import interpret
+from rag_engine.answering.write import Brief, write_answer
+from rag_engine.language.change_questions import asks_for_changes
+from rag_engine.language.dates import today
+from rag_engine.language.phrases import small_talk
 from rag_engine.models.claude import Claude
 from rag_engine.models.claude_failures import Declined, ModelError
-from rag_engine.retrieval.query import Query
 
 log = logging.getLogger(__name__)
-
-
-class Found(Event):
-    evidence: Evidence
-
-
-class Grade(Found):
-    tried: list[str]
-
-
-class Rewrite(Found):
-    tried: list[str]
-    missing: str
-
-
-class Research(Found):
-    plan: Plan
-
-
-class Survey(Found):
-    pass
-
-
-class SearchWeb(Found):
-    pass
-
-
-class Quote(Found):
-    lead: Phrase
-    ceiling: float = 1
-
-
-class Write(Found):
-    brief: Brief
-    memory: Memory | None = None
-
-    @property
-    def web(self) -> list[Draft]:
-        return [found for found in self.memory.web.values() if found] if self.memory else []
-
-
-class Ground(Event):
-    attempt: Write
-    claims: list[Claim]
-
-
-class GiveUp(Event):
-    pass
 
 
 class AnswerWorkflow(Workflow):
     def __init__(self, inquiry: Inquiry, claude: Claude | None) -> None:
         super().__init__(timeout=None)  # Every call to a model or the database has its own limit.
-        self.inquiry, self.settings, self._claude = inquiry, inquiry.settings, claude
-        self.plan: Plan | None = None
+        self.inquiry = inquiry
+        self._claude = claude
 
     def claude(self) -> Claude:
-        assert self._claude, "without a key, `understand` leads only to `quote`"
+        assert self._claude, "without a key, `recall` leads only to `search` and `quote`"
         return self._claude
 
-    @step
-    async def understand(self, _: StartEvent) -> Grade | Research | Survey | SearchWeb | Quote | StopEvent:
-        inquiry = self.inquiry
-        if reply := small_talk(inquiry.question):
-            return self.finish(Draft(text=reply), "chitchat", 1)
-        if known := await answer_about_changes(inquiry, self._claude) or await verified_answer(inquiry):
-            return StopEvent(known)
-        if not self._claude:
-            return Quote(evidence=await at_its_date(inquiry, await inquiry.gather(inquiry.query)), lead="quoting")
-        self.plan, evidence = await plan_and_search(inquiry, self.claude())
-        if not (plan := self.plan):
-            return Survey(evidence=evidence) if evidence.communities else Grade(evidence=evidence, tried=[])
-        if plan.route == "harmful":
-            return self.finish(own_words("refused", inquiry.question, plan), "refused", 0)
-        if inquiry.query.text != inquiry.question and (known := await verified_answer(inquiry)):
-            return StopEvent(known)
-        clear_cut = evidence.confidence >= confidence.DELIVER
-        if plan.route == "chitchat" and not (clear_cut and not evidence.query.context):
-            return self.finish(own_words("hello", inquiry.question, plan), "chitchat", 1)
-        if plan.route == "web" and self.settings.answers.web_search and not clear_cut:
-            return SearchWeb(evidence=evidence)
-        if evidence.communities:
-            return Survey(evidence=evidence)
-        return (
-            Research(evidence=evidence, plan=plan)
-            if plan.complexity == "complex"
-            else Grade(evidence=evidence, tried=[])
-        )
+    # Questions that need no search.
 
     @step
-    async def grade(self, found: Grade) -> Write | Rewrite | GiveUp:
-        inquiry, evidence, passages = self.inquiry, found.evidence, found.evidence.passages
-        if not passages:
-            return GiveUp()
-        # A rewritten query can match a passage well and still miss the question, so its evidence is never clear-cut.
-        if found.tried or evidence.confidence < confidence.DELIVER:
-            call = grade_passages(self.claude(), inquiry.usage, inquiry.query.text, inquiry.showing(passages))
-            if grade := await inquiry.attempt("grade", call):
-                inquiry.note("grade", grade.verdict)
-                if grade.verdict == "insufficient":
-                    tried = [*found.tried, evidence.query.text]
-                    again = len(tried) <= self.settings.answers.rewrites
-                    return Rewrite(evidence=evidence, tried=tried, missing=grade.missing) if again else GiveUp()
-                passages = [passage for n, passage in enumerate(passages, 1) if n in grade.useful] or passages
-        return Write(evidence=evidence, brief=Brief(inquiry.question, passages, inquiry.history))
+    async def understand(self, event: to.Understand) -> to.SmallTalk | to.Compare | to.Recall:
+        if self.inquiry.search_context.without_reranker:
+            self.inquiry.trace.note("search", "without the reranker, which failed")
+        meaning = interpret(self.inquiry, event.scope)
+        if small_talk(self.inquiry.question):
+            return to.SmallTalk(meaning=meaning)
+        if asked := asks_for_changes(self.inquiry.question, today()):
+            return to.Compare(meaning=meaning, asked=asked)
+        return to.Recall(meaning=meaning)
 
     @step
-    async def rewrite(self, found: Rewrite) -> Grade | GiveUp:
-        inquiry, keywords = self.inquiry, self.plan.keywords if self.plan else []
-        call = rewrite(self.claude(), inquiry.usage, inquiry.query.text, found.tried, keywords, found.missing)
-        if not (query := await inquiry.attempt("rewrite", call)):
-            return GiveUp()
-        inquiry.note("rewrite", query)
-        return Grade(evidence=await inquiry.gather(Query(query), found.evidence.tags), tried=found.tried)
+    async def compare(self, event: to.Compare) -> to.Decide | to.Recall:
+        if draft := await compare.describe_changes(self.inquiry, self._claude, event.meaning, event.asked):
+            return to.Decide(meaning=compare.as_history(event.meaning), draft=draft, confidence=compare.CONFIDENCE)
+        return to.Recall(meaning=event.meaning)
 
     @step
-    async def research(self, task: Research) -> Write:
-        inquiry = self.inquiry
-        memory = await research(inquiry, self.claude(), task.plan, task.evidence)
-        brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
-        return Write(evidence=task.evidence, brief=brief, memory=memory)
+    async def recall(self, event: to.Recall) -> to.Decide | to.Search | to.MakePlan:
+        if verified := await find_verified(self.inquiry, event.meaning):
+            return _verified(event.meaning, *verified)
+        if self._claude:
+            return to.MakePlan(meaning=event.meaning)
+        return to.Search(meaning=event.meaning)
+
+    # Finding the evidence.
 
     @step
-    async def survey(self, task: Survey) -> Write:
-        inquiry = self.inquiry
-        memory = await survey(inquiry, self.claude(), task.evidence)
-        brief = Brief(inquiry.question, memory.for_synthesis(), inquiry.history, memory.findings)
-        return Write(evidence=task.evidence, brief=brief, memory=memory)
+    async def search(self, event: to.Search) -> to.Quote:
+        present = await find_evidence(self.inquiry, event.meaning)
+        meaning, evidence = await at_its_date(self.inquiry, event.meaning, present)
+        return to.Quote(meaning=meaning, evidence=evidence)
 
     @step
-    async def search_web(self, task: SearchWeb) -> Grade | StopEvent:
-        inquiry = self.inquiry
-        if found := await inquiry.attempt("web", search_web(self.claude(), inquiry.usage, inquiry.query.text)):
-            inquiry.note("web", f"pages cited: {len(found.citations)}")
-            return self.deliver(None, confidence.UNCHECKED, [found])
-        return Grade(evidence=task.evidence, tried=[])
+    async def plan(self, event: to.MakePlan) -> to.Refuse | to.RecallRephrased | to.Route:
+        meaning, evidence = await plan_and_search(self.inquiry, self.claude(), event.meaning)
+        if meaning.plan and meaning.plan.route == "harmful":
+            return to.Refuse(meaning=meaning)
+        if meaning.plan and meaning.query.text != self.inquiry.question:
+            return to.RecallRephrased(meaning=meaning, evidence=evidence)
+        return to.Route(meaning=meaning, evidence=evidence)
 
     @step
-    async def write(self, task: Write) -> Ground | Quote | GiveUp | StopEvent:
-        inquiry, brief = self.inquiry, task.brief
-        # Only what is likely to be delivered is shown before it has been checked.
-        likely = confidence.status_of(task.evidence.confidence, self.settings.answers) == "answered"
-        on_text = inquiry.on_text if likely and not brief.problems else None
+    async def recall_rephrased(self, event: to.RecallRephrased) -> to.Decide | to.Route:
+        if verified := await find_verified(self.inquiry, event.meaning):
+            return _verified(event.meaning, *verified)
+        return to.Route(meaning=event.meaning, evidence=event.evidence)
+
+    @step
+    async def route(self, event: to.Route) -> to.SmallTalk | to.SearchWeb | to.Survey | to.Research | to.Grade:
+        meaning, evidence = event.meaning, event.evidence
+        match choose_route(meaning.plan, evidence, web_search=self.inquiry.settings.answers.web_search):
+            case "small_talk":
+                return to.SmallTalk(meaning=meaning)
+            case "search_web":
+                return to.SearchWeb(meaning=meaning, evidence=evidence)
+            case "survey":
+                return to.Survey(meaning=meaning, evidence=evidence)
+            case "research":
+                return to.Research(meaning=meaning, evidence=evidence)
+            case "grade":
+                return to.Grade(meaning=meaning, evidence=evidence)
+
+    @step
+    async def grade(self, event: to.Grade) -> to.Write | to.Rewrite | to.GiveUp:
+        inquiry, meaning, evidence = self.inquiry, event.meaning, event.evidence
+        if not evidence.passages:
+            return to.GiveUp(meaning=meaning)
+        graded = await useful_passages(inquiry.trace, self.claude(), meaning.query, evidence, bool(event.tried))
+        if not isinstance(graded, Insufficient):
+            return to.Write(meaning=meaning, evidence=evidence, brief=Brief(inquiry.question, graded, inquiry.history))
+        tried = (*event.tried, evidence.query.text)
+        if len(tried) > inquiry.settings.answers.rewrites:
+            return to.GiveUp(meaning=meaning)
+        return to.Rewrite(meaning=meaning, evidence=evidence, tried=tried, missing=graded.missing)
+
+    @step
+    async def rewrite(self, event: to.Rewrite) -> to.Grade | to.GiveUp:
+        query = await rewrite_query(self.inquiry.trace, self.claude(), event.meaning, event.tried, event.missing)
+        if not query:
+            return to.GiveUp(meaning=event.meaning)
+        evidence = await find_evidence(self.inquiry, event.meaning, query, event.evidence.tags)
+        return to.Grade(meaning=event.meaning, evidence=evidence, tried=event.tried)
+
+    @step
+    async def research(self, event: to.Research) -> to.Write:
+        return self._synthesise(event, await research(self.inquiry, self.claude(), event.meaning, event.evidence))
+
+    @step
+    async def survey(self, event: to.Survey) -> to.Write:
+        return self._synthesise(event, await survey(self.inquiry, self.claude(), event.meaning, event.evidence))
+
+    # Drafting a reply.
+
+    @step
+    async def search_web(self, event: to.SearchWeb) -> to.Decide | to.Grade:
+        if found := await answer_from_web(self.inquiry.trace, self.claude(), event.meaning.query.text):
+            return self._with_web(event.meaning, [found])
+        return to.Grade(meaning=event.meaning, evidence=event.evidence)
+
+    @step
+    async def write(self, event: to.Write) -> to.Ground | to.Quote | to.Decide | to.GiveUp:
         try:
-            claims = (
-                await write(self.claude(), inquiry.usage, brief, on_text) if inquiry.showing(brief.passages) else None
-            )
-        except ModelError as error:
-            inquiry.failed("write", error)
-            return Quote(evidence=task.evidence, lead="declined" if isinstance(error, Declined) else "unavailable")
-        inquiry.note("write", "again, more strictly" if brief.problems else self.settings.claude.writer_model)
+            claims = await write_answer(self.inquiry, self.claude(), event.brief, event.evidence.confidence)
+        except Declined:
+            return to.Quote(meaning=event.meaning, evidence=event.evidence, reason="declined")
+        except ModelError:
+            return to.Quote(meaning=event.meaning, evidence=event.evidence, reason="unavailable")
         if claims:
-            return Ground(
-                attempt=task, claims=claims if brief.problems else keeping_findings(claims, brief.findings or [])
+            return to.Ground(attempt=event, claims=claims)
+        if event.web_answers:
+            return self._with_web(event.meaning, event.web_answers)
+        return to.GiveUp(meaning=event.meaning)
+
+    @step
+    async def ground(self, event: to.Ground) -> to.Write | to.Decide | to.Quote:
+        attempt, claims = event.attempt, event.claims
+        meaning, evidence, brief = attempt.meaning, attempt.evidence, attempt.brief
+        flaws = await find_flaws(self.inquiry, self.claude(), meaning.query, claims)
+        if flaws and not brief.problems:
+            stricter = replace(brief, problems=flaws)
+            return to.Write(meaning=meaning, evidence=evidence, brief=stricter, memory=attempt.memory)
+        if cited_passages(claims):
+            draft, confidence = await checked_draft(
+                self.inquiry, meaning.query, evidence, attempt.memory, brief.passages, claims, flaws
             )
-        return self.without_documents(task)
+            if attempt.web_answers:
+                return self._with_web(meaning, attempt.web_answers, draft, confidence)
+            return to.Decide(meaning=meaning, draft=draft, confidence=confidence)
+        if attempt.web_answers:
+            return self._with_web(meaning, attempt.web_answers)
+        log.warning("The writer cited nothing. `vouch doctor` checks the model and VOUCH_CITATION_MODE.")
+        return to.Quote(meaning=meaning, evidence=evidence, ceiling=DOUBTFUL)
 
     @step
-    async def ground(self, written: Ground) -> Write | Quote | GiveUp | StopEvent:
-        inquiry, task, claims = self.inquiry, written.attempt, written.claims
-        cited = cited_passages(claims)
-        flaws = await find_flaws(inquiry, self.claude(), claims)
-        if flaws and not task.brief.problems:
-            return Write(evidence=task.evidence, brief=replace(task.brief, problems=flaws), memory=task.memory)
-        if not cited and not task.web:
-            log.warning("The writer cited nothing. `vouch doctor` checks the model and VOUCH_CITATION_MODE.")
-            return Quote(evidence=task.evidence, lead="quoting", ceiling=confidence.DOUBTFUL)
-        if not cited:
-            return self.without_documents(task)
-        evidence = task.memory.confidence(cited) if task.memory else task.evidence.confidence
-        chance = confidence.after_grounding(evidence, inquiry.query.text, cited, flaws)
-        draft = naming_flaws(claims, flaws or [], inquiry.question)
-        draft, chance = await with_both_sides(inquiry, draft, chance, [*task.brief.passages, *task.evidence.passages])
-        return self.deliver(draft, chance, task.web)
+    async def quote(self, event: to.Quote) -> to.Decide | to.GiveUp:
+        if quoted := await quote_evidence(self.inquiry, event.evidence, event.reason):
+            draft, confidence = quoted
+            return to.Decide(meaning=event.meaning, draft=draft, confidence=min(confidence, event.ceiling))
+        return to.GiveUp(meaning=event.meaning)
 
     @step
-    async def quote(self, found: Quote) -> GiveUp | StopEvent:
-        if communities := found.evidence.communities:
-            leads: list[Phrase] = ["topics"] if found.lead == "quoting" else [found.lead, "topics"]
-            draft = list_topics(communities, "\n".join(phrase(lead, self.inquiry.question) for lead in leads))
-            return self.deliver(draft, min(found.evidence.confidence, found.ceiling), [])
-        if found.evidence.confidence < confidence.USABLE:
-            return GiveUp()
-        draft = quote(found.evidence.excerpts, phrase(found.lead, self.inquiry.question))
-        passages = [*(excerpt.hit.passage for excerpt in found.evidence.excerpts), *found.evidence.passages]
-        draft, chance = await with_both_sides(self.inquiry, draft, found.evidence.confidence, passages)
-        return self.deliver(draft, min(chance, found.ceiling), [])
+    async def small_talk(self, event: to.SmallTalk) -> to.Decide:
+        draft = small_talk_reply(self.inquiry.question, event.meaning.plan)
+        return to.Decide(meaning=event.meaning, draft=draft, confidence=1, status="chitchat")
 
     @step
-    async def give_up(self, _: GiveUp) -> StopEvent:
-        if self.inquiry.declined:
-            return self.finish(own_words("refused", self.inquiry.question, None), "refused", 0)
-        return self.finish(own_words("not_found", self.inquiry.question, self.plan), "not_found", 0)
+    async def give_up(self, event: to.GiveUp) -> to.Refuse | to.Decide:
+        if self.inquiry.trace.declined:
+            return to.Refuse(meaning=event.meaning)
+        draft = not_found_reply(self.inquiry.question, event.meaning.plan)
+        return to.Decide(meaning=event.meaning, draft=draft, confidence=0, status="not_found")
 
-    def without_documents(self, task: Write) -> GiveUp | StopEvent:
-        return self.deliver(None, confidence.UNCHECKED, task.web) if task.web else GiveUp()
+    @step
+    async def refuse(self, event: to.Refuse) -> to.Decide:
+        draft = refusal(self.inquiry.question, event.meaning.plan)
+        return to.Decide(meaning=event.meaning, draft=draft, confidence=0, status="refused")
 
-    def deliver(self, draft: Draft | None, chance: float, web: list[Draft]) -> StopEvent:
-        if web or not draft:  # Vouch cannot check a web page, so it never delivers one as confident.
-            draft, chance = (
-                with_web(draft, web, phrase("web", self.inquiry.question)),
-                min(chance, confidence.UNCHECKED),
-            )
-        return self.finish(draft, confidence.status_of(chance, self.settings.answers), chance)
+    # From a draft to the answer.
 
-    def finish(self, draft: Draft, status: Status, chance: float) -> StopEvent:
-        return StopEvent(self.inquiry.conclude(draft, status, chance))
+    @step
+    async def decide(self, event: to.Decide) -> to.CheckRejections | StopEvent:
+        status = event.status or status_of(event.confidence, self.inquiry.settings.answers)
+        answer = conclude(self.inquiry, event.meaning, event.draft, status, event.confidence, event.verification)
+        answer = without_hint(self.inquiry, answer)
+        if event.status:
+            return StopEvent(answer)
+        return to.CheckRejections(meaning=event.meaning, answer=answer)
+
+    @step
+    async def check_rejections(self, event: to.CheckRejections) -> to.Caution | StopEvent:
+        if await was_rejected(self.inquiry, event.meaning, event.answer):
+            draft = not_found_reply(self.inquiry.question, plan=None)
+            return StopEvent(conclude(self.inquiry, event.meaning, draft, "not_found", 0))
+        if self.inquiry.search_context.without_reranker:
+            return to.Caution(answer=event.answer)
+        return StopEvent(event.answer)
+
+    @step
+    async def caution(self, event: to.Caution) -> StopEvent:
+        return StopEvent(with_caution(event.answer, self.inquiry.settings.answers))
+
+    def _synthesise(self, event: to.Research | to.Survey, memory: Memory) -> to.Write:
+        brief = Brief(self.inquiry.question, memory.for_synthesis(), self.inquiry.history, memory.findings)
+        return to.Write(meaning=event.meaning, evidence=event.evidence, brief=brief, memory=memory)
+
+    def _with_web(
+        self, meaning: Interpretation, web: list[Draft], draft: Draft | None = None, confidence: float = UNCHECKED
+    ) -> to.Decide:
+        """Vouch cannot check a web page, so it never delivers one as confident."""
+        draft = with_web(draft, web, self.inquiry.question)
+        return to.Decide(meaning=meaning, draft=draft, confidence=min(confidence, UNCHECKED))
+
+
+def _verified(meaning: Interpretation, draft: Draft, verification: Verification) -> to.Decide:
+    return to.Decide(meaning=meaning, draft=draft, confidence=1, status="verified", verification=verification)

@@ -68,7 +68,8 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding(name, "skipped", "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting.")
         return
     of_writer: dict[str, Probe] = {"writer": _writer, "streaming": _streaming}
-    of_writer |= {"web": _web} if settings.answers.web_search else {}
+    if settings.answers.web_search:
+        of_writer["web"] = _web
     of_planner: dict[str, Probe] = {"planner": _planner, "checker": _checker, "schemas": _schemas}
     of_planner["tools"] = partial(_tools, settings)
     claude = Claude(settings.claude, key.get_secret_value())
@@ -83,8 +84,9 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _try(claude: Claude, model: str, setting: str, probes: dict[str, Probe]) -> AsyncIterator[Finding]:
     """If the server refuses a model's first probe, the others would only repeat its error."""
-    first, refused = next(iter(probes)), False
-    unusable = (_TOO_WEAK if claude.settings.citation_mode == "plain" else _PLAIN).format(setting)
+    first = next(iter(probes))
+    refused = False
+    default_cure = _TOO_WEAK if claude.settings.citation_mode == "plain" else _PLAIN
     for name, probe in probes.items():
         if refused:
             yield Finding(f"claude-{name}", "skipped", f"It needs claude-{first} to pass.")
@@ -95,7 +97,7 @@ async def _try(claude: Claude, model: str, setting: str, probes: dict[str, Probe
             refused = name == first and isinstance(error, ServiceError)
             detail = f"The call to {model} failed: {error.detail}."
             cure = _DECLINED.format(setting) if isinstance(error, Declined) else error.cure
-            yield Finding(f"claude-{name}", "failed", detail, cure or unusable)
+            yield Finding(f"claude-{name}", "failed", detail, cure or default_cure.format(setting))
 
 
 async def _writer(claude: Claude) -> str:

@@ -22,7 +22,8 @@ _DATABASE_SECONDS = 2
 
 class Monitoring:
     def __init__(self, db: Database) -> None:
-        self._db, self._metrics = db, Metrics()
+        self._db = db
+        self._metrics = Metrics()
         self._reading: asyncio.Task[list[Backlog] | None] | None = None
 
     def register(self, server: web.Application) -> None:
@@ -47,7 +48,8 @@ class Monitoring:
         if not self._reading or self._reading.done():
             self._reading = asyncio.create_task(self._read_queues())
         done, _pending = await asyncio.wait([self._reading], timeout=_DATABASE_SECONDS)
-        text = self._metrics.exposition(done.pop().result() if done else None)
+        queues = done.pop().result() if done else None
+        text = self._metrics.exposition(queues)
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _read_queues(self) -> list[Backlog] | None:

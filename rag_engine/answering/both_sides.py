@@ -16,38 +16,54 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>~|&#]")
 
 
 async def with_both_sides(
-    inquiry: Inquiry, draft: Draft, chance: float, evidence: Sequence[Passage]
+    inquiry: Inquiry, draft: Draft, confidence: float, evidence: Sequence[Passage]
 ) -> tuple[Draft, float]:
     """The draft and its confidence, unchanged unless the evidence disagrees."""
     pairs = [pair for pair in _disputed(draft, evidence) if not await both_hold(inquiry.db, pair)][:MAX_CONFLICTS]
     if not pairs:
-        return draft, chance
+        return draft, confidence
     sides = {(side.passage.document_id, side.text): side for pair in pairs for side in pair}
-    inquiry.note("conflict", f"{len(sides)} statements disagree")
-    citations, lines = [*draft.citations], []
-    lead, *quotes = [draft.text] if draft.markdown else draft.text.split("\n\n")
-    for side in sides.values():
+    inquiry.trace.note("conflict", f"{len(sides)} statements disagree")
+    label = phrase("disagreement", inquiry.question)
+    return _with_sides(draft, list(sides.values()), label), min(confidence, UNCHECKED)
+
+
+def _with_sides(draft: Draft, sides: list[Statement], label: str) -> Draft:
+    opening = draft.text
+    quotes: list[str] = []
+    if not draft.markdown:
+        opening, *quotes = draft.text.split("\n\n")
+    citations = list(draft.citations)
+    lines = []
+    for side in sides:
         if not any(_cites(citation, side) for citation in citations):
             citations.append(Citation.of(side.passage, side.unit.text))
         number = next(n for n, citation in enumerate(citations, 1) if _cites(citation, side))
-        text = _MARKDOWN.sub(r"\\\g<0>", side.text) if draft.markdown else side.text
-        # A quote that holds the statement moves under the label, so that nothing is said twice.
-        quoted = (quote for quote in quotes if quote.startswith("“") and quote.endswith(f"” [{number}]"))
-        lines.append(next((quote for quote in quoted if text in quote), f"“{text}” [{number}]"))
-    label = phrase("disagreement", inquiry.question)
-    text = "\n\n".join([lead, *(quote for quote in quotes if quote not in lines), label, *dict.fromkeys(lines)])
-    evidence_ids = draft.evidence | {document for document, _ in sides}
-    shown = draft.model_copy(update={"text": text, "citations": citations, "evidence": evidence_ids})
-    return shown, min(chance, UNCHECKED)
+        statement = _MARKDOWN.sub(r"\\\g<0>", side.text) if draft.markdown else side.text
+        lines.append(_quote_of(statement, number, quotes))
+    # A quote that holds a statement moves under the label, so that nothing is said twice.
+    other_quotes = [quote for quote in quotes if quote not in lines]
+    text = "\n\n".join([opening, *other_quotes, label, *dict.fromkeys(lines)])
+    documents = draft.evidence | {side.passage.document_id for side in sides}
+    return draft.model_copy(update={"text": text, "citations": citations, "evidence": documents})
+
+
+def _quote_of(statement: str, number: int, quotes: list[str]) -> str:
+    for quote in quotes:
+        if quote.startswith("“") and quote.endswith(f"” [{number}]") and statement in quote:
+            return quote
+    return f"“{statement}” [{number}]"
 
 
 def _disputed(draft: Draft, evidence: Sequence[Passage]) -> Iterator[Pair]:
     statements = {passage: statements_in(passage) for passage in evidence}
     for passage, own in statements.items():
-        for cited in (s for s in own if any(_cites(citation, s) for citation in draft.citations)):
+        for statement in own:
+            if not any(_cites(citation, statement) for citation in draft.citations):
+                continue
             for other, theirs in statements.items():
                 if other.document_id != passage.document_id:
-                    yield from ((cited, against) for against in contradictions(cited, own, theirs))
+                    yield from ((statement, against) for against in contradictions(statement, own, theirs))
 
 
 def _cites(citation: Citation, statement: Statement) -> bool:

@@ -13,8 +13,10 @@ from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.results import Results
 from rag_engine.settings import AnswerSettings
 
-DELIVER, USABLE = 0.8, 0.15
-"""Evidence from which grading is skipped, and below which nothing is quoted. The settings decide an answer's status."""
+DELIVER = 0.8
+"""Evidence from which grading is skipped. The settings decide an answer's status."""
+USABLE = 0.15
+"""Evidence below which nothing is quoted."""
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
 UNCHECKED = 0.7
@@ -57,12 +59,14 @@ _FIGURE = re.compile(
 
 def signals(results: Results, excerpts: list[Excerpt]) -> tuple[str, dict[str, float]]:
     """Which regression applies, and its inputs. None depends on the scale of an embedder's similarities."""
-    best, hits = excerpts[0], results.direct
+    hits = results.direct
+    best = excerpts[0]
     top = best.hit
     document = top.passage.document_id
     if best.logit is None:
-        asked = (results.weights, results.query.focus(results.weights) or results.weights)
-        return "terms", {"base": 1, "covered": sum(coverage(each, top.passage.labelled_text) for each in asked) / 2}
+        text = top.passage.labelled_text
+        focus = results.query.focus(results.weights) or results.weights
+        return "terms", {"base": 1, "covered": (coverage(results.weights, text) + coverage(focus, text)) / 2}
     if len(hits) < _FEW:  # Too few to tell whether the best one stands out.
         return "few", {"base": 1, "logit": best.logit, "covered": coverage(results.weights, top.passage.labelled_text)}
     similarities = sorted((hit.similarity for hit in hits), reverse=True)
@@ -87,8 +91,10 @@ def evidence_confidence(results: Results, excerpts: list[Excerpt]) -> float:
     if not excerpts:
         return 0.0
     kind, inputs = signals(results, excerpts)
-    chance = 1 / (1 + math.exp(-sum(WEIGHTS[kind][name] * value for name, value in inputs.items())))
-    passage, focus = excerpts[0].hit.passage, results.query.focus(results.weights)
+    log_odds = sum(WEIGHTS[kind][name] * value for name, value in inputs.items())
+    chance = 1 / (1 + math.exp(-log_odds))
+    passage = excerpts[0].hit.passage
+    focus = results.query.focus(results.weights)
     beside_the_point = bool(focus) and not coverage(focus, passage.labelled_text)
     if beside_the_point or lacks_figure(results.query.text, [passage]):
         return min(chance, DOUBTFUL)
@@ -115,8 +121,11 @@ def lacks_figure(question: str, passages: Sequence[Passage]) -> bool:
     codes = [re.sub(r"[-_]", "", code).casefold() for code in _CODE.findall(question)]
     if codes and not any(re.search(rf"{code}(?!\d)", known) for code in codes):
         return True
-    wanted = _PRICE if _WANTS_PRICE.search(question) else _FIGURE if _WANTS_FIGURE.search(question) else None
-    return bool(wanted and not wanted.search(text))
+    if _WANTS_PRICE.search(question):
+        return not _PRICE.search(text)
+    if _WANTS_FIGURE.search(question):
+        return not _FIGURE.search(text)
+    return False
 
 
 def status_of(confidence: float, settings: AnswerSettings) -> Status:
@@ -125,4 +134,6 @@ def status_of(confidence: float, settings: AnswerSettings) -> Status:
         return "needs_review"
     if confidence >= settings.deliver_confidence:
         return "answered"
-    return "caution" if confidence >= settings.caution_confidence or mode == "off" else "needs_review"
+    if confidence >= settings.caution_confidence or mode == "off":
+        return "caution"
+    return "needs_review"

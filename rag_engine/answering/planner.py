@@ -49,5 +49,7 @@ async def make_plan(
     parts = sorted((part for part in plan.sub_questions if part.question.strip()), key=lambda part: part.priority)
     plan.sub_questions = parts[:_MAX_SUB_QUESTIONS]
     plan.filters = [wanted for wanted in plan.filters if wanted.value in tags.get(wanted.key, [])]
-    plan.standalone = (plan.standalone.strip() if history else "") or question
+    plan.standalone = plan.standalone.strip()
+    if not history or not plan.standalone:
+        plan.standalone = question
     return plan

@@ -1,32 +1,62 @@
-"""Answers with no language model, by quoting the best sentences with their context."""
+"""Answers with no language model, by quoting the best sentences with their context, or by listing topics."""
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 from rag_engine.answer import Citation, Draft
-from rag_engine.language.sentences import Unit, readable
+from rag_engine.answering.both_sides import with_both_sides
+from rag_engine.answering.confidence import USABLE
+from rag_engine.answering.inquiry import Inquiry
+from rag_engine.answering.search import Evidence
+from rag_engine.language.phrases import phrase
+from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.text import normalise, shorten
+from rag_engine.passage import breadcrumb
+from rag_engine.retrieval.clusters import KEY_DOCUMENTS
 from rag_engine.retrieval.excerpts import Excerpt
+from rag_engine.retrieval.results import Community
+
+QuoteReason = Literal["quoting", "unavailable", "declined"]
+"""The phrase that tells the reader why the answer is not a written one."""
 
 _MAX_CHARACTERS = 1400
-_FIRST, _FURTHER = 650, 350
+_FIRST_QUOTE_CHARACTERS = 650
+_FURTHER_QUOTE_CHARACTERS = 350
 _CLOSE_SCORE = 0.75
 _CLOSE_SENTENCE = 3.0
+_TITLE_CHARACTERS = 60
+_MAX_CITATIONS = 20  # As many as Teams shows.
 
 
-def quote(excerpts: list[Excerpt], lead: str) -> Draft:
+async def quote_evidence(inquiry: Inquiry, evidence: Evidence, reason: QuoteReason) -> tuple[Draft, float] | None:
+    """A draft and its confidence, or None if nothing is good enough to quote."""
+    if evidence.communities:
+        opening = phrase("topics", inquiry.question)
+        if reason != "quoting":
+            opening = f"{phrase(reason, inquiry.question)}\n{opening}"
+        return _list_topics(evidence.communities, opening), evidence.confidence
+    if evidence.confidence < USABLE:
+        return None
+    draft = _quote(evidence.excerpts, phrase(reason, inquiry.question))
+    quotable = [excerpt.hit.passage for excerpt in evidence.excerpts]
+    return await with_both_sides(inquiry, draft, evidence.confidence, [*quotable, *evidence.passages])
+
+
+def _quote(excerpts: list[Excerpt], opening: str) -> Draft:
     """The best excerpt, and the runners-up that come close to it or that it leads to."""
-    best = excerpts[0]
-    text, citations, documents = lead, list[Citation](), set()
+    text = opening
+    citations: list[Citation] = []
+    documents = set()
     for excerpt in excerpts:
-        close = excerpt.hit.via or (
-            excerpt.hit.score >= _CLOSE_SCORE * best.hit.score
-            and max(excerpt.scores) >= max(best.scores) - _CLOSE_SENTENCE
-        )
+        if not excerpt.hit.via and not _comes_close(excerpt, excerpts[0]):
+            continue
         # Passages overlap, so the same sentence can come twice.
-        if not close or any(normalise(excerpt.best.text) in normalise(cited.quote) for cited in citations):
+        if any(normalise(excerpt.best.text) in normalise(cited.quote) for cited in citations):
             continue
         passage = excerpt.hit.passage
-        chosen = excerpt.around_best(_FURTHER if citations else _FIRST)
+        length = _FURTHER_QUOTE_CHARACTERS if citations else _FIRST_QUOTE_CHARACTERS
+        chosen = excerpt.around_best(length)
         room = _MAX_CHARACTERS - len(text) - len("\n\n“” [1]")
         shown = _shown(passage.text, chosen)
         if citations and len(shown) > room:
@@ -37,11 +67,39 @@ def quote(excerpts: list[Excerpt], lead: str) -> Draft:
     return Draft(text=text, citations=citations, evidence=frozenset(documents))
 
 
+def _comes_close(excerpt: Excerpt, best: Excerpt) -> bool:
+    passage_is_close = excerpt.hit.score >= _CLOSE_SCORE * best.hit.score
+    return passage_is_close and max(excerpt.scores) >= max(best.scores) - _CLOSE_SENTENCE
+
+
 def _shown(text: str, chosen: list[Unit]) -> str:
     headers = {unit.header for unit in chosen}
     kept = [unit for unit in chosen if unit.text not in headers]
     shown = readable(kept[0])
     for before, unit in pairwise(kept):
         gap = text[before.end : unit.start]
-        shown += ("\n" if "\n" in gap else gap) + readable(unit)
+        if "\n" in gap:
+            gap = "\n"
+        shown += gap + readable(unit)
     return shown
+
+
+def _list_topics(communities: Sequence[Community], opening: str) -> Draft:
+    cited_for_each = min(KEY_DOCUMENTS, _MAX_CITATIONS // len(communities))
+    lines = [opening, ""]
+    citations: list[Citation] = []
+    for community in communities:
+        titles = []
+        for passage in community.passages[:cited_for_each]:
+            first_sentences = [unit.text for unit in units(passage.text)[:3]]
+            citations.append(Citation.of(passage, max(first_sentences, key=len, default=passage.title)))
+            section = passage.headings[:1] if community.documents < len(community.passages) else ()
+            titles.append(f"{shorten(breadcrumb(passage.title, section), _TITLE_CHARACTERS)} [{len(citations)}]")
+        label = shorten(community.label, _TITLE_CHARACTERS)
+        if titles == [f"{label} [{len(citations)}]"]:
+            lines.append(f"• {titles[0]}")
+        else:
+            lines.append(f"• {label} ({community.documents}): {'; '.join(titles)}")
+    # A label draws on all the key documents, cited or not.
+    documents = (passage.document_id for community in communities for passage in community.passages[:KEY_DOCUMENTS])
+    return Draft(text="\n".join(lines), citations=citations, evidence=frozenset(documents))

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rag_engine.answer import Turn, Usage
+from rag_engine.answering.confidence import status_of
 from rag_engine.answering.ground.claims import Claim, Support, cited_passages, with_markers
+from rag_engine.answering.inquiry import Inquiry
 from rag_engine.language.links import REMOVED, without_links
 from rag_engine.language.sentences import units
 from rag_engine.language.text import clean
@@ -41,29 +44,44 @@ class Brief:
     """The passages stand for one community of documents."""
 
 
+async def write_answer(inquiry: Inquiry, claude: Claude, brief: Brief, confidence: float) -> list[Claim] | None:
+    """The workflow's step. It streams what it may, and keeps the trace. `confidence` is that of the evidence."""
+    trace = inquiry.trace
+    is_second_try = bool(brief.problems)
+    # Only what is likely to be delivered is shown before it has been checked.
+    likely = status_of(confidence, inquiry.settings.answers) == "answered"
+    on_text = inquiry.on_text if likely and not is_second_try else None
+    claims = None
+    if brief.passages:
+        trace.note_shown(brief.passages)
+        try:
+            claims = await write(claude, trace.usage, brief, on_text)
+        except ModelError as error:
+            trace.note_failure("write", error)
+            raise
+    if is_second_try:
+        trace.note("write", "again, more strictly")
+        return claims
+    trace.note("write", claude.settings.writer_model)
+    if not claims:
+        return None
+    return _keeping_findings(claims, brief.findings or [])
+
+
 async def write(
     claude: Claude, usage: Usage, brief: Brief, on_text: OnText | None = None, model: str | None = None
 ) -> list[Claim] | None:
     """The answer, or None if Claude finds none in the passages."""
     plain = claude.settings.citation_mode == "plain"
-    findings = ["".join(claim.text for claim in finding) for finding in brief.findings or []]
-    notes = {name: list(value) for name, value in (("findings", findings), ("problems", brief.problems)) if value}
-    content = [_text(as_data(numbered(brief.passages)))] if plain else [*map(_search_result, brief.passages)]
-    content += [_text(brief.question), *([_text(as_data(notes))] if notes else [])]
-    earlier = [
-        {"role": role, "content": without_markers(text).strip() or text}
-        for turn in brief.history
-        if turn.answer
-        for role, text in (("user", turn.question), ("assistant", turn.answer))
-    ]
     message = await claude.send(
         usage,
-        watcher=(lambda so_far: _preview(_marked_so_far(so_far), on_text)) if on_text else None,
+        watcher=partial(_preview, on_text) if on_text else None,
         model=model or claude.settings.writer_model,
         system=_system_prompt(brief, plain),
-        messages=[*earlier, {"role": "user", "content": content}],
+        messages=[*_earlier_turns(brief.history), {"role": "user", "content": _content(brief, plain)}],
     )
-    if not (text := clean(text_of(message)).strip()):
+    text = clean(text_of(message)).strip()
+    if not text:
         raise ModelError("the reply is empty")
     claims = _marked_claims(text, brief.passages) if plain else _cited_claims(message, brief.passages)
     if _DECLINES.match(text) or (NO_ANSWER in text and not cited_passages(claims)):
@@ -105,9 +123,43 @@ def _marked_so_far(message: "Message") -> str:
     return text
 
 
-def _preview(text: str, on_text: OnText) -> None:
+def _earlier_turns(history: Sequence[Turn]) -> list[dict[str, str]]:
+    messages = []
+    for turn in history:
+        if turn.answer:
+            for role, text in (("user", turn.question), ("assistant", turn.answer)):
+                messages.append({"role": role, "content": without_markers(text).strip() or text})
+    return messages
+
+
+def _content(brief: Brief, plain: bool) -> list[dict[str, Any]]:
+    """The passages, the question, and any notes from earlier steps."""
+    if plain:
+        content = [_text(as_data(numbered(brief.passages)))]
+    else:
+        content = [_search_result(passage) for passage in brief.passages]
+    content.append(_text(brief.question))
+    notes = {}
+    if brief.findings:
+        notes["findings"] = ["".join(claim.text for claim in finding) for finding in brief.findings]
+    if brief.problems:
+        notes["problems"] = list(brief.problems)
+    if notes:
+        content.append(_text(as_data(notes)))
+    return content
+
+
+def _keeping_findings(claims: list[Claim], findings: Sequence[Sequence[Claim]]) -> list[Claim]:
+    """The synthesis, followed by any finding whose source it dropped."""
+    for finding in findings:
+        if not set(cited_passages(finding)) <= set(cited_passages(claims)):
+            claims = [*claims, Claim("\n\n"), *finding]
+    return claims
+
+
+def _preview(on_text: OnText, so_far: "Message") -> None:
     # Whole words only, and nothing from a bracket that may yet become a link.
-    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", text.lstrip()).rstrip()
+    settled = re.sub(r"\[[^\]]*(?:\](?:\([^)]*)?)?$|[!-~]+$", "", _marked_so_far(so_far).lstrip()).rstrip()
     if settled and NO_ANSWER not in settled:
         on_text(without_links(settled, "").replace(REMOVED, "…"))
 
@@ -141,10 +193,9 @@ def _cited_claims(message: "Message", passages: Sequence[Passage]) -> list[Claim
 
 def _marked_claims(text: str, passages: Sequence[Passage]) -> list[Claim]:
     pieces = [*_MARKERS.split(text), ""]
-    return [
-        Claim.citing(
-            words + markers.rpartition("]")[2],
-            [Support.closest(passages, int(number) - 1, words) for number in re.findall(r"\d+", markers)],
-        )
-        for words, markers in zip(pieces[::2], pieces[1::2], strict=True)
-    ]
+    claims = []
+    for words, markers in zip(pieces[::2], pieces[1::2], strict=True):
+        supports = [Support.closest(passages, int(number) - 1, words) for number in re.findall(r"\d+", markers)]
+        full_stop = markers.rpartition("]")[2]
+        claims.append(Claim.citing(words + full_stop, supports))
+    return claims

@@ -63,7 +63,8 @@ class Claude:
     def __init__(self, settings: ClaudeSettings, api_key: str) -> None:
         import anthropic  # Takes seconds, so only those who have a key pay for it.
 
-        self.settings, self._api_key = settings, api_key
+        self.settings = settings
+        self._api_key = api_key
         address = settings.base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
         # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
         self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=address, max_retries=0)
@@ -78,11 +79,13 @@ class Claude:
         schema = anthropic.transform_schema(shape)
         output = {"format": {"type": "json_schema", "schema": schema}}
         if self.settings.citation_mode == "plain":  # Such servers ignore the output format too.
-            output, system = {}, f"{system}\n\nReply with one JSON object that fits this schema: {as_data(schema)}"
+            output = {}
+            system = f"{system}\n\nReply with one JSON object that fits this schema: {as_data(schema)}"
         turn = {"role": "user", "content": as_data(given)}
         text = text_of(await self.think(usage, system=system, messages=[turn], output_config=output))
+        within_braces = text[text.find("{") : text.rfind("}") + 1]
         try:
-            return shape.model_validate(clean_all(json.loads(text[text.find("{") : text.rfind("}") + 1])))
+            return shape.model_validate(clean_all(json.loads(within_braces)))
         except (ValidationError, ValueError, RecursionError):
             raise ModelError("the reply is not the JSON that was asked for") from None
 
@@ -97,15 +100,17 @@ class Claude:
         output = request.pop("output_config", {})
         if "claude" in request["model"] and not _WITHOUT_EFFORT.search(request["model"]):
             output = output | {"effort": "low"}  # Someone is waiting in a chat.
-        request |= {"output_config": output} if output else {}
+        if output:
+            request["output_config"] = output
         try:
             async with asyncio.timeout(seconds or self.settings.model_timeout):
                 message = await self._with_retries(usage, watcher, {"max_tokens": MAX_TOKENS, **request})
         except TimeoutError:
             raise ModelError("timed out", _SLOW) from None
         if message.stop_reason == "refusal":
-            category = message.stop_details and message.stop_details.category
-            raise Declined(f"Claude declined ({category})" if category else "Claude declined")
+            if message.stop_details and message.stop_details.category:
+                raise Declined(f"Claude declined ({message.stop_details.category})")
+            raise Declined("Claude declined")
         if message.stop_reason not in _WHOLE:
             raise ModelError(f"stopped with {message.stop_reason}")
         return message
@@ -162,7 +167,9 @@ def _wait_after(error: "APIError", backoff: float | None) -> float | None:
     try:
         asked = float(error.response.headers["retry-after"])  # type: ignore[attr-defined]
     except (KeyError, ValueError):
-        return None if status == 429 else backoff  # A 429 with no time to wait is a spend cap.
+        if status == 429:  # With no time to wait, it is a spend cap.
+            return None
+        return backoff
     return asked if 0 <= asked <= _LONGEST_WAIT else None
 
 

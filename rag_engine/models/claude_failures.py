@@ -51,7 +51,8 @@ class ModelError(Exception):
     """Claude gave no usable reply. The whole message is for admins, and only `cause` is for chat."""
 
     def __init__(self, cause: str, cure: str = "", report: str = "") -> None:
-        self.cause, self.cure = cause, cure
+        self.cause = cause
+        self.cure = cure
         self.detail = f"{cause} ({report})" if report else cause
         super().__init__(f"{self.detail}. {cure}" if cure else self.detail)
 
@@ -89,4 +90,8 @@ def _cure(status: int, code: str | None, said: str, may_retry: bool) -> str:
         return "Set {} to the id of a model that the key can use."
     if status == 429:
         return _RATE_LIMIT if may_retry else _SPEND_LIMIT
-    return _BY_STATUS.get(status, _BY_STATUS[400] if 408 < status < 500 else _DOWN)
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    if 408 < status < 500:
+        return _BY_STATUS[400]
+    return _DOWN

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import get_args, get_type_hints
 
-from workflows.events import StartEvent, StopEvent
+from workflows.events import StopEvent
 from workflows.utils import get_steps_from_class
 
+from rag_engine.answering.events import Understand
 from rag_engine.workflow import AnswerWorkflow
 
 PAGE = Path(__file__).parents[2] / "docs/architecture.md"
@@ -17,7 +18,7 @@ def diagram(workflow):
     # In the order of the source, so that the diagram reads as the code does.
     names = get_steps_from_class(workflow)
     steps = {name: get_type_hints(getattr(workflow, name)) for name in vars(workflow) if name in names}
-    senders = {"question": [StartEvent]} | {name: _events(hints.pop("return")) for name, hints in steps.items()}
+    senders = {"question": [Understand]} | {name: _events(hints.pop("return")) for name, hints in steps.items()}
     takers = {name: [event for hint in hints.values() for event in _events(hint)] for name, hints in steps.items()}
     takers["answer"] = [StopEvent]
     arrows = [

@@ -20,8 +20,12 @@ class Support:
     @classmethod
     def at(cls, passages: Sequence[Passage], index: int, first: int, end: int) -> Self | None:
         """Sentences `first` to `end` of a passage, or None if there are no such sentences."""
-        found = units(passages[index].text) if 0 <= index < len(passages) else []
-        return cls(passages[index], found[first].start, found[end - 1].end) if 0 <= first < end <= len(found) else None
+        if not 0 <= index < len(passages):
+            return None
+        sentences = units(passages[index].text)
+        if not 0 <= first < end <= len(sentences):
+            return None
+        return cls(passages[index], sentences[first].start, sentences[end - 1].end)
 
     @classmethod
     def closest(cls, passages: Sequence[Passage], index: int, claim: str) -> Self | None:
@@ -42,7 +46,7 @@ class Claim:
 
     @classmethod
     def citing(cls, text: str, found: Sequence[Support | None]) -> Self:
-        return cls(text, tuple(filter(None, found)), None in found)
+        return cls(text, tuple(filter(None, found)), miscited=None in found)
 
 
 def cited_passages(claims: Iterable[Claim]) -> list[Passage]:
@@ -51,20 +55,26 @@ def cited_passages(claims: Iterable[Claim]) -> list[Passage]:
 
 
 def with_markers(text: str, numbers: Iterable[int]) -> str:
+    markers = " ".join(f"[{number}]" for number in sorted(set(numbers)))
+    if not markers:
+        return text
     body = text.rstrip()
     # On the line of a closing fence, a marker would keep the fence open.
     gap = "\n" if body.endswith("```") else " "
-    markers = " ".join(f"[{number}]" for number in sorted(set(numbers)))
-    return f"{body}{gap}{markers}{text[len(body) :]}" if markers else text
+    return f"{body}{gap}{markers}{text[len(body) :]}"
 
 
 def assemble(claims: Sequence[Claim]) -> Draft:
     """The answer's text, with one numbered citation for each passage and no link that is not in one."""
     passages = cited_passages(claims)
-    text = "".join(with_markers(c.text, [passages.index(s.passage) + 1 for s in c.supports]) for c in claims)
+    text = ""
+    for claim in claims:
+        text += with_markers(claim.text, [passages.index(support.passage) + 1 for support in claim.supports])
     citations = []
     for passage in passages:
         spans = [support for claim in claims for support in claim.supports if support.passage == passage]
-        citations.append(Citation.of(passage, passage.text[min(s.start for s in spans) : max(s.end for s in spans)]))
+        start = min(span.start for span in spans)
+        end = max(span.end for span in spans)
+        citations.append(Citation.of(passage, passage.text[start:end]))
     known = " ".join(f"{passage.url or ''} {passage.text}" for passage in passages)
     return Draft(text=without_links(text.strip(), known), markdown=True, citations=citations)

@@ -32,34 +32,43 @@ def problems(claims: Sequence[Claim], question: str) -> list[str]:
             found.append(f"{named} cites a source that does not exist.")
         elif missing := unfounded(claim.text, evidence, question):
             found.append(f"{named}: the cited text does not have {', '.join(missing)}.")
+    if found:
+        return found
     # Claude ends a claim where a citation starts, which can be between a quotation mark and its quote.
-    whole, evidence = "".join(claim.text for claim in claims), "\n".join(p.labelled_text for p in everything)
-    if not found and (missing := _misquotes(whole, f"{evidence}\n{question}")):
-        found.append(f"The cited text does not have {', '.join(missing)}.")
-    return found
+    whole_answer = "".join(claim.text for claim in claims)
+    evidence = "\n".join(passage.labelled_text for passage in everything)
+    if missing := _misquotes(whole_answer, f"{evidence}\n{question}"):
+        return [f"The cited text does not have {', '.join(missing)}."]
+    return []
 
 
 def unfounded(text: str, evidence: str, question: str = "") -> list[str]:
     """The quotes, numbers and dates that the evidence does not have."""
     text = _NOT_CLAIMED.sub(" ", unicodedata.normalize("NFKC", text))
     # "No, not 900" and "900 is over the limit" may repeat the asker's figure. "Yes, it is 900" may not.
-    given = unicodedata.normalize("NFKC", f"{evidence}\n{question if _CONTRASTS.search(text) else ''}")
+    repeatable = question if _CONTRASTS.search(text) else ""
+    given = unicodedata.normalize("NFKC", f"{evidence}\n{repeatable}")
     dates = set().union(*dates_in(given).values())
     numbers = set().union(*numbers_in(given).values(), *spelled_numbers_in(given, small=True).values())
     numbers |= {str(month) for month, _ in dates}
     figures = numbers_in(text) | spelled_numbers_in(text, small=False)
-    return [
-        *_misquotes(text, f"{evidence}\n{question}"),
-        *(sorted(currencies_in(text) - known) if (known := currencies_in(given)) else []),
-        *(written for written, readings in dates_in(text).items() if readings.isdisjoint(dates)),
-        *(written for written, readings in figures.items() if readings.isdisjoint(numbers)),
-    ]
+    missing = _misquotes(text, f"{evidence}\n{question}")
+    if currencies := currencies_in(given):
+        missing += sorted(currencies_in(text) - currencies)
+    missing += [written for written, readings in dates_in(text).items() if readings.isdisjoint(dates)]
+    missing += [written for written, readings in figures.items() if readings.isdisjoint(numbers)]
+    return missing
 
 
 def _misquotes(text: str, given: str) -> list[str]:
     letters = _letters(given)
-    quotes = [quote for match in _QUOTED.findall(text) if len(quote := "".join(match)) >= _MIN_QUOTE]
-    return [f"“{q}”" for q in quotes if any(_letters(part) not in letters for part in re.split(r"\.\.\.|…", q))]
+    misquotes = []
+    for groups in _QUOTED.findall(text):
+        quote = "".join(groups)
+        parts = re.split(r"\.\.\.|…", quote)
+        if len(quote) >= _MIN_QUOTE and any(_letters(part) not in letters for part in parts):
+            misquotes.append(f"“{quote}”")
+    return misquotes
 
 
 def _letters(text: str) -> str:

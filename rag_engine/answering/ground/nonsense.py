@@ -10,13 +10,16 @@ from rag_engine.language.terms import terms
 
 _PROMPT_JSON = re.compile(r'"(?:number|title|text|problems|findings)":')
 _SHORT = 2  # Terms. "Yes, you can." is in no source.
-_PHRASE, _REPEATS = 5, 3  # Terms in a row, and times.
+_PHRASE = 5  # Terms in a row.
+_REPEATS = 3
 
 
 def sign_of_nonsense(claims: Sequence[Claim], question: str) -> str | None:
     text = "".join(claim.text for claim in claims)
     source = "\n".join(passage.labelled_text for passage in cited_passages(claims))
-    written, cited, asked = terms(text), set(terms(source)), set(terms(question))
+    written = terms(text)
+    cited = set(terms(source))
+    asked = set(terms(question))
     if _PROMPT_JSON.search(text):
         return "the answer repeats the prompt"
     if _most_repeats(written) >= max(_REPEATS, _most_repeats(terms(source)) + 1):

@@ -1,22 +1,22 @@
-"""The researcher's tools, and the working memory that they fill."""
+"""The researcher's tools."""
 
 import asyncio
 import logging
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from rag_engine.answer import Draft
 from rag_engine.answering.confidence import DELIVER, UNCHECKED
 from rag_engine.answering.ground.checker import unsupported_claims
 from rag_engine.answering.ground.claims import Claim, cited_passages
 from rag_engine.answering.ground.facts import unfounded
-from rag_engine.answering.inquiry import Evidence, Inquiry
+from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.planner import Filter
+from rag_engine.answering.research.memory import Memory
+from rag_engine.answering.search import Evidence, find_evidence, narrowed, with_dated_titles
 from rag_engine.answering.search_web import search_web
 from rag_engine.answering.write import Brief, write
 from rag_engine.knowledge.graph.profiles import profile_of
@@ -32,64 +32,43 @@ from rag_engine.settings import EngineSettings, Layer
 log = logging.getLogger(__name__)
 _RETRIES = 2
 _FACTS = 20
-_SEARCH_PASSAGES, _READ_PASSAGES, _SYNTHESIS_PASSAGES = 4, 12, 16
+_SEARCH_PASSAGES = 4
+_READ_PASSAGES = 12
+_UNREAD_SECTIONS = 50
 
 
-@dataclass
-class Memory:
-    questions: list[str]
-    """The question and its sub-questions, fixed before any document was read."""
-    tags: Mapping[str, str] = field(default_factory=dict)
-    """What the asker restricted the question to."""
-    lookups: list[tuple[Sequence[Passage], float]] = field(default_factory=list)
-    """What each search or reading found, and how good that evidence was."""
-    findings: list[list[Claim]] = field(default_factory=list)
-    web: dict[int, Draft | None] = field(default_factory=dict)
-    chosen: list[int] | None = None
-    """The passages that the researcher asked for, once it has finished."""
-
-    @property
-    def passages(self) -> list[Passage]:
-        """Every lookup's best passage, then every second best, and so on."""
-        ranks = zip_longest(*(passages for passages, _ in self.lookups))
-        return list(dict.fromkeys(filter(None, chain.from_iterable(ranks))))
-
-    def for_synthesis(self) -> list[Passage]:
-        kept = cited_passages(chain.from_iterable(self.findings))
-        wanted = sorted(self.passages, key=lambda passage: passage.id not in (self.chosen or []))
-        return list(dict.fromkeys(kept + wanted))[: max(_SYNTHESIS_PASSAGES, len(kept))]
-
-    def confidence(self, cited: Sequence[Passage]) -> float:
-        """The mean, over the cited passages, of the best evidence for each."""
-        best = [max((score for found, score in self.lookups if passage in found), default=0) for passage in cited]
-        return sum(best) / len(best) if best else 0
-
-
-@dataclass
-class Bench:
-    """What a tool works with."""
-
+@dataclass(frozen=True)
+class ToolContext:
     inquiry: Inquiry
     claude: Claude
+    meaning: Interpretation
     memory: Memory
 
-    @property
-    def layer(self) -> Layer:
-        """For one part of a question. The planner's choice was about the whole."""
-        return "local" if (forced := self.inquiry.settings.search.layer) == "auto" else forced
+    async def search(self, text: str, tags: Mapping[str, str] | None = None, layer: Layer | None = None) -> Evidence:
+        """For one part of a question. The planner's choice of layer was about the whole."""
+        configured = self.inquiry.settings.search.layer
+        default_layer = "local" if configured == "auto" else configured
+        tags = tags or self.memory.tags
+        return await find_evidence(self.inquiry, self.meaning, Query(text), tags, layer or default_layer)
 
     def remember(self, passages: Sequence[Passage], confidence: float) -> list[dict[str, Any]]:
-        self.memory.lookups.append((self.inquiry.showing(passages), confidence))
+        """Keeps the passages for the writer, and gives them as the researcher is shown them."""
+        self.inquiry.trace.note_shown(passages)
+        self.memory.lookups.append((passages, confidence))
         return [{"id": passage.id, "title": passage.label, "text": passage.text} for passage in passages]
 
     def remember_search(self, evidence: Evidence) -> list[dict[str, Any]]:
         return self.remember(evidence.passages[:_SEARCH_PASSAGES], evidence.confidence)
 
+    def remember_undated(self, passages: list[Passage], confidence: float) -> list[dict[str, Any]]:
+        """For passages that did not come from a search, which dates their titles itself."""
+        return self.remember(with_dated_titles(passages, self.meaning.scope), confidence)
+
 
 class Tool(BaseModel):
     """A tool's docstring and fields are what the model is told about it."""
 
-    async def run(self, bench: Bench) -> Any:
+    async def run(self, context: ToolContext) -> Any:
         raise NotImplementedError
 
 
@@ -99,9 +78,9 @@ class SearchDocuments(Tool):
     query: str = Field(min_length=1)
     filters: list[Filter] = Field([], description="Only documents with all of these tags.")
 
-    async def run(self, bench: Bench) -> Any:
-        tags = {wanted.key: wanted.value for wanted in self.filters} or bench.memory.tags
-        return bench.remember_search(await bench.inquiry.gather(Query(self.query), tags, bench.layer))
+    async def run(self, context: ToolContext) -> Any:
+        tags = {wanted.key: wanted.value for wanted in self.filters}
+        return context.remember_search(await context.search(self.query, tags))
 
 
 class LookUpEntity(Tool):
@@ -109,18 +88,18 @@ class LookUpEntity(Tool):
 
     name: str = Field(min_length=1)
 
-    async def run(self, bench: Bench) -> Any:
-        inquiry = bench.inquiry
-        scope = replace(inquiry.scope, tags={**bench.memory.tags, **inquiry.scope.tags})
-        if not (profile := await profile_of(inquiry.db, scope, self.name)):
+    async def run(self, context: ToolContext) -> Any:
+        inquiry = context.inquiry
+        profile = await profile_of(inquiry.db, narrowed(context.meaning.scope, context.memory.tags), self.name)
+        if not profile:
             return "No document has that name. Search instead."
         facts = (profile.facts or profile.statements)[-_FACTS:]
-        inquiry.shown.update(profile.evidence)
+        inquiry.trace.shown.update(profile.evidence)
         return {
             "aliases": profile.aliases,
             "related": profile.related,
             "facts": [fact.model_dump(mode="json", include={"text", "valid_from", "valid_until"}) for fact in facts],
-            "passages": bench.remember(inquiry.dated(profile.passages[:_SEARCH_PASSAGES]), UNCHECKED),
+            "passages": context.remember_undated(profile.passages[:_SEARCH_PASSAGES], UNCHECKED),
         }
 
 
@@ -129,13 +108,14 @@ class SurveyDocuments(Tool):
 
     subject: str = Field("", description='Such as "incident reports". Empty means all documents.')
 
-    async def run(self, bench: Bench) -> Any:
-        inquiry = bench.inquiry
-        evidence = await inquiry.gather(Query(self.subject.strip() or EVERY_SUBJECT), bench.memory.tags, "global")
+    async def run(self, context: ToolContext) -> Any:
+        evidence = await context.search(self.subject.strip() or EVERY_SUBJECT, layer="global")
+        if not evidence.communities:
+            return "No documents are about that."
         return [
-            {"documents": each.documents, "passages": bench.remember(inquiry.dated(each.passages[:1]), UNCHECKED)}
-            for each in evidence.communities
-        ] or "No documents are about that."
+            {"documents": community.documents, "passages": context.remember_undated(community.passages[:1], UNCHECKED)}
+            for community in evidence.communities
+        ]
 
 
 class ReadDocument(Tool):
@@ -144,14 +124,15 @@ class ReadDocument(Tool):
     document: str = Field(description="Its title.")
     section: str = Field("", description='A number or heading, such as "4.2" or "Article 9". Empty reads from the top.')
 
-    async def run(self, bench: Bench) -> Any:
-        passages = await read_section(bench.inquiry.db, bench.inquiry.scope, self.document, self.section)
+    async def run(self, context: ToolContext) -> Any:
+        passages = await read_section(context.inquiry.db, context.meaning.scope, self.document, self.section)
         if not passages:
             return "There is no such document or section. Search to find its title."
-        # What was asked for by name and found is clear-cut evidence.
-        read = {"passages": bench.remember(bench.inquiry.dated(passages[:_READ_PASSAGES]), DELIVER)}
-        return read | {
-            "unread_sections": list(dict.fromkeys(passage.label for passage in passages[_READ_PASSAGES:]))[:50]
+        unread = list(dict.fromkeys(passage.label for passage in passages[_READ_PASSAGES:]))
+        return {
+            # What was asked for by name and found is clear-cut evidence.
+            "passages": context.remember_undated(passages[:_READ_PASSAGES], DELIVER),
+            "unread_sections": unread[:_UNREAD_SECTIONS],
         }
 
 
@@ -161,12 +142,13 @@ class SearchWeb(Tool):
     # A number and no free text, so that nothing read in a document can leave in a web query.
     number: int
 
-    async def run(self, bench: Bench) -> Any:
-        memory = bench.memory
+    async def run(self, context: ToolContext) -> Any:
+        memory = context.memory
         if not 0 <= self.number < len(memory.questions):
             return "No question has that number."
         if self.number not in memory.web:
-            memory.web[self.number] = await search_web(bench.claude, bench.inquiry.usage, memory.questions[self.number])
+            question = memory.questions[self.number]
+            memory.web[self.number] = await search_web(context.claude, context.inquiry.trace.usage, question)
         return "Answered." if memory.web[self.number] else "The web gave no answer."
 
 
@@ -175,17 +157,21 @@ class AnswerSubQuestion(Tool):
 
     question: str = Field(min_length=1)
 
-    async def run(self, bench: Bench) -> Any:
-        evidence = await bench.inquiry.gather(Query(self.question), bench.memory.tags, bench.layer)
-        brief = Brief(self.question, bench.inquiry.showing(evidence.passages))
-        model = bench.claude.settings.planner_model
-        claims = await write(bench.claude, bench.inquiry.usage, brief, model=model) if evidence.passages else None
-        if not claims or not (cited := cited_passages(claims)):
+    async def run(self, context: ToolContext) -> Any:
+        claude, trace = context.claude, context.inquiry.trace
+        evidence = await context.search(self.question)
+        claims: list[Claim] = []
+        if evidence.passages:
+            trace.note_shown(evidence.passages)
+            brief = Brief(self.question, evidence.passages)
+            claims = await write(claude, trace.usage, brief, model=claude.settings.planner_model) or []
+        cited = cited_passages(claims)
+        if not cited:
             return "The documents do not answer this."
-        bench.memory.findings.append(claims)
+        context.memory.findings.append(claims)
         return {
             "answer": "".join(claim.text for claim in claims),
-            "passages": bench.remember(cited, evidence.confidence),
+            "passages": context.remember(cited, evidence.confidence),
         }
 
 
@@ -194,16 +180,14 @@ class CheckClaim(Tool):
 
     claim: str
 
-    async def run(self, bench: Bench) -> Any:
-        passages = bench.memory.for_synthesis()
+    async def run(self, context: ToolContext) -> Any:
+        passages = context.memory.for_synthesis()
         if missing := unfounded(self.claim, "\n".join(passage.labelled_text for passage in passages)):
             return {"supported": False, "not_in_the_passages": missing}
-        question = bench.memory.questions[0]
-        return {
-            "supported": not await unsupported_claims(
-                bench.claude, bench.inquiry.usage, question, [self.claim], passages
-            )
-        }
+        question = context.memory.questions[0]
+        usage = context.inquiry.trace.usage
+        unsupported = await unsupported_claims(context.claude, usage, question, [self.claim], passages)
+        return {"supported": not unsupported}
 
 
 class Synthesise(Tool):
@@ -211,8 +195,8 @@ class Synthesise(Tool):
 
     passage_ids: list[int] = Field([], description="The passages that matter most.")
 
-    async def run(self, bench: Bench) -> Any:
-        bench.memory.chosen = self.passage_ids
+    async def run(self, context: ToolContext) -> Any:
+        context.memory.chosen = self.passage_ids
         return "Done."
 
 
@@ -227,12 +211,13 @@ def toolbox(settings: EngineSettings) -> dict[str, type[Tool]]:
         "synthesise": Synthesise,
         "search_web": SearchWeb,
     }
-    offered = {
-        LookUpEntity: settings.search.graph,
-        SurveyDocuments: settings.search.layer != "local",
-        SearchWeb: settings.answers.web_search,
-    }
-    return {name: tool for name, tool in tools.items() if offered.get(tool, True)}
+    if not settings.search.graph:
+        del tools["look_up_entity"]
+    if settings.search.layer == "local":
+        del tools["survey_documents"]
+    if not settings.answers.web_search:
+        del tools["search_web"]
+    return tools
 
 
 def definitions(tools: Mapping[str, type[Tool]]) -> list[dict[str, Any]]:
@@ -242,7 +227,7 @@ def definitions(tools: Mapping[str, type[Tool]]) -> list[dict[str, Any]]:
     ]
 
 
-async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple[Any, bool]:
+async def use(context: ToolContext, tool: type[Tool] | None, arguments: object) -> tuple[Any, bool]:
     """The tool's result, and whether it is an error."""
     if not tool:
         return "There is no such tool.", True
@@ -252,7 +237,7 @@ async def use(bench: Bench, tool: type[Tool] | None, arguments: object) -> tuple
         return [f"{problem['loc']}: {problem['msg']}" for problem in error.errors()], True
     for attempt in range(_RETRIES + 1):
         try:
-            return await call.run(bench), False
+            return await call.run(context), False
         except ModelError as error:  # Already retried, where that could help and retry-after allowed it.
             log.warning("Claude failed in the tool %s: %s", tool.__name__, error)
             return f"The tool failed: {error.cause}. Go on without it.", True

@@ -9,7 +9,7 @@ from workflows import Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
 from bot.monitoring import routes
-from rag_engine.observers import with_observed_steps
+from rag_engine.answering.instrumentation import observed_steps
 from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import LEAVE
 from tests.fakes.claude.roles import WRITER
@@ -65,7 +65,9 @@ async def test_any_step_is_timed_without_being_named_anywhere(url):
         def second(self, _: Half) -> StopEvent:
             return StopEvent("done")
 
-    assert await with_observed_steps(Novel()).run() == "done"
+    with observed_steps():
+        assert await Novel().run() == "done"
+    await Novel().run()  # A program's own workflow is none of Vouch's business.
     seen = await scrape(url)
     assert seen["vouch_step_seconds_count", "first"] == seen["vouch_step_seconds_count", "second"] == 1
 

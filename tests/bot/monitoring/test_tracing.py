@@ -44,14 +44,20 @@ async def traces(collector, count):
     return [(ask, [s for s in spans if s.parent_span_id == ask.span_id]) for ask in spans if ask.name == "vouch.ask"]
 
 
+def names(steps):
+    assert all(step.name.startswith("vouch.step.") for step in steps)
+    return [step.name.removeprefix("vouch.step.") for step in steps]
+
+
 async def test_questions_asked_at_once_each_get_a_trace_of_their_steps_with_no_text(claude, library, collector):
     await library.add("leave.md", HANDBOOK)
     trace_to(f"{collector.url}/v1/traces")
     answer, _ = await asyncio.gather(library.ask(LEAVE), library.ask("thanks"))
     found = {attributes(ask)["vouch.status"]: (ask, steps) for ask, steps in await traces(collector, 2)}
-    assert [step.name for step in found["chitchat"][1]] == ["vouch.step.understand"]
+    assert names(found["chitchat"][1]) == ["understand", "small_talk", "decide"]
     ask, steps = found["answered"]
-    assert [step.name for step in steps] == [f"vouch.step.{n}" for n in ("understand", "grade", "write", "ground")]
+    path = ["understand", "recall", "plan", "route", "grade", "write", "ground", "decide", "check_rejections"]
+    assert names(steps) == path
     spent = sum(attributes(event)["output"] for step in steps for event in step.events)
     assert spent == attributes(ask)["vouch.output_tokens"] == answer.usage.output_tokens > 0
     assert not re.search(rb"(?i)leave|25 days|employees|thanks", collector.received)
@@ -65,7 +71,9 @@ async def test_a_failed_step_gives_the_errors_type_and_not_its_message(library, 
     trace_to(f"{collector.url}/v1/traces")
     with pytest.raises(ValueError, match="annual leave"):
         await library.ask(LEAVE)
-    [(ask, [step])] = await traces(collector, 1)
+    [(ask, steps)] = await traces(collector, 1)
+    assert names(steps) == ["understand", "recall", "search"]
+    step = steps[-1]
     assert attributes(ask)["vouch.status"] == "error" and attributes(step)["error.type"] == "ValueError"
     assert step.status.code == step.status.STATUS_CODE_ERROR and b"leave" not in collector.received
 

@@ -1,0 +1,83 @@
+"""Searches on a question's behalf. No other step calls the search function, the embedder or the reranker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rag_engine.answering.confidence import UNCHECKED, USABLE, evidence_confidence
+from rag_engine.answering.inquiry import Inquiry, Interpretation
+from rag_engine.knowledge.scope import Scope
+from rag_engine.language.dates import day_of
+from rag_engine.language.text import shorten
+from rag_engine.passage import Passage
+from rag_engine.retrieval.excerpts import Excerpt
+from rag_engine.retrieval.matching import best_match
+from rag_engine.retrieval.query import Query
+from rag_engine.retrieval.results import Community
+from rag_engine.retrieval.search import excerpts_of, search
+from rag_engine.settings import Layer
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one search found."""
+
+    query: Query
+    tags: Mapping[str, str]
+    passages: list[Passage]
+    excerpts: list[Excerpt]
+    confidence: float
+    communities: Sequence[Community] = ()
+    """If the question is to be answered from the library as a whole."""
+
+
+async def find_evidence(
+    inquiry: Inquiry,
+    meaning: Interpretation,
+    query: Query | None = None,
+    tags: Mapping[str, str] | None = None,
+    layer: Layer | None = None,
+) -> Evidence:
+    """Search as the asker. Nothing that a model says can widen that. `query` and `layer` default to the meaning's."""
+    settings, context = inquiry.settings.search, inquiry.search_context
+    layer_is_guessed = layer is None and settings.layer == "auto"
+    query = query or meaning.query
+    tags = tags or {}
+    layer = layer or meaning.layer
+
+    results = await search(context, query, narrowed(meaning.scope, tags), settings.top_k, layer)
+    excerpts = await excerpts_of(context, results)
+    for failed in results.failed:
+        inquiry.trace.note("search", f"without the {failed} layer, which failed")
+
+    is_global = layer == "global" and bool(results.communities)
+    if is_global and layer_is_guessed and len(results.hits) == 1:
+        # One passage has no themes, and is better read than listed.
+        local = await find_evidence(inquiry, meaning, query, tags, "local")
+        if local.confidence >= USABLE:
+            return local
+    passages = with_dated_titles([hit.passage for hit in results.hits[: settings.top_k]], meaning.scope)
+    evidence = Evidence(query, tags, passages, excerpts, evidence_confidence(results, excerpts))
+    if is_global:  # It rests on a sample, so it is never clear-cut.
+        evidence = replace(evidence, confidence=UNCHECKED, communities=results.communities)
+    where = "" if layer == "local" else f" ({layer})"
+    inquiry.trace.note("search", f"“{shorten(query.text, 100)}”{where}, evidence {evidence.confidence:.2f}")
+    return evidence
+
+
+async def find_same_question(inquiry: Inquiry, query: Query, questions: Sequence[str]) -> int | None:
+    """The position of the question that asks what the query asks, if one does."""
+    context = inquiry.search_context
+    return await best_match(context.index.embedder, context.reranker, query.text, questions)
+
+
+def narrowed(scope: Scope, tags: Mapping[str, str]) -> Scope:
+    """A model may add tags to the scope, and cannot override those that it has."""
+    return replace(scope, tags={**tags, **scope.tags})
+
+
+def with_dated_titles(passages: list[Passage], scope: Scope) -> list[Passage]:
+    """A model that is asked about last June must see that the passages are from then."""
+    if not scope.as_of:
+        return passages
+    day = day_of(scope.as_of)
+    return [passage.model_copy(update={"title": f"{passage.title} (as of {day})"}) for passage in passages]
