@@ -9,6 +9,7 @@ from datetime import date
 from typing import Any, Literal
 from uuid import UUID
 
+from pgvector import HalfVector
 from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
@@ -18,7 +19,7 @@ from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import record_change
 from rag_engine.knowledge.graph.mentions import add_version
-from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
+from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import terms
 from rag_engine.language.text import digest, shorten
 from rag_engine.models.runtime import Vector
@@ -195,6 +196,6 @@ async def write_vectors(
     connection: Connection, index: VectorIndex, document: UUID, vectors: dict[bytes, Vector]
 ) -> None:
     await connection.cursor().executemany(
-        "INSERT INTO vectors VALUES (%s, %s, %s, %s::halfvec) ON CONFLICT DO NOTHING",
-        ((document, key, index.id, vector_literal(vector)) for key, vector in vectors.items()),
+        "INSERT INTO vectors VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
+        ((document, key, index.id, HalfVector(vector)) for key, vector in vectors.items()),
     )

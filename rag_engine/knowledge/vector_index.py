@@ -8,7 +8,6 @@ from psycopg import sql
 
 from rag_engine.errors import VouchError
 from rag_engine.models.encoders import Embedder, load_embedder
-from rag_engine.models.runtime import Vector
 from rag_engine.settings import DEFAULT_EMBEDDER
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
@@ -28,10 +27,6 @@ class VectorIndex:
     @property
     def type(self) -> sql.Composable:
         return sql.SQL("halfvec({})").format(self.embedder.dimensions)
-
-
-def vector_literal(vector: Vector) -> str:
-    return "[" + ",".join(f"{value:.5g}" for value in vector.tolist()) + "]"
 
 
 async def serving_index(db: Database, wanted: str | None) -> VectorIndex:

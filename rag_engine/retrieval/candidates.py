@@ -4,17 +4,20 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any
 
+from pgvector import HalfVector
 from psycopg import sql
 
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, VISIBLE, Scope
-from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
+from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.models.runtime import Vector
 from rag_engine.passage import Passage
 from rag_engine.retrieval import bm25
 from rag_engine.store.database import Connection, Database, fetch_all
 
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.
-_NARROW_SHARE, _NARROW_BELOW = 0.25, 15_000  # The index misses more, the less of it may be read.
+# The index misses more, the less of it may be read.
+_NARROW_SHARE = 0.25
+_NARROW_BELOW = 15_000
 
 _SETTINGS = """
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
@@ -76,26 +79,31 @@ async def find_candidates(
         matches = await bm25.match(connection, scope.parameters, boosts, limit)
         if not matches.passages:
             return Candidates([], {})
-        literal = vector_literal(await vector if isinstance(vector, Awaitable) else vector)
-        given = {**scope.parameters, "vector": literal, "index": index.id, "limit": limit}
-        nearest = await _nearest(connection, index, given, matches.passages)
+        if isinstance(vector, Awaitable):
+            vector = await vector
+        parameters = {**scope.parameters, "vector": HalfVector(vector), "index": index.id, "limit": limit}
+        nearest = await _nearest(connection, index, parameters, matches.passages)
         scores = await bm25.score(connection, matches, nearest)
-        rows = await fetch_all(connection, _PASSAGES, {**given, "ids": [*nearest, *list(scores)[:limit]]})
+        rows = await fetch_all(connection, _PASSAGES, {**parameters, "ids": [*nearest, *list(scores)[:limit]]})
     found = [Candidate(Passage(**row), scores.get(row["id"], 0.0), row["similarity"] or 0.0) for row in rows]
     return Candidates(found, {term: boost * matches.rarity(term) for term, boost in boosts.items()})
 
 
 async def _is_worth_a_scan(connection: Connection, passages: int) -> bool:
-    if not _EXACT_BELOW < passages <= _NARROW_BELOW:
-        return passages <= _EXACT_BELOW
+    if passages <= _EXACT_BELOW:
+        return True
+    if passages > _NARROW_BELOW:
+        return False
     [stored] = await fetch_all(connection, "SELECT reltuples FROM pg_class WHERE oid = 'vectors'::regclass")
     return bool(passages < _NARROW_SHARE * stored["reltuples"])
 
 
-async def _nearest(connection: Connection, index: VectorIndex, given: dict[str, Any], passages: int) -> list[int]:
+async def _nearest(connection: Connection, index: VectorIndex, parameters: dict[str, Any], passages: int) -> list[int]:
     rows = []
     if not await _is_worth_a_scan(connection, passages):
-        rows = await fetch_all(connection, sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type), given)
-    if len(rows) < given["limit"]:  # The index gives up when few of the nearby passages are readable.
-        rows = await fetch_all(connection, _NEAREST_EXACT, given)
+        rows = await fetch_all(
+            connection, sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type), parameters
+        )
+    if len(rows) < parameters["limit"]:  # The index gives up when few of the nearby passages are readable.
+        rows = await fetch_all(connection, _NEAREST_EXACT, parameters)
     return [row["id"] for row in rows]

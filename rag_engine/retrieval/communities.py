@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from async_lru import alru_cache
+from pgvector import HalfVector
 
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
-from rag_engine.knowledge.vector_index import VectorIndex, vector_literal
+from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.passage import Passage
 from rag_engine.retrieval.clusters import KEY_DOCUMENTS, Cluster, Node, cluster
 from rag_engine.retrieval.results import Community
@@ -21,7 +22,7 @@ _FEW_DOCUMENTS = 6
 
 _NODES = """
 SELECT v.id, v.title, CASE WHEN %(by_section)s THEN p.headings[1] END AS section,
-    avg(e.embedding)::text AS vector, min(p.id) AS first, max(p.id) AS last
+    avg(e.embedding) AS vector, min(p.id) AS first, max(p.id) AS last
 FROM versions v JOIN passages p ON p.version_id = v.id
 JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (v.document_id, p.hash, %(index)s)
 WHERE v.id = ANY (%(versions)s) GROUP BY 1, 2, 3 ORDER BY first
@@ -70,7 +71,7 @@ async def find_communities(
         "index": index.id,
         "versions": [node.version for _, node in chosen],
         "sections": [node.section for _, node in chosen],
-        "centres": [vector_literal(clusters[number].centre) for number, _ in chosen],
+        "centres": [HalfVector(clusters[number].centre) for number, _ in chosen],
     }
     passages = defaultdict(list)
     for row in await db.all(_REPRESENTATIVES, scope.parameters | parameters):
@@ -95,7 +96,7 @@ def _node(row: dict[str, Any], name_rows: list[dict[str, Any]]) -> Node:
     for part in name_rows:
         if part["passage"] is None or row["first"] <= part["passage"] <= row["last"]:
             names |= part["names"]
-    vector = np.array(row["vector"][1:-1].split(","), dtype=np.float32)
+    vector = row["vector"].to_numpy().astype(np.float32)
     return Node(row["id"], row["section"], row["title"], vector, names)
 
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pgvector import HalfVector
+
 from rag_engine.knowledge.scope import Scope
-from rag_engine.knowledge.vector_index import vector_literal
 from rag_engine.models.runtime import Vector
 from rag_engine.passage import Passage
 from rag_engine.retrieval.query import Query
@@ -42,7 +43,7 @@ class Probe:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        vector = None if self.vector is None else vector_literal(self.vector)
+        vector = None if self.vector is None else HalfVector(self.vector)
         return self.scope.parameters | {"index": self.index, "vector": vector}
 
 

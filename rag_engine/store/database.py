@@ -11,9 +11,11 @@ from functools import partial
 from typing import Any
 
 import psycopg
+from pgvector.psycopg.halfvec import register_halfvec_info
 from psycopg import sql
 from psycopg.abc import QueryNoTemplate
 from psycopg.rows import DictRow, dict_row
+from psycopg.types import TypeInfo
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from rag_engine.settings import DatabaseSettings
@@ -49,7 +51,9 @@ class _Pool(AsyncConnectionPool[Connection]):
 
 class Database:
     def __init__(self, pool: AsyncConnectionPool[Connection], settings: DatabaseSettings, schema: str) -> None:
-        self.pool, self._settings, self._schema = pool, settings, schema
+        self.pool = pool
+        self._settings = settings
+        self._schema = schema
 
     async def keep_open(self, count: int = _KEPT_OPEN) -> None:
         """All that a quiet server needs. Starting a connection costs the database as much as many queries."""
@@ -77,7 +81,8 @@ class Database:
             return await fetch_all(connection, query, parameters)
 
     async def one(self, query: QueryNoTemplate, parameters: Parameters = None) -> DictRow | None:
-        return next(iter(await self.all(query, parameters)), None)
+        async with self.pool.connection() as connection:
+            return await fetch_one(connection, query, parameters)
 
     async def execute(self, query: QueryNoTemplate, parameters: Parameters = None) -> None:
         async with self.pool.connection() as connection:
@@ -92,6 +97,20 @@ async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: 
     return await (await connection.execute(query, parameters)).fetchone()
 
 
+async def _configure(begin_statement: bytes, connection: Connection) -> None:
+    """Teach a new connection pgvector's `halfvec`. The adapter lives in the client, so a pooler cannot lose it."""
+    await direct.wait_until_served(connection)
+    try:
+        await connection.execute(begin_statement)  # Its search path finds pgvector, in whichever schema that is.
+        # Not `register_vector_async`, which also looks up three types that Vouch does not use.
+        if halfvec := await TypeInfo.fetch(connection, "halfvec"):
+            register_halfvec_info(connection, halfvec)
+        await connection.commit()
+    except BaseException:
+        await connection.close()
+        raise
+
+
 @asynccontextmanager
 async def open_database(
     settings: DatabaseSettings, schema: str = direct.SCHEMA, size: int | None = None
@@ -99,12 +118,13 @@ async def open_database(
     """Connect and bring the schema up to date. `size` is this pool's share of the connections, if there are two."""
     async with await direct.connect(settings) as first:
         search_path = await migrate.upgrade(first, schema)
-    statement = sql.SQL(_BEGIN).format(search_path, round(1000 * settings.timeout)).as_bytes()
+    begin_statement = sql.SQL(_BEGIN).format(search_path, round(1000 * settings.timeout)).as_bytes()
 
     async def begin(connection: Connection) -> None:
-        connection.query_seconds, connection.after_commit = settings.timeout, []
+        connection.query_seconds = settings.timeout
+        connection.after_commit = []
         try:
-            await connection.execute(statement)
+            await connection.execute(begin_statement)
         except psycopg.OperationalError:
             # After a restart all of them are dead, and the pool would wait longer after finding each.
             await pool.drain()
@@ -120,7 +140,7 @@ async def open_database(
         max_idle=_UNUSED_SECONDS,
         timeout=time_limits.WAIT_SECONDS,
         reconnect_timeout=5,
-        configure=direct.wait_until_served,
+        configure=partial(_configure, begin_statement),
         check=begin,  # Also shows that the connection is alive, in the same round trip.
         open=False,
     )

@@ -2,12 +2,13 @@ import random
 
 import numpy as np
 import pytest
+from pgvector import HalfVector
 from psycopg import sql
 
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.scope import Scope
-from rag_engine.knowledge.vector_index import serving_index, vector_literal
+from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.retrieval import bm25, candidates
 from rag_engine.settings import DEFAULT_EMBEDDER
 
@@ -70,7 +71,7 @@ async def test_ten_thousand_passages_give_the_five_wanted_whether_few_or_many_ar
         await connection.execute(f"DROP INDEX {name}")
         async with connection.cursor().copy("COPY vectors FROM STDIN") as copy:
             for row, vector in zip(rows, vectors, strict=True):
-                await copy.write_row([row["document_id"], row["hash"], index.id, vector_literal(vector)])
+                await copy.write_row([row["document_id"], row["hash"], index.id, HalfVector(vector)])
         await connection.execute(f"{definition}; ANALYZE")
 
     for query in ("filler", "no word in common"):
@@ -85,7 +86,7 @@ async def test_ten_thousand_passages_give_the_five_wanted_whether_few_or_many_ar
     assert set(nearest[:20]) <= {c.passage.id for c in found.found}
 
     query = sql.SQL("EXPLAIN " + candidates._NEAREST_INDEXED).format(index=index.id, type=index.type)
-    plan = await db.all(query, scope.parameters | {"vector": vector_literal(target), "limit": 50})
+    plan = await db.all(query, scope.parameters | {"vector": HalfVector(target), "limit": 50})
     assert f"Index Scan using {name}" in str(plan)
 
 
