@@ -1,7 +1,6 @@
 """Takes the handbook's vectors out of Vouch, and loads libraries through its own storing code with no embedding."""
 
 import asyncio
-import json
 import pickle
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -37,8 +36,8 @@ FROM pg_constraint WHERE conrelid IN {_SLOW_TO_FILL} AND contype = 'f'
 async def save_corpus(path: Path, folder: Path, questions: list[str]) -> None:
     async with open_services(load_settings()) as services:
         embedder, pages = (await serving_index(services.db, None)).embedder, []
-        rows = await services.db.all("SELECT hash, embedding::text FROM vectors")
-        known = {row["hash"]: json.loads(row["embedding"]) for row in rows}
+        rows = await services.db.all("SELECT hash, embedding FROM vectors")
+        known = {row["hash"]: row["embedding"].to_numpy() for row in rows}
         for one in services.ingester.from_terminal([str(folder)]):
             content = await parse(await one.load(), services.settings)
             chunks = split(content, embedder.load)
