@@ -9,15 +9,15 @@ from ingestion.content import Content
 from rag_engine.language.dates import checked_day, day_of, end_of, start_of
 from rag_engine.store.database import Connection, fetch_all, fetch_one
 
-_HELD = "document_id = %(document)s AND ended_at IS DISTINCT FROM effective_at"
+_EVER_IN_FORCE = "document_id = %(document)s AND ended_at IS DISTINCT FROM effective_at"
 _OF_THE_DAY = "(stated_date = %(day)s OR effective_at BETWEEN %(start)s AND %(end)s AND stated_date IS NULL)"
 
 # With no date, the file that came last is the same file again, even if a flag dated it in the past or the future.
 SAME_VERSION = f"""
-SELECT id, passage_count FROM versions WHERE {_HELD} AND hash = %(hash)s AND CASE WHEN %(day)s::date IS NULL
+SELECT id, passage_count FROM versions WHERE {_EVER_IN_FORCE} AND hash = %(hash)s AND CASE WHEN %(day)s::date IS NULL
     THEN id = (SELECT id FROM current_versions WHERE document_id = %(document)s)
         OR id = (SELECT max(id) FROM versions WHERE document_id = %(document)s)
-    ELSE stated_date = %(day)s AND id = (SELECT max(id) FROM versions WHERE {_HELD} AND {_OF_THE_DAY})
+    ELSE stated_date = %(day)s AND id = (SELECT max(id) FROM versions WHERE {_EVER_IN_FORCE} AND {_OF_THE_DAY})
 END ORDER BY id DESC LIMIT 1
 """
 
@@ -43,33 +43,47 @@ class Slot:
 
 def stated_date(content: Content) -> date | None:
     stated = next((value for key, value in content.metadata.items() if key.lower() == "effective"), "")
-    return checked_day(stated, f"The `effective` date of {content.title}") if stated.strip() else None
+    if not stated.strip():
+        return None
+    return checked_day(stated, f"The `effective` date of {content.title}")
 
 
 def day_parameters(document: UUID | None, day: date | None) -> dict[str, Any]:
-    return {"document": document, "day": day, "start": day and start_of(day), "end": day and end_of(day)}
+    if day is None:
+        return {"document": document, "day": None, "start": None, "end": None}
+    return {"document": document, "day": day, "start": start_of(day), "end": end_of(day)}
 
 
 async def make_room(connection: Connection, document: UUID, day: date | None) -> Slot:
     """End the version before the new one. Those of the same day are corrected, so they end when they begin."""
-    given = day_parameters(document, day)
+    parameters = day_parameters(document, day)
     [clock] = await fetch_all(connection, "SELECT clock_timestamp() AS now")
+    now = clock["now"]
     corrected = await fetch_all(
         connection,
-        f"UPDATE versions SET ended_at = effective_at, awaited = false WHERE {_HELD} AND {_OF_THE_DAY} "
+        f"UPDATE versions SET ended_at = effective_at, awaited = false WHERE {_EVER_IN_FORCE} AND {_OF_THE_DAY} "
         "RETURNING id, effective_at",
-        given,
+        parameters,
     )
     # The earliest, in case that day began at another hour for the machine that ingested it.
-    given["at"] = at = min([given["start"] or clock["now"], *(row["effective_at"] for row in corrected)])
+    effective_at = min([parameters["start"] or now, *(row["effective_at"] for row in corrected)])
+    parameters["at"] = effective_at
     before = await fetch_one(
         connection,
-        f"UPDATE versions SET ended_at = %(at)s WHERE {_HELD} AND tstzrange(effective_at, ended_at) @> %(at)s "
-        "RETURNING id",
-        given,
+        f"UPDATE versions SET ended_at = %(at)s WHERE {_EVER_IN_FORCE} "
+        "AND tstzrange(effective_at, ended_at) @> %(at)s RETURNING id",
+        parameters,
     )
     [after] = await fetch_all(
-        connection, f"SELECT min(effective_at) FROM versions WHERE {_HELD} AND effective_at > %(at)s", given
+        connection,
+        f"SELECT min(effective_at) FROM versions WHERE {_EVER_IN_FORCE} AND effective_at > %(at)s",
+        parameters,
     )
-    displaced = max((row["id"] for row in corrected), default=before["id"] if before else None)
-    return Slot(at, after["min"], at > clock["now"], displaced, bool(after["min"] and after["min"] <= clock["now"]))
+    displaced = None
+    if corrected:
+        displaced = max(row["id"] for row in corrected)
+    elif before:
+        displaced = before["id"]
+    ended_at = after["min"]
+    overtaken = ended_at is not None and ended_at <= now
+    return Slot(effective_at, ended_at, awaited=effective_at > now, displaced=displaced, overtaken=overtaken)

@@ -90,12 +90,17 @@ async def store(
     # Embedding is slow, so it happens outside the transaction. If the document changes meanwhile, go round again.
     while True:
         latest = await db.one(_LATEST, [placement.origin, source])
-        same = latest and await db.one(SAME_VERSION, day_parameters(latest["id"], day) | {"hash": fingerprint})
+        known_id = None
+        same = None
+        if latest:
+            known_id = latest["id"]
+            same = await db.one(SAME_VERSION, day_parameters(known_id, day) | {"hash": fingerprint})
         if not same:
-            chunks = chunks or await asyncio.to_thread(split, content, index.embedder.load)
+            if not chunks:
+                chunks = await asyncio.to_thread(split, content, index.embedder.load)
             if not chunks:
                 raise VouchError(f"{content.title} is empty. Add a document that has text in it.")
-            await _embed_new(db, index, latest["id"] if latest else None, chunks, vectors, on_embedded)
+            await _embed_new(db, index, known_id, chunks, vectors, on_embedded)
         async with db.transaction(long=True) as connection:
             await connection.execute(
                 "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
@@ -107,17 +112,17 @@ async def store(
             if await fetch_one(connection, _LATEST + " FOR NO KEY UPDATE OF d", [placement.origin, source]) != latest:
                 continue
             document, audience, relabelled = await _place(connection, latest, source, url, placement)
+            if same and relabelled:
+                await record_change(connection, document, "relabelled", same["id"], same["id"])
+                return Stored("updated", same["passage_count"], audience, document, same["id"])
             if same:
-                if relabelled:
-                    await record_change(connection, document, "relabelled", same["id"], same["id"])
-                status: Outcome = "updated" if relabelled else "unchanged"
-                return Stored(status, same["passage_count"], audience, document, same["id"])
-            new, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
+                return Stored("unchanged", same["passage_count"], audience, document, same["id"])
+            version, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
             await write_vectors(connection, index, document, vectors)
-            await add_version(connection, new, content.links, names=graph)
+            await add_version(connection, version, content.links, names=graph)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
-            await record_change(connection, document, outcome, slot.displaced, new)
-            return Stored(outcome, len(chunks), audience, document, new, slot.warning)
+            await record_change(connection, document, outcome, slot.displaced, version)
+            return Stored(outcome, len(chunks), audience, document, version, slot.warning)
 
 
 async def _embed_new(
@@ -152,7 +157,8 @@ async def _place(
             [placement.origin, source, url, placement.owner, audience, Jsonb(dict(placement.tags))],
         )
         return row["id"], audience, False
-    audience, tags = placement.audience or latest["audience"], {**latest["tags"], **placement.tags}
+    audience = placement.audience or latest["audience"]
+    tags = {**latest["tags"], **placement.tags}
     relabelled = (audience, tags) != (latest["audience"], latest["tags"])
     await connection.execute(
         "UPDATE documents SET audience = %(audience)s, tags = %(tags)s, url = %(url)s "
@@ -169,8 +175,8 @@ async def _write_version(
     sizes = {"passages": len(chunks), "terms": sum(count.total() for count in counts)}
     title = shorten(content.title, NAME_CHARACTERS)
     slot = await make_room(connection, document, day)
-    given = {"document": document, "hash": fingerprint, "title": title, "day": day}
-    [row] = await fetch_all(connection, _NEW_VERSION, given | sizes | asdict(slot))
+    parameters = {"document": document, "hash": fingerprint, "title": title, "day": day}
+    [row] = await fetch_all(connection, _NEW_VERSION, parameters | sizes | asdict(slot))
     version: int = row["id"]
     await connection.execute(
         "INSERT INTO contents VALUES (%s, %s, %s)",

@@ -24,7 +24,8 @@ class Limits:
             raise _refusal(name, f"has more rows than the limit of {self.rows:,}", "VOUCH_MAX_ROWS")
 
     def check_unpacked(self, name: str, size: int) -> None:
-        if (megabytes := size / 2**20) > self.unpacked_mb:
+        megabytes = size / 2**20
+        if megabytes > self.unpacked_mb:
             cause = f"unpacks to {megabytes:,.1f} MB, and the limit is {self.unpacked_mb:g} MB"
             raise _refusal(name, cause, "VOUCH_MAX_UNPACKED_MB")
 

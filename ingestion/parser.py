@@ -51,7 +51,9 @@ def _parse(task: Task) -> Outcome:
             raise VouchError(
                 f"{task.raw.name} has more than {task.text_mb:g} MB of text. Split it, or raise VOUCH_MAX_TEXT_MB."
             )
-        return Outcome(content=redact(replace(content, title=clean(task.raw.title or "") or content.title), task.kinds))
+        if title := clean(task.raw.title or ""):
+            content = replace(content, title=title)
+        return Outcome(content=redact(content, task.kinds))
     except VouchError as error:
         return Outcome(refusal=clean(str(error)))
     except Exception as error:
@@ -60,9 +62,10 @@ def _parse(task: Task) -> Outcome:
 
 def name_crash(error: BaseException) -> str:
     """The kind of error and no more, since its message may quote the document."""
-    causes = (error, error.__cause__ or error.__context__)
-    starved = any(isinstance(each, MemoryError) or _NO_MEMORY.search(str(each)) for each in causes)
-    return "MemoryError" if starved else type(error).__name__
+    for cause in (error, error.__cause__ or error.__context__):
+        if isinstance(cause, MemoryError) or _NO_MEMORY.search(str(cause)):
+            return "MemoryError"
+    return type(error).__name__
 
 
 def serve() -> None:
@@ -75,9 +78,8 @@ def serve() -> None:
         except EOFError:
             return
         with suppress(ValueError, OSError):  # macOS does not enforce it, and a container may have set a lower one.
-            resource.setrlimit(
-                resource.RLIMIT_DATA, (task.memory_mb * 2**20, resource.getrlimit(resource.RLIMIT_DATA)[1])
-            )
+            _, hard_limit = resource.getrlimit(resource.RLIMIT_DATA)
+            resource.setrlimit(resource.RLIMIT_DATA, (task.memory_mb * 2**20, hard_limit))
         # The alarm's default action kills the process, even inside a library's C code, and even if Vouch has died.
         signal.setitimer(signal.ITIMER_REAL, task.seconds)
         outcome = _parse(task)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 from uuid import UUID
@@ -23,7 +24,7 @@ from ingestion.settings import IngestionSettings
 from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
 from ingestion.split import NAME_CHARACTERS
-from ingestion.unchanged import known_document, reading_of, remember_reading
+from ingestion.unchanged import input_hash, known_document, save_input_hash
 from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.concurrency import for_each
@@ -86,15 +87,15 @@ class Ingester:
     def link(self, address: str, *, from_chat: bool) -> Input:
         from ingestion.sources import url  # Imported late, so that other commands do not wait for aiohttp.
 
-        return Input(
-            clean(without_credentials(address)),
-            lambda: url.fetch(
-                address,
-                max_bytes=self.settings.files.max_file_bytes,
-                timeout=self.settings.files.fetch_timeout,
-                allowed_private_hosts=self.settings.files.allowed_private_hosts if from_chat else None,
-            ),
+        limits = self.settings.files
+        fetch = partial(
+            url.fetch,
+            address,
+            max_bytes=limits.max_file_bytes,
+            timeout=limits.fetch_timeout,
+            allowed_private_hosts=limits.allowed_private_hosts if from_chat else None,
         )
+        return Input(clean(without_credentials(address)), fetch)
 
     def from_terminal(self, targets: Iterable[str]) -> list[Input]:
         """The inputs behind paths, folders and URLs."""
@@ -104,12 +105,15 @@ class Ingester:
                 inputs.append(Input("", _no_path))
             elif _URL.match(target):
                 inputs.append(self.link(target, from_chat=False))
-            elif os.path.isdir(path := files.absolute(target)):  # noqa: PTH112 - Path.is_dir raises for some paths.
-                found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
-                inputs += found or [Input(clean(str(path)), _no_documents)]
             else:
-                inputs.append(self.file(path))
+                inputs += self._under(files.absolute(target))
         return list({one.source: one for one in inputs}.values())
+
+    def _under(self, path: Path) -> list[Input]:
+        if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for some paths.
+            return [self.file(path)]
+        found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
+        return found or [Input(clean(str(path)), _no_documents)]
 
     async def open_index(self) -> VectorIndex:
         """Loads the embedder, and refuses one that did not make the index."""
@@ -170,12 +174,13 @@ class Ingester:
 
     async def ingest(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
         index = await self.open_index()
+        mask = self.settings.privacy.mask
         try:
             raw = await one.load()
-            reading = await asyncio.to_thread(reading_of, raw, placement, self.settings)
-            if known := await known_document(self.db, raw, placement, reading):
+            file_hash = await asyncio.to_thread(input_hash, raw, placement, self.settings.files, mask)
+            if known := await known_document(self.db, raw, placement, file_hash):
                 return Receipt(source=raw.source, status="unchanged", **known)
-            content = await parse(raw, self.settings)
+            content = await parse(raw, self.settings.files, mask)
             stored = await store(
                 self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.search.graph
             )
@@ -191,15 +196,21 @@ class Ingester:
             log.exception("A document could not be ingested")
             reason = f"Vouch failed on this document ({type(error).__name__}). Save it again and retry."
             return Receipt(source=one.source, status="failed", reason=reason)
+        masked = masked_in(content)
         # Warnings are repeated each time, and from a file's hash a short masked number could be guessed.
-        if not ((masked := masked_in(content)) or content.warnings):
+        if not masked and not content.warnings:
             with suppress(psycopg.OperationalError):  # The document is stored, and this only saves reading it again.
-                await remember_reading(self.db, stored.version, reading)
+                await save_input_hash(self.db, stored.version, file_hash)
+        warnings = list(content.warnings)
+        if masked:
+            warnings.append(describe_masked(masked))
+        if stored.warning:
+            warnings.append(stored.warning)
         return Receipt(
             source=raw.source,
             status=stored.outcome,
             passages=stored.passages,
-            warnings=[*content.warnings, *filter(None, [describe_masked(masked) if masked else None, stored.warning])],
+            warnings=warnings,
             masked=masked,
             title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,

@@ -32,5 +32,12 @@ def masked_in(content: Content) -> Counter[str]:
 
 
 def describe_masked(counts: Counter[str]) -> str:
-    named = (f"{n} {label}{'' if n == 1 else 'es' if label.endswith('s') else 's'}" for label, n in counts.items())
-    return f"Masked {', '.join(named)}."
+    return f"Masked {', '.join(_counted(label, count) for label, count in counts.items())}."
+
+
+def _counted(label: str, count: int) -> str:
+    if count == 1:
+        return f"1 {label}"
+    if label.endswith("s"):
+        return f"{count} {label}es"
+    return f"{count} {label}s"

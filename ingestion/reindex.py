@@ -1,7 +1,9 @@
 """Moves the index to another embedder. Each batch is committed, so a new run goes on where the last one stopped."""
 
 import asyncio
+from collections import defaultdict
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -46,22 +48,26 @@ async def reindex(db: Database, model: str, on_embedded: OnEmbedded | None = Non
 
 async def _fill(db: Database, index: VectorIndex, done: int, on_embedded: OnEmbedded | None) -> int:
     [left] = await db.all(f"SELECT count(DISTINCT (v.document_id, p.hash)) {_MISSING}", [index.id])
-    total, after = done + left["count"], 0
+    total = done + left["count"]
+    last_id = 0
     columns = "p.id, p.hash, p.headings, p.text, v.title, v.document_id"
     while rows := await db.all(
-        f"SELECT {columns} {_MISSING} AND p.id > %s ORDER BY p.id LIMIT %s", [index.id, after, _BATCH]
+        f"SELECT {columns} {_MISSING} AND p.id > %s ORDER BY p.id LIMIT %s", [index.id, last_id, _BATCH]
     ):
         distinct = {(row["document_id"], row["hash"]): row for row in rows}
         vectors = await asyncio.gather(*(_embed(index.embedder, row) for row in distinct.values()))
+        by_document: defaultdict[UUID, dict[bytes, Vector]] = defaultdict(dict)
+        for (document, passage_hash), vector in zip(distinct, vectors, strict=True):
+            by_document[document][passage_hash] = vector
         async with db.transaction() as connection:
-            documents = [document for document, _ in distinct]
-            kept = await fetch_all(
-                connection, "SELECT id FROM documents WHERE id = ANY (%s) FOR KEY SHARE", [documents]
+            # Some may have been removed meanwhile.
+            remaining = await fetch_all(
+                connection, "SELECT id FROM documents WHERE id = ANY (%s) FOR KEY SHARE", [list(by_document)]
             )
-            for document in (row["id"] for row in kept):
-                own = {key: vector for (owner, key), vector in zip(distinct, vectors, strict=True) if owner == document}
-                await write_vectors(connection, index, document, own)
-        done, after = done + len(distinct), rows[-1]["id"]
+            for row in remaining:
+                await write_vectors(connection, index, row["id"], by_document[row["id"]])
+        done += len(distinct)
+        last_id = rows[-1]["id"]
         if on_embedded:
             on_embedded(done, total)
     return done

@@ -13,12 +13,13 @@ from contextlib import suppress
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.parser import Outcome, Task
-from ingestion.settings import IngestionSettings
+from ingestion.settings import FileSettings
 from rag_engine.errors import VouchError
+from rag_engine.language.masking import Kind
 
 _LARGE = 2**21  # After more bytes than this the process is ended, which is the sure way to get its memory back.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_", "PYTHON", "LD_", "DYLD_", "OPENBLAS_")  # And no secrets.
-_PATIENCE = 1
+_WAIT_SECONDS = 1
 _idle: list["_Process"] = []
 _busy: set["_Process"] = set()
 
@@ -40,9 +41,12 @@ class _Process:
         with suppress(BrokenPipeError):
             pickle.dump(task, self.child.stdin)
             self.child.stdin.flush()
-        if (line := self.child.stdout.readline()).endswith(b"\n"):
+        line = self.child.stdout.readline()
+        if line.endswith(b"\n"):
             return Outcome.model_validate_json(line), len(line)
-        return Outcome(crash="TimeoutError" if self.child.wait() == -signal.SIGALRM else "MemoryError"), 0
+        if self.child.wait() == -signal.SIGALRM:
+            return Outcome(crash="TimeoutError"), 0
+        return Outcome(crash="MemoryError"), 0
 
     def end(self) -> None:
         self.child.kill()
@@ -50,17 +54,10 @@ class _Process:
             pass
 
 
-async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
-    """The document's content, masked."""
-    limits = Limits(settings.files.max_pages, settings.files.max_rows, settings.files.max_unpacked_mb)
-    task = Task(
-        raw,
-        limits,
-        settings.privacy.mask,
-        settings.files.max_text_mb,
-        settings.files.parse_seconds,
-        settings.files.parse_memory_mb,
-    )
+async def parse(raw: RawDocument, settings: FileSettings, mask: frozenset[Kind]) -> Content:
+    """The document's content, with these kinds of secret masked."""
+    limits = Limits(settings.max_pages, settings.max_rows, settings.max_unpacked_mb)
+    task = Task(raw, limits, mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
     process = await _take()
     _busy.add(process)
     try:
@@ -76,22 +73,28 @@ async def parse(raw: RawDocument, settings: IngestionSettings) -> Content:
         _idle.append(process)
     if outcome.content:
         return outcome.content
-    causes = {
-        "TimeoutError": f"took more than {task.seconds:g} seconds to read. Split it, or raise VOUCH_PARSE_SECONDS.",
-        "MemoryError": f"crashed its reader, or needs more than {task.memory_mb} MB of memory. "
-        "Save it again or split it, or raise VOUCH_PARSE_MEMORY_MB.",
-    }
-    cause = causes.get(outcome.crash or "", f"could not be read ({outcome.crash}). Save it again and retry.")
-    raise VouchError(outcome.refusal or f"{raw.name} {cause}")
+    raise VouchError(outcome.refusal or f"{raw.name} {_explain(outcome.crash, task)}")
+
+
+def _explain(crash: str | None, task: Task) -> str:
+    if crash == "TimeoutError":
+        return f"took more than {task.seconds:g} seconds to read. Split it, or raise VOUCH_PARSE_SECONDS."
+    if crash == "MemoryError":
+        return (
+            f"crashed its reader, or needs more than {task.memory_mb} MB of memory. "
+            "Save it again or split it, or raise VOUCH_PARSE_MEMORY_MB."
+        )
+    return f"could not be read ({crash}). Save it again and retry."
 
 
 async def _take() -> _Process:
     # Most documents are read in less time than another process takes to start, and that one would hold memory too.
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _WAIT_SECONDS
     while _busy and not _idle and time.monotonic() < deadline:  # noqa: ASYNC110 - callers may be on different loops.
         await asyncio.sleep(0.01)
     while _idle:
-        if (process := _idle.pop()).child.poll() is None:
+        process = _idle.pop()
+        if process.child.poll() is None:
             return process
         process.end()
     return _Process()

@@ -9,7 +9,8 @@ from psycopg.types.json import Jsonb
 
 from ingestion.content import RawDocument
 from ingestion.index import Placement
-from ingestion.settings import IngestionSettings
+from ingestion.settings import FileSettings
+from rag_engine.language.masking import Kind
 from rag_engine.store.database import Database
 
 _KNOWN = """
@@ -20,26 +21,23 @@ AND d.audience = coalesce(%(audience)s, d.audience) AND d.tags @> %(tags)s AND d
 """
 
 
-def reading_of(raw: RawDocument, placement: Placement, settings: IngestionSettings) -> bytes:
-    """A hash of all that decides what the file's version holds."""
-    limits = (
-        settings.files.max_pages,
-        settings.files.max_rows,
-        settings.files.max_unpacked_mb,
-        settings.files.max_text_mb,
-    )
-    how = (_release(), raw.name, raw.media_type, raw.title, placement.effective, sorted(settings.privacy.mask), limits)
-    return hashlib.sha256(ascii(how).encode() + hashlib.sha256(raw.data).digest()).digest()
+def input_hash(raw: RawDocument, placement: Placement, settings: FileSettings, mask: frozenset[Kind]) -> bytes:
+    """A hash of all that decides what the file's version holds. It is stored in `contents.reading`."""
+    limits = (settings.max_pages, settings.max_rows, settings.max_unpacked_mb, settings.max_text_mb)
+    options = (_release(), raw.name, raw.media_type, raw.title, placement.effective, sorted(mask), limits)
+    return hashlib.sha256(ascii(options).encode() + hashlib.sha256(raw.data).digest()).digest()
 
 
-async def known_document(db: Database, raw: RawDocument, placement: Placement, reading: bytes) -> dict[str, Any] | None:
+async def known_document(
+    db: Database, raw: RawDocument, placement: Placement, file_hash: bytes
+) -> dict[str, Any] | None:
     """Its title, passages and audience, if ingesting it again would change nothing."""
-    given = {"origin": placement.origin, "source": raw.source, "url": raw.url, "reading": reading}
-    return await db.one(_KNOWN, given | {"audience": placement.audience, "tags": Jsonb(dict(placement.tags))})
+    parameters = {"origin": placement.origin, "source": raw.source, "url": raw.url, "reading": file_hash}
+    return await db.one(_KNOWN, parameters | {"audience": placement.audience, "tags": Jsonb(dict(placement.tags))})
 
 
-async def remember_reading(db: Database, version: int, reading: bytes) -> None:
-    await db.execute("UPDATE contents SET reading = %s WHERE version_id = %s", [reading, version])
+async def save_input_hash(db: Database, version: int, file_hash: bytes) -> None:
+    await db.execute("UPDATE contents SET reading = %s WHERE version_id = %s", [file_hash, version])
 
 
 @cache

@@ -34,19 +34,23 @@ def list_(
 ) -> None:
     """List the conflicts that wait for a choice, with both passages."""
     found = run(lambda services: records.load_conflicts(services.db, Viewer.everything()), as_json)
-    found = [conflict for conflict in found if (decided if conflict.kept else conflict.standing)]
+    found = [conflict for conflict in found if _is_listed(conflict, decided)]
     if as_json:
-        print_json([{"id": str(c.id), "kept": c.kept, "new": _public(c.new), "old": _public(c.old)} for c in found])
+        print_json([_conflict_json(conflict) for conflict in found])
         return
     for conflict in found:
-        say(f"{str(conflict.id)[:SHORT_ID]}  {OUTCOMES[conflict.kept] if conflict.kept else 'Which holds?'}", "bold")
+        outcome = OUTCOMES[conflict.kept] if conflict.kept else "Which holds?"
+        say(f"{str(conflict.id)[:SHORT_ID]}  {outcome}", "bold")
         for name, side in (("new", conflict.new), ("old", conflict.old)):
             say(f"  {name}: {side.statement}", "yellow")
             say(f"       {side.passage.label} ({side.passage.source})", "cyan")
             if side.passage.text != side.statement:
                 say("       " + side.passage.text.replace("\n", "\n       "), "dim")
         say()
-    say(WHOLE_PASSAGE if found else "No conflict waits for a choice.")
+    if found:
+        say(WHOLE_PASSAGE)
+    else:
+        say("No conflict waits for a choice.")
 
 
 @conflicts.command()
@@ -67,7 +71,9 @@ def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
     async def decide(services: Services) -> Conflict:
         viewer = Viewer.everything()
         prefix = clean(name).lower()
-        found = await records.load_conflicts(services.db, viewer, prefix) if len(prefix) >= SHORT_ID else []
+        found = []
+        if len(prefix) >= SHORT_ID:
+            found = await records.load_conflicts(services.db, viewer, prefix)
         if len(found) != 1:
             raise VouchError(f"{clean(name)!r} names no one conflict. `vouch conflicts list --all` shows their ids.")
         async with services.db.transaction() as connection:
@@ -81,10 +87,23 @@ def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
     conflict = run(decide, as_json)
     if as_json:
         print_json({"id": str(conflict.id), "kept": keep})
+    elif keep:
+        say(OUTCOMES[keep])
     else:
-        say(OUTCOMES[keep] if keep else "The choice is undone.")
+        say("The choice is undone.")
 
 
-def _public(side: Side) -> dict[str, Any]:
+def _is_listed(conflict: Conflict, also_decided: bool) -> bool:
+    if conflict.kept:
+        return also_decided
+    return conflict.standing
+
+
+def _conflict_json(conflict: Conflict) -> dict[str, Any]:
+    sides = {"new": _side_json(conflict.new), "old": _side_json(conflict.old)}
+    return {"id": str(conflict.id), "kept": conflict.kept} | sides
+
+
+def _side_json(side: Side) -> dict[str, Any]:
     fields = side.passage.model_dump(mode="json", include={"source", "title", "headings", "text"})
     return fields | {"statement": side.statement}

@@ -54,11 +54,13 @@ def ingest(
 
 
 def parse_tags(tags: list[str] | None) -> dict[str, str]:
-    pairs = [clean(tag).partition("=") for tag in tags or []]
-    for key, equals, value in pairs:
-        if not (key and equals):
-            raise VouchError(f"{key + equals + value!r} is not a tag. Write --tag KEY=VALUE.")
-    return {key: value for key, _, value in pairs}
+    parsed = {}
+    for tag in map(clean, tags or []):
+        key, equals, value = tag.partition("=")
+        if not key or not equals:
+            raise VouchError(f"{tag!r} is not a tag. Write --tag KEY=VALUE.")
+        parsed[key] = value
+    return parsed
 
 
 async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
@@ -85,4 +87,5 @@ def _show_receipts(receipts: list[Receipt]) -> None:
             say(f"{receipt.status:<10} {receipt.source} ({count_passages(receipt.passages)})")
         for warning in receipt.warnings:
             say(f"           {warning}", "yellow")
-    say(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in receipts).items()), "bold")
+    counts = Counter(receipt.status for receipt in receipts)
+    say(", ".join(f"{count} {status}" for status, count in counts.items()), "bold")

@@ -28,12 +28,17 @@ def reindex(
         name = services.settings.search.embedding_model or DEFAULT_EMBEDDER
         with progress_bars() as progress:
             bar = progress.add_task("Passages", total=None)
-            embedded = await move_index(services.db, name, lambda n, of: progress.update(bar, completed=n, total=of))
+
+            def show(done: int, total: int) -> None:
+                progress.update(bar, completed=done, total=total)
+
+            embedded = await move_index(services.db, name, show)
             if services.settings.search.graph:
-                await add_missing(services.db, lambda n, of: progress.update(bar, completed=n, total=of))
+                await add_missing(services.db, show)
         return name, embedded
 
-    name, embedded = run(move, as_json, **({"embedding_model": model} if model else {}))
+    overrides = {"embedding_model": model} if model else {}
+    name, embedded = run(move, as_json, **overrides)
     if as_json:
         print_json({"model": name, "embedded": embedded})
     else:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
@@ -13,8 +13,8 @@ from bot.cli.ingest import parse_tags
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
-from bot.settings import Settings
 from ingestion.index import Placement
+from ingestion.pipeline import Ingester
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from ingestion.sync import records
@@ -25,6 +25,7 @@ from ingestion.sync.syncer import OnProgress
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean, shorten
+from rag_engine.store.database import Database
 
 commands = typer.Typer()
 sources = typer.Typer(help="Keep folders, websites and readers in sync.", no_args_is_help=True)
@@ -51,7 +52,7 @@ def add(
         placement = Placement(audience=None if audience is None else parse_audience(audience), tags=parse_tags(tag))
         interval = None if every is None else parse_interval(every)
     with exits_with(FAILED, as_json):
-        kind, location = _locate(target, configured(as_json))
+        kind, location = _locate(target, configured(as_json).sync.readers)
     with exits_with(WRONG_CALL, as_json):
         if page_limit and kind != "website":
             raise VouchError("--page-limit is for websites. Leave it out.")
@@ -59,14 +60,18 @@ def add(
     async def add_and_sync(services: Services) -> Source:
         async with services.db.transaction() as connection:
             source = await records.save_source(connection, kind, location, placement, interval, page_limit)
-        async with _progress(services, source) as show:
+        async with _progress(services.ingester, source) as show:
             result, kept = await services.syncer.sync_added(source.id, show)
         if not kept:
             raise VouchError(f"{result.reason} The source was not added.")
-        return await _after(services, source, result)
+        return await _after(services.db, source, result)
 
     source = run(add_and_sync, as_json)
-    _report([source], _public(source) if as_json else None)
+    if as_json:
+        print_json(_public(source))
+    else:
+        _show(source)
+    _exit_if_failed([source])
 
 
 @sources.command("list")
@@ -91,18 +96,23 @@ def sync(
     """Sync these sources now, or all of them."""
 
     async def sync_each(services: Services) -> list[Source]:
-        chosen = [await _named(services, name) for name in names or []]
+        chosen = [await _named(services.db, name) for name in names or []]
         synced = []
         for source in chosen or await records.list_sources(services.db, Viewer.everything()):
-            async with _progress(services, source) as show:
+            async with _progress(services.ingester, source) as show:
                 result = await services.syncer.sync(source.id, full=full, on_progress=show)
-            synced.append(await _after(services, source, result))
+            synced.append(await _after(services.db, source, result))
         return synced
 
     synced = run(sync_each, as_json)
-    if not synced and not as_json:
+    if as_json:
+        print_json([_public(source) for source in synced])
+    elif synced:
+        for source in synced:
+            _show(source)
+    else:
         say("There are no sources to sync.")
-    _report(synced, [_public(source) for source in synced] if as_json else None)
+    _exit_if_failed(synced)
 
 
 @sources.command()
@@ -110,7 +120,7 @@ def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP
     """Stop syncing a source, and erase its documents."""
 
     async def erase(services: Services) -> tuple[Source, int]:
-        source = await _named(services, name)
+        source = await _named(services.db, name)
         async with services.db.transaction() as connection:
             return source, await records.remove_source(connection, source.id)
 
@@ -121,8 +131,8 @@ def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP
         say(f"Removed {source.location} and its {_documents(count)}")
 
 
-def _locate(target: str, settings: Settings) -> tuple[Kind, str]:
-    if target in settings.sync.readers:
+def _locate(target: str, readers: Container[str]) -> tuple[Kind, str]:
+    if target in readers:
         return "reader", target
     if re.match(r"(?i)[a-z][a-z0-9+.-]+://", target):
         return "website", start_address(target)
@@ -136,9 +146,12 @@ def _locate(target: str, settings: Settings) -> tuple[Kind, str]:
     return "folder", path
 
 
-async def _named(services: Services, name: str) -> Source:
-    for candidate in filter(None, (name, resolve("", name) or (name and str(absolute(name))))):
-        found = await records.find_sources(services.db, Viewer.everything(), candidate)
+async def _named(db: Database, name: str) -> Source:
+    spellings = []
+    if name:
+        spellings = [name, resolve("", name) or str(absolute(name))]
+    for candidate in spellings:
+        found = await records.find_sources(db, Viewer.everything(), candidate)
         if len(found) == 1:
             return found[0]
         if found:
@@ -148,25 +161,22 @@ async def _named(services: Services, name: str) -> Source:
 
 
 @asynccontextmanager
-async def _progress(services: Services, source: Source) -> AsyncIterator[OnProgress]:
-    await services.ingester.open_index()  # Its first use has its own progress display.
+async def _progress(ingester: Ingester, source: Source) -> AsyncIterator[OnProgress]:
+    await ingester.open_index()  # Its first use has its own progress display.
     with progress_bars() as progress:
         bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
         yield lambda done, total: progress.update(bar, completed=done, total=total)
 
 
-async def _after(services: Services, source: Source, result: Result) -> Source:
+async def _after(db: Database, source: Source, result: Result) -> Source:
     """The source as its sync left it."""
-    found = await records.find_sources(services.db, Viewer.everything(), str(source.id))
-    return (found[0] if found else source).model_copy(update={"result": result})
+    found = await records.find_sources(db, Viewer.everything(), str(source.id))
+    if found:
+        source = found[0]
+    return source.model_copy(update={"result": result})
 
 
-def _report(synced: list[Source], as_json: object | None) -> None:
-    if as_json is not None:
-        print_json(as_json)
-    else:
-        for source in synced:
-            _show(source)
+def _exit_if_failed(synced: list[Source]) -> None:
     if any(source.result and (source.result.status == "failed" or source.result.failed) for source in synced):
         raise typer.Exit(FAILED)
 
@@ -174,7 +184,8 @@ def _report(synced: list[Source], as_json: object | None) -> None:
 def _show(source: Source, problems: int | None = None) -> None:
     facts = f"{_documents(source.documents)}, {format_audience(source.audience)}, every {format_interval(source.every)}"
     say(f"{source.short_id}  {source.location} ({source.kind}, {facts})", "bold")
-    if not (result := source.result):
+    result = source.result
+    if not result:
         say("    not synced yet", "dim")
         return
     when = f" {source.synced_at.astimezone():%Y-%m-%d %H:%M}" if source.synced_at else ""
@@ -183,14 +194,18 @@ def _show(source: Source, problems: int | None = None) -> None:
         say(f"    {result.reason}", _COLOURS[result.status])
     for listed, colour in ((result.failures, "red"), (result.warnings, "yellow")):
         for problem in listed[:problems]:
-            named = problem.reason.startswith(problem.source)
-            say(f"    {problem.reason}" if named else f"    {problem.source}: {problem.reason}", colour)
+            if problem.reason.startswith(problem.source):
+                say(f"    {problem.reason}", colour)
+            else:
+                say(f"    {problem.source}: {problem.reason}", colour)
     if more := result.failed - len(result.failures[:problems]):
         say(f"    …and {more} more failed", "red")
 
 
 def _documents(count: int) -> str:
-    return f"{count} document{'s' * (count != 1)}"
+    if count == 1:
+        return "1 document"
+    return f"{count} documents"
 
 
 def _public(source: Source) -> dict[str, Any]:

@@ -33,10 +33,12 @@ async def aingest(
     `audience` is `company`, `channel:ID` or `user:ID`. Unset, a new document is the company's and others keep theirs.
     `effective` is the day from which the version is in force. Unset, it is the front matter's date, or now.
     """
-    names = [os.fspath(target) for target in ([targets] if isinstance(targets, str | os.PathLike) else targets)]
+    if isinstance(targets, str | os.PathLike):
+        targets = [targets]
+    names = [os.fspath(target) for target in targets]
     placement = Placement(
         audience=None if audience is None else parse_audience(audience),
-        tags=_checked(tags or {}),
+        tags=_checked_tags(tags or {}),
         effective=None if effective is None else checked_day(str(effective), "effective"),
     )
 
@@ -59,7 +61,8 @@ async def asearch(
     checked_question(query)
     if top_k is not None and not (isinstance(top_k, int) and 1 <= top_k <= MAX_TOP_K):
         raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
-    viewer, options = _viewer(everything), _options(as_of, layer)
+    viewer = _viewer(everything)
+    options = _options(as_of, layer)
     hits = await in_background(lambda services: services.engine.search(query, viewer, top_k, **options))
     return [SearchResult.of(hit) for hit in hits]
 
@@ -69,7 +72,8 @@ async def aask(
 ) -> AskResult:
     """Answer one question, with citations. `everything` adds channels' and people's own documents."""
     checked_question(question)
-    viewer, options = _viewer(everything), _options(as_of, layer)
+    viewer = _viewer(everything)
+    options = _options(as_of, layer)
     answer = await in_background(lambda services: services.ask_and_save(question, viewer, **options))
     return AskResult.of(answer)
 
@@ -88,10 +92,12 @@ def _viewer(everything: bool) -> Viewer:
 def _options(as_of: date | str | None, layer: Layer | None) -> dict[str, Any]:
     if layer not in (None, *get_args(Layer)):
         raise VouchError(f"layer is {layer!r}. Give one of {', '.join(get_args(Layer))}, or leave it out.")
-    return {"as_of": None if as_of is None else end_of(checked_day(str(as_of), "as_of")), "layer": layer}
+    if as_of is None:
+        return {"layer": layer}
+    return {"layer": layer, "as_of": end_of(checked_day(str(as_of), "as_of"))}
 
 
-def _checked(tags: Mapping[str, str]) -> dict[str, str]:
+def _checked_tags(tags: Mapping[str, str]) -> dict[str, str]:
     if not isinstance(tags, Mapping):
         raise VouchError(f'tags is {tags!r}. Give a dict, such as {{"team": "people"}}.')
     for key, value in tags.items():

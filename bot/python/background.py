@@ -29,7 +29,8 @@ T = TypeVar("T")
 class _Host:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
-        self._stack, self._opening = AsyncExitStack(), asyncio.Lock()
+        self._stack = AsyncExitStack()
+        self._opening = asyncio.Lock()
         self._services: Services | None = None
         self._calls: set[asyncio.Task[Any]] = set()
         self._thread = threading.Thread(target=self.loop.run_forever, name="vouch", daemon=True)
@@ -47,7 +48,8 @@ class _Host:
     async def with_services(self, work: Callable[[Services], Awaitable[T]]) -> T:
         try:
             async with self._opening:
-                self._services = self._services or await self._stack.enter_async_context(open_services(load_settings()))
+                if self._services is None:
+                    self._services = await self._stack.enter_async_context(open_services(load_settings()))
             return await work(self._services)
         except psycopg.OperationalError as error:
             raise VouchError(outages.explain(error)) from error
@@ -75,12 +77,15 @@ _owner: int | None = None
 
 def _submit(call: Callable[[_Host], Coroutine[Any, Any, T]]) -> Future[T]:
     global _host, _owner
-    if (_owner := _owner or os.getpid()) != os.getpid():
+    if _owner is None:
+        _owner = os.getpid()
+    if _owner != os.getpid():
         raise VouchError(
             "This process was forked after Vouch had started. Use the start method `spawn`, or fork first."
         )
     with _changing:
-        _host = _host or _Host()
+        if _host is None:
+            _host = _Host()
         return _host.submit(call(_host))
 
 

@@ -26,9 +26,13 @@ def without_credentials(url: str) -> str:
         key, _, value = parameter.partition("=")
         if key.lower() == "token" and "." not in path.rpartition("/")[2]:
             # In `/download?token=…` nothing else tells one document from another.
-            hidden = value if re.fullmatch(r"hidden-[0-9a-f]{8}", value) else f"hidden-{digest(value).hex()[:8]}"
-            parameters.append(f"{key}={hidden}")
+            if not re.fullmatch(r"hidden-[0-9a-f]{8}", value):
+                value = f"hidden-{digest(value).hex()[:8]}"
+            parameters.append(f"{key}={value}")
         elif not _SECRET.fullmatch(unquote(key)):
             parameters.append(parameter)
-    query = "?" + "&".join(parameters) if parameters else ""
-    return f"{parts['scheme'] or ''}{authority.rpartition('@')[2]}{slash}{path}{query}"
+    host = authority.rpartition("@")[2]
+    link = f"{parts['scheme'] or ''}{host}{slash}{path}"
+    if parameters:
+        link += "?" + "&".join(parameters)
+    return link

@@ -49,9 +49,8 @@ def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
         # Unlike Path's methods, these do not raise for an entry that may not be examined.
         if not (os.path.islink(entry) and os.path.isdir(entry)):  # noqa: PTH112, PTH114
             others.append(entry)
-        elif not folder.resolve().is_relative_to(
-            entry.resolve()
-        ):  # A link upwards would take in the folder's siblings.
+        # A link upwards would take in the folder's siblings.
+        elif not folder.resolve().is_relative_to(entry.resolve()):
             links.append(entry)
     return links, others
 

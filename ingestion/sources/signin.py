@@ -40,14 +40,16 @@ def is_login_redirect(origin: URL, target: URL) -> bool:
     if "SAMLRequest" in target.query or {"client_id", "response_type"} <= set(target.query):
         return True
     segments = target.path.lower().strip("/").split("/")
-    if not any(map(_LOGIN_SEGMENT.fullmatch, segments)) or any(
-        map(_LOGIN_SEGMENT.fullmatch, origin.path.lower().split("/"))
-    ):
+    if not _has_login_segment(target) or _has_login_segment(origin):
         return False
     if any(map(_RETURN_PARAMETER.fullmatch, target.query)):
         return True
     is_file = any(segments[-1].endswith(suffix) for suffix in formats.SUFFIXES - set(formats.HTML.suffixes))
     return not is_file and not any(map(_ARTICLE_SEGMENT.fullmatch, segments))
+
+
+def _has_login_segment(url: URL) -> bool:
+    return any(_LOGIN_SEGMENT.fullmatch(segment) for segment in url.path.lower().split("/"))
 
 
 def is_login_page(raw: RawDocument) -> bool:
@@ -62,9 +64,8 @@ def is_login_page(raw: RawDocument) -> bool:
         return False  # Reading it will say what is wrong.
     skipped = html.furniture(root) | {*root.iter("footer", "select")}
     fields = [each for each in root.iter("input") if skipped.isdisjoint((each, *each.iterancestors()))]
-    kinds = {
-        each.get("type", "text").lower() for each in fields if next(each.iterancestors("header", "aside"), None) is None
-    }
+    main_fields = [each for each in fields if not list(each.iterancestors("header", "aside"))]
+    kinds = {each.get("type", "text").lower() for each in main_fields}
     # Many providers ask for the address first, and for the password on a second page.
     asks_for_user = kinds & {"email", "text"} and _LOGIN_TITLE.search((root.findtext(".//title") or "").strip())
     if "password" not in kinds and not asks_for_user:

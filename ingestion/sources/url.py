@@ -163,9 +163,8 @@ async def _download(
 
 def _is_listed(url: URL, hosts: frozenset[str]) -> bool:
     spellings = {url.host, url.raw_host, url.host_subcomponent, f"{url.host_subcomponent}:{url.port}"}
-    return not {each.rstrip(".") for each in spellings if each}.isdisjoint(
-        host.strip().lower().rstrip(".") for host in hosts
-    )
+    listed = {host.strip().lower().rstrip(".") for host in hosts}
+    return any(spelling.rstrip(".") in listed for spelling in spellings if spelling)
 
 
 def _headers(start: URL, target: URL) -> dict[str, str]:
@@ -179,14 +178,21 @@ def _headers(start: URL, target: URL) -> dict[str, str]:
 
 
 def _reply(response: aiohttp.ClientResponse, raw: RawDocument) -> Reply:
-    etag, modified = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
     return Reply(
         response.status,
         raw,
-        etag=etag if etag.isascii() and etag.isprintable() else None,
-        last_modified=modified if modified.isascii() and modified.isprintable() else None,
+        etag=_validator(response, "ETag"),
+        last_modified=_validator(response, "Last-Modified"),
         robots=tuple(response.headers.getall("X-Robots-Tag", ())),
     )
+
+
+def _validator(response: aiohttp.ClientResponse, header: str) -> str | None:
+    """None if the header could not be sent back."""
+    value = response.headers.get(header, "")
+    if value.isascii() and value.isprintable():
+        return value
+    return None
 
 
 async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int) -> RawDocument:
@@ -198,8 +204,9 @@ async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int)
         )
     if response.status not in (200, 203):
         problem = f"{link} answered with HTTP {response.status}. Try again later, or download the file and add it."
-        lasting = 400 <= response.status < 500 and response.status not in (408, 425, 429)
-        raise Declined(problem, response.status) if lasting else VouchError(problem)
+        if 400 <= response.status < 500 and response.status not in (408, 425, 429):
+            raise Declined(problem, response.status)
+        raise VouchError(problem)
     data = await read_within(response, link, max_bytes)
     media_type = response.headers.get("Content-Type")
     return RawDocument(link, _name(response), data, clean(media_type) if media_type else None, url=link)
@@ -212,6 +219,10 @@ def _name(response: aiohttp.ClientResponse) -> str:
     offered = [value for key, value in header.get_params([], "Content-Disposition") if key == "filename"]
     # `filename*` is listed after the plain `filename`, which is its fallback.
     for candidate in (*map(collapse_rfc2231_value, reversed(offered)), response.url.path.rstrip("/")):
-        if name := " ".join(clean(candidate).replace("\\", "/").rpartition("/")[2].split()):
-            return name if len(name) <= 255 else shorten(name, 240) + name[-15:]
+        last_segment = clean(candidate).replace("\\", "/").rpartition("/")[2]
+        name = " ".join(last_segment.split())
+        if len(name) > 255:
+            return shorten(name, 240) + name[-15:]
+        if name:
+            return name
     return response.url.host or ""

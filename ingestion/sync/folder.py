@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from ingestion.pipeline import Ingester
-from ingestion.sync.listing import Found, Listing, Memo, Remaining
+from ingestion.sync.listing import Found, Listing, Remaining, SyncState
 from rag_engine.errors import VouchError
 
 _COARSEST_CLOCK = 2  # Seconds, on FAT.
@@ -28,7 +28,7 @@ def _files(ingester: Ingester, folder: str) -> list[Found]:
         ) from None
     # A subfolder that cannot be listed, or a link to a share that is away, comes as an input that fails.
     inputs = [one for one in ingester.from_terminal([folder]) if one.source != folder]
-    return [Found(one, Memo(stamp=_stamp(Path(one.source))), holds=one.source + os.sep) for one in inputs]
+    return [Found(one, SyncState(stamp=_stamp(Path(one.source))), prefix=one.source + os.sep) for one in inputs]
 
 
 def _stamp(path: Path) -> str | None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ingestion.pipeline import Input
 
 
-class Memo(BaseModel):
+class SyncState(BaseModel):
     """Kept with a document once it is stored."""
 
     stamp: str | None = None
@@ -23,8 +23,8 @@ class Found:
     """It is read, unless its stamp is the remembered one."""
 
     input: Input
-    memo: Memo
-    holds: str | None = None
+    state: SyncState
+    prefix: str | None = None
     """If it cannot be read, the documents whose source starts with this were not seen either."""
 
 
@@ -59,5 +59,5 @@ class Remaining:
 
 Entry = Found | Failed | Gone | Gap | Remaining
 Listing = AsyncGenerator[Entry]
-Known = Mapping[str, Memo]
+Known = Mapping[str, SyncState]
 """The source's documents, by their `source`."""

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from lxml.html import HtmlElement
+
 from ingestion.content import RawDocument
 from ingestion.readers import formats, html
 from ingestion.sources.url import AGENT
@@ -21,25 +23,38 @@ class Page:
 
 
 def examine(raw: RawDocument, robots_headers: tuple[str, ...], scope: Scope) -> Page:
-    orders = list(map(_meant_for_us, robots_headers))
+    directives = [_meant_for_us(header) for header in robots_headers]
     links: list[str] | None = []
     is_html = False
     try:
-        if is_html := formats.detect(raw) is formats.HTML:
+        is_html = formats.detect(raw) is formats.HTML
+        if is_html:
             root = html.parse(raw)
-            metas = (meta for meta in root.iter("meta") if meta.get("name", "").lower() in ("robots", AGENT.lower()))
-            orders += [meta.get("content", "") for meta in metas]
-            base = resolve(raw.source, next((each.get("href", "") for each in root.iter("base")), "")) or raw.source
-            anchors = (each for each in root.iter("a", "area") if "nofollow" not in each.get("rel", "").lower())
-            targets = filter(None, (resolve(base, each.get("href", "")) for each in anchors))
-            links = [link for link in dict.fromkeys(targets) if link != raw.source and scope.holds(link)][:_MOST_LINKS]
+            for meta in root.iter("meta"):
+                if meta.get("name", "").lower() in ("robots", AGENT.lower()):
+                    directives.append(meta.get("content", ""))
+            links = _links(root, raw.source, scope)
     except VouchError:  # Reading it will say what is wrong.
-        links = None if is_html or not raw.data else []
-    words = set(re.split(r"[\s,]+", re.sub(r":\s+", ":", ",".join(orders).lower())))
-    return Page(words.isdisjoint({"noindex", "none"}), links if words.isdisjoint({"nofollow", "none"}) else [])
+        if is_html or not raw.data:
+            links = None
+    words = set(re.split(r"[\s,]+", re.sub(r":\s+", ":", ",".join(directives).lower())))
+    if words & {"nofollow", "none"}:
+        links = []
+    return Page(indexable=words.isdisjoint({"noindex", "none"}), links=links)
+
+
+def _links(root: HtmlElement, address: str, scope: Scope) -> list[str]:
+    declared_base = next((each.get("href", "") for each in root.iter("base")), "")
+    base = resolve(address, declared_base) or address
+    anchors = [each for each in root.iter("a", "area") if "nofollow" not in each.get("rel", "").lower()]
+    targets = dict.fromkeys(resolve(base, anchor.get("href", "")) for anchor in anchors)
+    return [link for link in targets if link and link != address and scope.contains(link)][:_MOST_LINKS]
 
 
 def _meant_for_us(header: str) -> str:
-    if addressed := _ADDRESSED.fullmatch(header):
-        return addressed[2] if addressed[1].lower() == AGENT.lower() else ""
-    return header
+    addressed = _ADDRESSED.fullmatch(header)
+    if not addressed:
+        return header
+    if addressed[1].lower() == AGENT.lower():
+        return addressed[2]
+    return ""

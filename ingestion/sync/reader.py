@@ -14,7 +14,7 @@ from ingestion.pipeline import Input
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.limits import too_large
 from ingestion.sources.titles import opening_words
-from ingestion.sync.listing import Found, Listing, Memo, Remaining
+from ingestion.sync.listing import Found, Listing, Remaining, SyncState
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean, clean_all, digest
 
@@ -80,9 +80,12 @@ async def _load(name: str, settings: ReaderSettings) -> list[_Part]:
 
 
 def _identity(part: _Part) -> str:
-    if own := _first(part, _IDS) or _link(part) or _first(part, ("file_path", "file path")) or part.id:
-        return without_credentials(own) if "://" in own else own
-    return digest(_first(part, _TITLES) or part.text).hex()[:16]
+    identity = _first(part, _IDS) or _link(part) or _first(part, ("file_path", "file path")) or part.id
+    if not identity:
+        return digest(_first(part, _TITLES) or part.text).hex()[:16]
+    if "://" in identity:
+        return without_credentials(identity)
+    return identity
 
 
 def _first(part: _Part, keys: tuple[str, ...]) -> str | None:
@@ -99,17 +102,21 @@ def _link(part: _Part, template: str | None = None) -> str | None:
 def _title(part: _Part, text: str) -> str:
     if title := _first(part, _TITLES[:2]):
         return title
-    return re.split(r"[/\\]", _first(part, _TITLES) or "")[-1] or opening_words(text) or "Untitled"
+    file_name = re.split(r"[/\\]", _first(part, _TITLES) or "")[-1]
+    return file_name or opening_words(text) or "Untitled"
 
 
 def _found(source: str, parts: list[_Part], settings: ReaderSettings, max_bytes: int) -> Found:
     text = "\n\n".join(part.text for part in parts)
-    title, link = clean(_title(parts[0], text)), _link(parts[0], settings.url)
+    title = clean(_title(parts[0], text))
+    link = _link(parts[0], settings.url)
 
     async def load() -> RawDocument:
-        if len(data := text.encode()) > max_bytes:
+        data = text.encode()
+        if len(data) > max_bytes:
             raise too_large(title, max_bytes)
-        suffix, media_type = ("md", "text/markdown") if _MARKDOWN.search(text) else ("txt", "text/plain")
-        return RawDocument(source, f"{title}.{suffix}", data, f"{media_type}; charset=utf-8", link, title)
+        if _MARKDOWN.search(text):
+            return RawDocument(source, f"{title}.md", data, "text/markdown; charset=utf-8", link, title)
+        return RawDocument(source, f"{title}.txt", data, "text/plain; charset=utf-8", link, title)
 
-    return Found(Input(source, load), Memo(stamp=digest(json.dumps([title, link, text])).hex()))
+    return Found(Input(source, load), SyncState(stamp=digest(json.dumps([title, link, text])).hex()))

@@ -58,11 +58,21 @@ def _problem(error: Exception) -> str:
     """Without the error's own message, which often quotes a token or a signed address."""
     if isinstance(error, ModuleNotFoundError) and error.name:
         return f"needs the module {error.name}. Install the reader's package beside Vouch."
-    cause: BaseException | None = error
-    while cause and not isinstance(status := getattr(getattr(cause, "response", None), "status_code", None), int):
-        cause = cause.__context__
-    kind = type(error).__name__ + (f", HTTP {status}" if cause else "")
+    kind = type(error).__name__
+    status = _http_status(error)
+    if status is not None:
+        kind += f", HTTP {status}"
     return f"failed ({kind}). Check that its service is up, and its arguments in VOUCH_READERS."
+
+
+def _http_status(error: BaseException | None) -> int | None:
+    while error:
+        response = getattr(error, "response", None)
+        status = getattr(response, "status_code", None)
+        if isinstance(status, int):
+            return status
+        error = error.__context__
+    return None
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 from pydantic import BaseModel
 
 from ingestion.index import Placement
-from ingestion.sync.listing import Known, Memo
+from ingestion.sync.listing import Known, SyncState
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import record_change, remove_document
 from rag_engine.language.text import clean_all
@@ -89,7 +89,7 @@ WHERE s.id = %s AND d.source_id = s.id AND v.document_id = d.id AND v.ended_at I
 AND (d.audience, d.tags) <> (s.audience, s.tags) RETURNING d.id, v.id AS version
 """
 
-_REMEMBER = """
+_SAVE_STATE = """
 INSERT INTO sync_memos SELECT id, %s FROM documents WHERE origin = %s AND md5(source) = md5(%s) FOR KEY SHARE
 ON CONFLICT (document_id) DO UPDATE SET memo = excluded.memo
 """
@@ -104,9 +104,9 @@ async def save_source(
     page_limit: int | None = None,
 ) -> Source:
     """Add a source. Adding it again from the same place changes what is given, and keeps the rest."""
-    given = {"kind": kind, "location": location, "every": every, "page_limit": page_limit}
+    options = {"kind": kind, "location": location, "every": every, "page_limit": page_limit}
     extra = {"tags": Jsonb(dict(placement.tags)), "default_every": DEFAULT_EVERY}
-    [row] = await fetch_all(connection, _SAVE, vars(placement) | given | extra)
+    [row] = await fetch_all(connection, _SAVE, vars(placement) | options | extra)
     await relabel(connection, row["id"])
     return Source(**row)
 
@@ -148,11 +148,11 @@ async def known_documents(db: Database, source: Source) -> Known:
     rows = await db.all(
         "SELECT source, memo FROM documents LEFT JOIN sync_memos ON document_id = id WHERE source_id = %s", [source.id]
     )
-    return {row["source"]: Memo(**row["memo"] or {}) for row in rows}
+    return {row["source"]: SyncState(**row["memo"] or {}) for row in rows}
 
 
-async def remember(db: Database, source: Source, document: str, memo: Memo) -> None:
-    await db.execute(_REMEMBER, [Jsonb(clean_all(memo.model_dump())), source.placement.origin, document])
+async def save_state(db: Database, source: Source, document: str, state: SyncState) -> None:
+    await db.execute(_SAVE_STATE, [Jsonb(clean_all(state.model_dump())), source.placement.origin, document])
 
 
 async def remove_documents(db: Database, source: Source, documents: set[str]) -> None:

@@ -20,7 +20,8 @@ _LONGEST_LINK = 2000
 def start_address(typed: str) -> str:
     """The address as it is stored."""
     shown = without_credentials(typed)
-    if not (address := resolve("", typed)):
+    address = resolve("", typed)
+    if not address:
         raise VouchError(f"{shown} is not a valid http or https address. Check it and try again.")
     if shown != typed.strip().partition("#")[0].rstrip("?"):
         raise VouchError(
@@ -55,14 +56,19 @@ class Scope:
 
     @classmethod
     def under(cls, start: str) -> Self:
-        path = "" if is_sitemap(start) else URL(start).path
-        folder = path.rpartition("/")[0] if _PAGE_NAME.search(path) else path.rstrip("/")
+        path = URL(start).path
+        if is_sitemap(start):
+            folder = ""
+        elif _PAGE_NAME.search(path):
+            folder = path.rpartition("/")[0]
+        else:
+            folder = path.rstrip("/")
         return cls(_site(start), folder + "/")
 
     def is_on_site(self, address: str) -> bool:
         return _site(address) == self.site
 
-    def holds(self, address: str) -> bool:
+    def contains(self, address: str) -> bool:
         path = URL(address).path
         media_type = mimetypes.guess_type(path)[0] or ""
         if _NO_DOCUMENT.search(path) or media_type.startswith(("image/", "audio/", "video/", "font/")):
@@ -73,4 +79,7 @@ class Scope:
 def _site(address: str) -> tuple[str, int | None]:
     """A site is the same with or without `www.` and TLS."""
     url = URL(address)
-    return (url.host or "").removeprefix("www."), None if url.is_default_port() else url.port
+    host = (url.host or "").removeprefix("www.")
+    if url.is_default_port():
+        return host, None
+    return host, url.port

@@ -23,36 +23,46 @@ class _NoSitemap(VouchError):
 
 
 @dataclass
-class Mapped:
+class SitemapPages:
     pages: dict[str, None] = field(default_factory=dict)
     gap: str | None = None
 
 
-async def read_sitemaps(visitor: Visitor, start: str, scope: Scope, enough: int) -> Mapped:
-    """From the sitemap at `start`, or else from those that robots.txt names, or else from the usual address."""
-    named = [resolve(start, link) for link in (await visitor.rules(start)).sitemaps]
-    found = [address for address in named if address and scope.is_on_site(address)]
-    roots = [start] if is_sitemap(start) else found or [f"{URL(start).origin()}/sitemap.xml"]
-    mapped, pending = Mapped(), list(roots)
+async def read_sitemaps(visitor: Visitor, start: str, scope: Scope, enough: int) -> SitemapPages:
+    roots = await _first_sitemaps(visitor, start, scope)
+    listed = SitemapPages()
+    pending = list(roots)
     for number, address in enumerate(pending):  # An index adds to the list.
-        if number >= _MOST_SITEMAPS or len(mapped.pages) > enough:
-            mapped.gap = "Not all of the site's sitemaps were read. Add the sitemap of the part that you need."
+        if number >= _MOST_SITEMAPS or len(listed.pages) > enough:
+            listed.gap = "Not all of the site's sitemaps were read. Add the sitemap of the part that you need."
             break
         try:
             reply = await visitor.visit(address, follow=True)
-            is_index, links = await asyncio.to_thread(_parse, address, reply.raw.data if reply.raw else b"")
+            data = reply.raw.data if reply.raw else b""
+            is_index, links = await asyncio.to_thread(_parse, address, data)
         except VouchError as error:
             if address == start:
                 raise
-            if not (address in roots and isinstance(error, url.Declined | signin.SignInNeeded | _NoSitemap)):
-                mapped.gap = str(error)
+            site_has_none = address in roots and isinstance(error, url.Declined | signin.SignInNeeded | _NoSitemap)
+            if not site_has_none:
+                listed.gap = str(error)
             continue
         if is_index:
             fresh = [link for link in links if scope.is_on_site(link) and link not in pending]
             pending += fresh[: _MOST_SITEMAPS + 1]
         else:
-            mapped.pages |= dict.fromkeys(await asyncio.to_thread(list, filter(scope.holds, links)))
-    return mapped
+            listed.pages |= dict.fromkeys(await asyncio.to_thread(list, filter(scope.contains, links)))
+    return listed
+
+
+async def _first_sitemaps(visitor: Visitor, start: str, scope: Scope) -> list[str]:
+    """The sitemap at `start`, or else those that robots.txt names, or else the usual address."""
+    rules = await visitor.rules(start)
+    if is_sitemap(start):
+        return [start]
+    named = [resolve(start, link) for link in rules.sitemaps]
+    on_site = [address for address in named if address and scope.is_on_site(address)]
+    return on_site or [f"{URL(start).origin()}/sitemap.xml"]
 
 
 def _parse(address: str, data: bytes) -> tuple[bool, list[str]]:

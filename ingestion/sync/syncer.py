@@ -11,10 +11,10 @@ import psycopg
 from psycopg import sql
 
 from ingestion.content import RawDocument
-from ingestion.pipeline import Ingester, Input
+from ingestion.pipeline import Ingester, Input, Receipt
 from ingestion.sync import records
 from ingestion.sync.folder import list_folder
-from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
+from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import Problem, Result, Source
 from rag_engine.audience import Viewer
@@ -38,8 +38,8 @@ class Syncer:
     async def sync(self, source: UUID, *, full: bool = False, on_progress: OnProgress | None = None) -> Result:
         """Sync now, after any sync that is under way. `full` also reads the documents that seem unchanged."""
         while True:
-            async with _turn(self.ingester.db, source) as ours:
-                if ours:
+            async with _try_lock(self.ingester.db, source) as locked:
+                if locked:
                     return await self._sync(source, full, on_progress)
             await asyncio.sleep(0.5)
 
@@ -56,8 +56,8 @@ class Syncer:
 
     async def sync_if_due(self, source: UUID) -> None:
         db = self.ingester.db
-        async with _turn(db, source) as ours:
-            if ours and await db.one("SELECT 1 FROM sources WHERE id = %s AND due_at <= now()", [source]):
+        async with _try_lock(db, source) as locked:
+            if locked and await db.one("SELECT 1 FROM sources WHERE id = %s AND due_at <= now()", [source]):
                 result = await self._sync(source, False, None)
                 level = logging.INFO if result.status == "synced" else logging.WARNING
                 log.log(level, "Source %s: %s (%s)", str(source)[:8], result.status, result.counts)
@@ -67,13 +67,16 @@ class Syncer:
         if not (source := await records.load_source(db, source_id)):
             return Result(status="failed", reason=_REMOVED)
         known = await records.known_documents(db, source)
-        run = _Run(self.ingester, source, dict.fromkeys(known, Memo()) if full else known)
+        if full:
+            known = dict.fromkeys(known, SyncState())
+        run = _Run(self.ingester, source, known)
         try:
             await run.apply(self._listing(source, run.known), on_progress)
         except (psycopg.OperationalError, RetryLater):
             raise
         except VouchError as error:
-            run.result.status, run.result.reason = "failed", str(error)
+            run.result.status = "failed"
+            run.result.reason = str(error)
         except Exception as error:
             log.exception("Source %s could not be synced", source.short_id)
             run.result.status = "failed"
@@ -98,18 +101,21 @@ class Syncer:
 
 
 @asynccontextmanager
-async def _turn(db: Database, source: UUID) -> AsyncIterator[bool]:
+async def _try_lock(db: Database, source: UUID) -> AsyncIterator[bool]:
     """Whether nobody else is syncing the source. The lock goes with the transaction, so a kill frees it at once."""
-    lock = sql.SQL("SELECT pg_try_advisory_xact_lock(hashtextextended({}, 0)) AS ours").format(f"source:{source}")
+    lock = sql.SQL("SELECT pg_try_advisory_xact_lock(hashtextextended({}, 0)) AS locked").format(f"source:{source}")
     async with db.transaction(long=True) as connection:
         # Sent with a parameter, the statement would keep its snapshot, and hold up vacuum and reindexing meanwhile.
         [row] = await fetch_all(connection, lock)
-        yield row["ours"]
+        yield row["locked"]
 
 
 class _Run:
     def __init__(self, ingester: Ingester, source: Source, known: Known) -> None:
-        self.ingester, self.db, self.source, self.known = ingester, ingester.db, source, known
+        self.ingester = ingester
+        self.db = ingester.db
+        self.source = source
+        self.known = known
         self.result = Result()
         self.seen: set[str] = set()
         self.gone: set[str] = set()
@@ -123,47 +129,62 @@ class _Run:
             async for entry in listing:
                 match entry:
                     case Found():
-                        await self._take(entry)
+                        await self._sync_document(entry)
                     case Failed():
                         self._fail(entry.source, entry.reason)
                     case Gone():
                         self.gone.add(entry.source)
                     case Gap():
                         self.unlisted.append("")
-                        self.result.status, self.result.reason = "partial", entry.reason
+                        self.result.status = "partial"
+                        self.result.reason = entry.reason
                     case Remaining():
                         total = len(self.seen) + entry.count
                 if on_progress:
                     on_progress(len(self.seen), total)
         await self._remove_the_rest()
 
-    async def _take(self, found: Found) -> None:
-        name, result = found.input.source, self.result
+    async def _sync_document(self, found: Found) -> None:
+        name = found.input.source
         self.seen.add(name)
-        memo = self.known.get(name)
-        if memo and memo.stamp and memo.stamp == found.memo.stamp:
-            result.unchanged += 1
+        state = self.known.get(name)
+        if state and state.stamp and state.stamp == found.state.stamp:
+            self.result.unchanged += 1
         else:
-            if memo and memo.stamp:  # If this is killed after storing, the old stamp must not vouch for the new text.
-                await records.remember(self.db, self.source, name, memo := Memo())
-
-            async def load() -> RawDocument:
-                return replace(await found.input.load(), source=name)
-
-            # Nobody uploaded it, so only the terminal, which reads everything, lists its conflicts.
-            [receipt] = await self.ingester.ingest_batch(
-                [Input(name, load)], self.source.placement, Viewer.everything(), resumable=True
-            )
+            # If this is killed after storing, the old stamp must not vouch for the new text.
+            if state and state.stamp:
+                state = SyncState()
+                await records.save_state(self.db, self.source, name, state)
+            receipt = await self._ingest(found.input)
             await self._follow_changes()
             if receipt.status == "failed":
-                self.unlisted += [found.holds] if found.holds else []
+                if found.prefix:
+                    self.unlisted.append(found.prefix)
                 self._fail(name, receipt.reason or "")
                 return
-            setattr(result, receipt.status, getattr(result, receipt.status) + 1)
-            result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
-            del result.warnings[_PROBLEMS_KEPT:]
-        if memo != found.memo:
-            await records.remember(self.db, self.source, name, found.memo)
+            self._count(name, receipt)
+        if state != found.state:
+            await records.save_state(self.db, self.source, name, found.state)
+
+    async def _ingest(self, listed: Input) -> Receipt:
+        async def load() -> RawDocument:
+            return replace(await listed.load(), source=listed.source)
+
+        # Nobody uploaded it, so only the terminal, which reads everything, lists its conflicts.
+        [receipt] = await self.ingester.ingest_batch(
+            [Input(listed.source, load)], self.source.placement, Viewer.everything(), resumable=True
+        )
+        return receipt
+
+    def _count(self, name: str, receipt: Receipt) -> None:
+        if receipt.status == "added":
+            self.result.added += 1
+        elif receipt.status == "updated":
+            self.result.updated += 1
+        else:
+            self.result.unchanged += 1
+        self.result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
+        del self.result.warnings[_PROBLEMS_KEPT:]
 
     def _fail(self, name: str, reason: str) -> None:
         self.seen.add(name)
@@ -185,14 +206,16 @@ class _Run:
             await records.relabel(connection, self.source.id)
 
     async def _remove_the_rest(self) -> None:
-        result, unlisted = self.result, tuple(self.unlisted)
+        result = self.result
+        unlisted = tuple(self.unlisted)
         if not (result.added or result.updated or result.unchanged):
             if self.known:
                 raise VouchError(
                     "It suddenly holds nothing that can be read, so nothing was removed. "
                     "If it is meant to be empty, remove the source."
                 )
-            result.status, result.reason = "partial", result.reason or "It holds no documents that can be read yet."
+            result.status = "partial"
+            result.reason = result.reason or "It holds no documents that can be read yet."
         missing = self.known.keys() - self.seen
         removed = {name for name in missing if name in self.gone or not name.startswith(unlisted)}
         await records.remove_documents(self.db, self.source, removed)

@@ -10,7 +10,7 @@ from yarl import URL
 from ingestion.settings import FileSettings
 from ingestion.sources import signin, url
 from ingestion.sources.credentials import without_credentials
-from ingestion.sync.listing import Memo
+from ingestion.sync.listing import SyncState
 from rag_engine.errors import VouchError
 
 _LONGEST_DELAY = 10  # Seconds. Some sites ask for an hour.
@@ -30,7 +30,7 @@ class Visitor:
         if origin not in self._rules:
             robots = f"{origin}/robots.txt"
             try:
-                reply = await self._request(robots, Memo(), follow=True)
+                reply = await self._request(robots, SyncState(), follow=True)
                 data = reply.raw.data if reply.raw else b""
             except (url.Declined, signin.SignInNeeded):
                 data = b""
@@ -44,13 +44,13 @@ class Visitor:
     async def may_visit(self, address: str) -> bool:
         return (await self.rules(address)).can_fetch(address, url.AGENT)
 
-    async def visit(self, address: str, memo: Memo | None = None, *, follow: bool = False) -> url.Reply:
+    async def visit(self, address: str, state: SyncState | None = None, *, follow: bool = False) -> url.Reply:
         delay = min(_LONGEST_DELAY, (await self.rules(address)).crawl_delay(url.AGENT) or 0)
         await asyncio.sleep(max(0, self._last_visit + delay - time.monotonic()))
-        return await self._request(address, memo or Memo(), follow=follow)
+        return await self._request(address, state or SyncState(), follow=follow)
 
-    async def _request(self, address: str, memo: Memo, *, follow: bool) -> url.Reply:
-        conditions = {"If-None-Match": memo.etag, "If-Modified-Since": memo.last_modified}
+    async def _request(self, address: str, state: SyncState, *, follow: bool) -> url.Reply:
+        conditions = {"If-None-Match": state.etag, "If-Modified-Since": state.last_modified}
         try:
             return await url.request(
                 address,

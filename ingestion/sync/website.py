@@ -10,7 +10,7 @@ from ingestion.content import RawDocument
 from ingestion.pipeline import Input
 from ingestion.sources import signin, url
 from ingestion.sources.limits import TooLarge
-from ingestion.sync.listing import Entry, Failed, Found, Gap, Gone, Known, Listing, Memo, Remaining
+from ingestion.sync.listing import Entry, Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
 from ingestion.sync.pages import examine
 from ingestion.sync.scope import Scope, is_sitemap, resolve
 from ingestion.sync.sitemaps import read_sitemaps
@@ -25,22 +25,30 @@ _INDEX_NAME = re.compile(r"(?<=/)index\.\w+$")
 
 class Crawl:
     def __init__(self, visitor: Visitor, start: str, known: Known, limit: int) -> None:
-        self.visitor, self.start, self.known, self.limit = visitor, start, known, limit
-        self.scope, self.follows_links = Scope.under(start), not is_sitemap(start)
+        self.visitor = visitor
+        self.start = start
+        self.known = known
+        self.limit = limit
+        self.scope = Scope.under(start)
+        self.follows_links = not is_sitemap(start)
         self.pending: deque[str] = deque()
         self.queued: set[str] = set()
-        self.entrances = {start}
+        self.entry_points = {start}
         """The start, and what it redirects to. If one of them fails, the site is down."""
         self.contents: set[tuple[str, str | None]] = set()
         self.gap: str | None = None
-        self.mapped = False
-        self.pages = self.requests = self.failures = 0
+        self.has_sitemap = False
+        self.pages = 0
+        self.requests = 0
+        self.failures = 0
 
     async def listing(self) -> Listing:
-        mapped = await read_sitemaps(self.visitor, self.start, self.scope, self.limit * _REQUESTS_PER_PAGE)
-        self.gap, self.mapped = mapped.gap, bool(mapped.pages)
-        self._queue([self.start] if self.follows_links else [])
-        self._queue(mapped.pages)
+        listed = await read_sitemaps(self.visitor, self.start, self.scope, self.limit * _REQUESTS_PER_PAGE)
+        self.gap = listed.gap
+        self.has_sitemap = bool(listed.pages)
+        if self.follows_links:
+            self._queue([self.start])
+        self._queue(listed.pages)
         while self.pending:
             if reason := self._reason_to_stop():
                 self.gap = reason
@@ -69,17 +77,19 @@ class Crawl:
     async def _look_at(self, address: str) -> Entry | None:
         try:
             if not await self.visitor.may_visit(address):
-                if address in self.entrances:
+                if address in self.entry_points:
                     raise VouchError(f"The site's robots.txt forbids {address}. Ask its owner to allow {url.AGENT}.")
                 return Gone(address)
             self.requests += 1
             reply = await self.visitor.visit(address, self.known.get(address))
         except VouchError as error:
-            if address in self.entrances:
+            if address in self.entry_points:
                 raise
             return self._failure(address, error)
         self.failures = 0
-        return self._redirect(address, reply) if reply.location else await self._page(address, reply)
+        if reply.location:
+            return self._redirect(address, reply)
+        return await self._page(address, reply)
 
     def _failure(self, address: str, error: VouchError) -> Entry:
         if isinstance(error, url.Declined) and error.status in (404, 410):
@@ -93,11 +103,11 @@ class Crawl:
     def _redirect(self, address: str, reply: url.Reply) -> Entry:
         """A redirect counts as a link, so that its target meets the scope and robots.txt like any other."""
         target = resolve(address, reply.location or "")
-        inside = target is not None and self.scope.holds(target)
-        if address in self.entrances:
-            if not target or not inside or target in self.entrances:
+        inside = target is not None and self.scope.contains(target)
+        if address in self.entry_points:
+            if not target or not inside or target in self.entry_points:
                 raise VouchError(f"{address} redirects to {target or 'no web page'}. Add the address that it ends at.")
-            self.entrances.add(target)
+            self.entry_points.add(target)
         if target and inside:
             self._queue([target])
         if reply.status in (301, 308) or address not in self.known:
@@ -105,23 +115,27 @@ class Crawl:
         return self._failure(address, VouchError(f"{address} redirects for now. Its last version is kept."))
 
     async def _page(self, address: str, reply: url.Reply) -> Entry | None:
-        memo, indexable = self.known.get(address, Memo()), True
+        state = self.known.get(address, SyncState())
+        indexable = True
         if raw := reply.raw:
             page = await asyncio.to_thread(examine, raw, reply.robots, self.scope)
-            if address in self.entrances and not (page.links or self.mapped) and len(self.known) > _SMALL_SITE:
+            is_dead_end = not page.links and not self.has_sitemap
+            if is_dead_end and address in self.entry_points and len(self.known) > _SMALL_SITE:
                 raise VouchError(
                     f"{address} suddenly links to nothing, as a maintenance page would. "
                     "If the other pages are really gone, remove the source and add it again."
                 )
             if page.links is None:
                 self.gap = self.gap or "The links of some pages could not be read."
-            stamp, indexable = hashlib.sha256(raw.data).hexdigest(), page.indexable
-            memo = Memo(stamp=stamp, etag=reply.etag, last_modified=reply.last_modified, links=page.links or [])
+            indexable = page.indexable
+            stamp = hashlib.sha256(raw.data).hexdigest()
+            state = SyncState(stamp=stamp, etag=reply.etag, last_modified=reply.last_modified, links=page.links or [])
         if self.follows_links:
-            self._queue(memo.links)
+            self._queue(state.links)
         if not indexable:
             return Gone(address)
-        if (content := (_INDEX_NAME.sub("", address), memo.stamp)) in self.contents:
+        content = (_INDEX_NAME.sub("", address), state.stamp)
+        if content in self.contents:
             return None  # `/hr/` and `/hr/index.html` are one page.
         self.contents.add(content)
         self.pages += 1
@@ -130,4 +144,4 @@ class Crawl:
             assert raw  # A page that was not sent again has its remembered stamp, and so is not read.
             return raw
 
-        return Found(Input(address, load), memo)
+        return Found(Input(address, load), state)

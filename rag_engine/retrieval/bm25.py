@@ -79,14 +79,23 @@ class Matches:
 
 
 async def match(connection: Connection, scope: dict[str, Any], boosts: dict[str, float], limit: int) -> Matches:
-    given = {"terms": list(boosts), "boosts": Jsonb(boosts), "limit": limit, "budget": _BUDGET}
-    [row] = await fetch_all(connection, _BY_RARE_TERMS, scope | given | _CONSTANTS)
+    parameters = {"terms": list(boosts), "boosts": Jsonb(boosts), "limit": limit, "budget": _BUDGET}
+    [row] = await fetch_all(connection, _BY_RARE_TERMS, scope | parameters | _CONSTANTS)
     return Matches(
-        row["passages"] or 0, row["mean_length"], row["counts"] or {}, row["weights"] or {}, row["shortlist"]
+        passages=row["passages"] or 0,
+        mean_length=row["mean_length"],
+        counts=row["counts"] or {},
+        weights=row["weights"] or {},
+        shortlist=row["shortlist"],
     )
 
 
 async def score(connection: Connection, matches: Matches, others: list[int]) -> dict[int, float]:
     """The scores of the shortlist and of `others`, best first. The caller has checked that `others` are readable."""
-    given = {"weights": Jsonb(matches.weights), "mean_length": matches.mean_length, "ids": matches.shortlist + others}
-    return {row["passage_id"]: row["score"] for row in await fetch_all(connection, _BY_ALL_TERMS, given | _CONSTANTS)}
+    parameters = {
+        "weights": Jsonb(matches.weights),
+        "mean_length": matches.mean_length,
+        "ids": matches.shortlist + others,
+    }
+    rows = await fetch_all(connection, _BY_ALL_TERMS, parameters | _CONSTANTS)
+    return {row["passage_id"]: row["score"] for row in rows}

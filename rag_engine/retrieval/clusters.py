@@ -14,7 +14,9 @@ from rag_engine.language.terms import STOP_WORDS
 from rag_engine.models.encoders import unit
 from rag_engine.models.runtime import Vector
 
-_NEIGHBOURS, _MAX_SHARED, _LEAST_LIKENESS = 5, 30, 0.05
+_NEIGHBOURS = 5
+_MAX_SHARED = 30
+_MIN_SIMILARITY = 0.05
 _BLOCK = 500
 _LABEL_NAMES = 3
 KEY_DOCUMENTS = 3
@@ -48,41 +50,50 @@ def cluster(nodes: Sequence[Node]) -> list[Cluster]:
     centred = np.array([unit(vector) for vector in vectors - vectors.mean(axis=0)])
     graph: networkx.Graph[int] = networkx.Graph()
     graph.add_nodes_from(range(len(nodes)))
-    graph.add_weighted_edges_from((*pair, weight) for pair, weight in (_alike(centred) + _tied(nodes)).items())
-    groups = networkx.community.louvain_communities(graph, seed=0) if graph.edges else [{n} for n in graph]
+    edges = _similarity_edges(centred) + _name_edges(nodes)
+    graph.add_weighted_edges_from((one, other, weight) for (one, other), weight in edges.items())
+    groups = [{number} for number in graph]
+    if graph.edges:
+        groups = networkx.community.louvain_communities(graph, seed=0)
     words = [_words(node) for node in nodes]
     everywhere = Counter(key for own in words for key in own)
     clusters = []
     for group in sorted(map(sorted, groups), key=lambda group: (-len(group), group)):
-        centre, inner = unit(centred[group].mean(axis=0)), graph.subgraph(group)
-        typical = {n: float(centred[n] @ centre) * (1 + inner.degree(n, weight="weight")) for n in group}
-        group.sort(key=lambda n: -typical[n])
-        label = _label([words[n] for n in group], everywhere) or nodes[group[0]].section or nodes[group[0]].title
-        clusters.append(Cluster(label, [nodes[n] for n in group], unit(vectors[group].mean(axis=0))))
+        centre = unit(centred[group].mean(axis=0))
+        subgraph = graph.subgraph(group)
+        typicality = {n: float(centred[n] @ centre) * (1 + subgraph.degree(n, weight="weight")) for n in group}
+        group.sort(key=lambda n: -typicality[n])
+        members = [nodes[n] for n in group]
+        label = _label([words[n] for n in group], everywhere) or members[0].section or members[0].title
+        clusters.append(Cluster(label, members, unit(vectors[group].mean(axis=0))))
     return clusters
 
 
-def _alike(centred: Vector) -> Counter[tuple[int, int]]:
+def _similarity_edges(centred: Vector) -> Counter[tuple[int, int]]:
+    """From each node to its nearest neighbours."""
     edges = {}
     for start in range(0, len(centred), _BLOCK):
-        for one, likeness in enumerate(centred[start : start + _BLOCK] @ centred.T, start):
-            for other in map(int, np.argsort(-likeness)[: _NEIGHBOURS + 1]):
-                if other != one and likeness[other] > _LEAST_LIKENESS:
-                    edges[min(one, other), max(one, other)] = float(likeness[other])
+        for one, similarities in enumerate(centred[start : start + _BLOCK] @ centred.T, start):
+            for other in map(int, np.argsort(-similarities)[: _NEIGHBOURS + 1]):
+                if other != one and similarities[other] > _MIN_SIMILARITY:
+                    edges[min(one, other), max(one, other)] = float(similarities[other])
     return Counter(edges)
 
 
-def _tied(nodes: Sequence[Node]) -> Counter[tuple[int, int]]:
-    holders = defaultdict(list)
+def _name_edges(nodes: Sequence[Node]) -> Counter[tuple[int, int]]:
+    """Between nodes that share a name, which counts for less the more nodes have it, and the more names they have."""
+    nodes_by_name = defaultdict(list)
     for number, node in enumerate(nodes):
         for key in node.names:
-            holders[key].append(number)
-    ties: defaultdict[tuple[int, int], float] = defaultdict(float)
-    for group in holders.values():
-        if len(group) <= min(_MAX_SHARED, len(nodes) / 2):
-            for one, other in combinations(group, 2):
-                ties[one, other] += 1 / (len(group) - 1) / (len(nodes[one].names) * len(nodes[other].names)) ** 0.5
-    return Counter({pair: min(tie, 0.5) for pair, tie in ties.items() if tie > 0.01})
+            nodes_by_name[key].append(number)
+    weights: defaultdict[tuple[int, int], float] = defaultdict(float)
+    for group in nodes_by_name.values():
+        if len(group) > min(_MAX_SHARED, len(nodes) / 2):
+            continue
+        for one, other in combinations(group, 2):
+            mean_names = (len(nodes[one].names) * len(nodes[other].names)) ** 0.5
+            weights[one, other] += 1 / (len(group) - 1) / mean_names
+    return Counter({pair: min(weight, 0.5) for pair, weight in weights.items() if weight > 0.01})
 
 
 def _words(node: Node) -> dict[str, str]:
@@ -104,4 +115,6 @@ def _label(members: list[dict[str, str]], everywhere: Counter[str]) -> str:
         if len(chosen) == _LABEL_NAMES:
             break
     label = ", ".join(names[key] for key in chosen)
-    return label[:1].upper() + label[1:] if chosen and names[chosen[0]].islower() else label
+    if chosen and names[chosen[0]].islower():
+        return label[:1].upper() + label[1:]
+    return label

@@ -17,7 +17,8 @@ from rag_engine.retrieval.results import Community
 from rag_engine.retrieval.subjects import versions_about
 from rag_engine.store.database import Database
 
-_MAX_COMMUNITIES, _PASSAGES = 8, 6
+_MAX_COMMUNITIES = 8
+_PASSAGES = 6
 _FEW_DOCUMENTS = 6
 
 _NODES = """

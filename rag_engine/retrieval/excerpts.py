@@ -28,46 +28,56 @@ class Excerpt:
 
     def around_best(self, limit: int) -> list[Unit]:
         """The best sentence and as many neighbours as fit in `limit` characters, the better neighbour first."""
-        low = high = self.units.index(self.best)
+        first = last = self.units.index(self.best)
+        if self.best.header:  # A table row stands alone, and its neighbours are about something else.
+            return [self.best]
+
+        def fits(start: int, end: int) -> bool:
+            return self.units[end].end - self.units[start].start <= limit
+
         while True:
-            options = [
-                (self.scores[new], first, last)
-                for new, first, last in ((low - 1, low - 1, high), (high + 1, low, high + 1))
-                if 0 <= new < len(self.units)
-                and self.units[last].end - self.units[first].start <= limit
-                and not self.best.header  # A table row stands alone, and its neighbours are about something else.
-            ]
+            options = []
+            if first > 0 and fits(first - 1, last):
+                options.append((self.scores[first - 1], first - 1, last))
+            if last + 1 < len(self.units) and fits(first, last + 1):
+                options.append((self.scores[last + 1], first, last + 1))
             if not options:
-                return self.units[low : high + 1]
-            _, low, high = max(options)
+                return self.units[first : last + 1]
+            _, first, last = max(options)
 
 
 async def find_excerpts(reranker: Reranker, results: Results) -> list[Excerpt]:
-    """Of the best passages. One that the best passage leads to comes second."""
-    best = results.direct[:1]
-    led_to = [hit for hit in results.linked[:1] if best and hit.via == best[0].passage]
-    others = [hit for hit in results.direct[1:_PASSAGES] if hit.passage not in [each.passage for each in led_to]]
-    return await asyncio.gather(*(_excerpt(reranker, results, hit) for hit in [*best, *led_to, *others][:_PASSAGES]))
+    """Of the best passages. One that the best passage links to comes second."""
+    if not results.direct:
+        return []
+    best, *others = results.direct[:_PASSAGES]
+    if results.linked and results.linked[0].via == best.passage:
+        linked = results.linked[0]
+        others = [linked] + [hit for hit in others if hit.passage != linked.passage]
+    return await asyncio.gather(*(_excerpt(reranker, results, hit) for hit in [best, *others][:_PASSAGES]))
 
 
 async def _excerpt(reranker: Reranker, results: Results, hit: Hit) -> Excerpt:
-    found = units(hit.passage.text)
-    texts = [f"{hit.passage.label}\n{readable(unit)}" for unit in found]
-    question, logit, logits = results.query.text, hit.logit, []
-    if reranker.reads(question):
-        logits = await reranker.score(question, texts)
-        if logit is None:  # Reranking is off, and confidence still needs this.
-            [logit] = await reranker.score(question, [hit.passage.labelled_text])
+    sentences = units(hit.passage.text)
+    texts = [f"{hit.passage.label}\n{readable(sentence)}" for sentence in sentences]
     scores = [_COVERAGE_LOGITS * coverage(results.weights, text) for text in texts]
-    if own := results.query.focus(
-        results.weights
-    ):  # "And for contractors?" is answered by the sentence about contractors.
-        scores = [s + 2 * _COVERAGE_LOGITS * coverage(own, u.text) for s, u in zip(scores, found, strict=True)]
+    # "And for contractors?" is answered by the sentence about contractors.
+    if focus := results.query.focus(results.weights):
         # After "Berlin?" and "London?", "and meals?" is about London.
-        latest = dict.fromkeys(terms(units(results.query.context)[-1].text), 1.0)
-        scores = [s + _COVERAGE_LOGITS * coverage(latest, u.text) for s, u in zip(scores, found, strict=True)]
-    if logits:
-        scores = [score + more for score, more in zip(scores, logits, strict=True)]
-    headers = {unit.header for unit in found}
-    scores = [min(scores) - 1 if u.text in headers else score for score, u in zip(scores, found, strict=True)]
-    return Excerpt(hit, found, scores, logit)
+        latest_turn = dict.fromkeys(terms(units(results.query.context)[-1].text), 1.0)
+        for number, sentence in enumerate(sentences):
+            scores[number] += 2 * _COVERAGE_LOGITS * coverage(focus, sentence.text)
+            scores[number] += _COVERAGE_LOGITS * coverage(latest_turn, sentence.text)
+    question = results.query.text
+    passage_logit = hit.logit
+    if reranker.reads(question):
+        for number, logit in enumerate(await reranker.score(question, texts)):
+            scores[number] += logit
+        if passage_logit is None:  # Reranking is off, and confidence still needs this.
+            [passage_logit] = await reranker.score(question, [hit.passage.labelled_text])
+    table_headers = {sentence.header for sentence in sentences}
+    lowest = min(scores, default=0)
+    for number, sentence in enumerate(sentences):
+        if sentence.text in table_headers:
+            scores[number] = lowest - 1
+    return Excerpt(hit, sentences, scores, passage_logit)

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import coverage
@@ -19,7 +17,8 @@ _POOL = 50
 _DENSE_WEIGHT = 0.75
 _UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
 _RERANK_WEIGHT = 0.45
-_FEWEST_RERANKED, _CLEAR_LEAD = 6, 0.3
+_FEWEST_RERANKED = 6
+_CLEAR_MARGIN = 0.3
 _FOCUS_WEIGHT = 0.5
 _LOGIT_SPAN = 12  # A passage this far below the cross-encoder's favourite gets nothing from it.
 
@@ -36,7 +35,7 @@ async def first_stage(
     dense_weight = _DENSE_WEIGHT if index.embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT
     hits = _fuse(candidates.found, dense_weight)
     if focus := query.focus(candidates.weights):
-        hits = _favouring(hits, focus)
+        hits = _favour_follow_up(hits, focus)
     return hits, Probe(scope, index.id, vector, candidates.weights)
 
 
@@ -58,34 +57,35 @@ def _contenders(hits: list[Hit]) -> int:
     """How many are close enough to the first for the cross-encoder to matter."""
     if len(hits) < _POOL:  # Scores are relative, so among few passages every gap looks wide.
         return len(hits)
-    return max(_FEWEST_RERANKED, sum(hit.score >= hits[0].score - _CLEAR_LEAD for hit in hits))
+    close = [hit for hit in hits if hit.score >= hits[0].score - _CLEAR_MARGIN]
+    return max(_FEWEST_RERANKED, len(close))
 
 
 def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
-    best = max((candidate.bm25 for candidate in found), default=0) or 1
-    return _best_first(
-        [
-            Hit(c.passage, dense_weight * dense + (1 - dense_weight) * c.bm25 / best, c.bm25, c.similarity)
-            for c, dense in zip(found, _scaled([c.similarity for c in found]), strict=True)
-        ]
-    )
+    best_bm25 = max((candidate.bm25 for candidate in found), default=0) or 1
+    similarities = _scaled([candidate.similarity for candidate in found])
+    hits = []
+    for candidate, similarity in zip(found, similarities, strict=True):
+        score = dense_weight * similarity + (1 - dense_weight) * candidate.bm25 / best_bm25
+        hits.append(Hit(candidate.passage, score, candidate.bm25, candidate.similarity))
+    return _best_first(hits)
 
 
-def _favouring(hits: list[Hit], focus: dict[str, float]) -> list[Hit]:
+def _favour_follow_up(hits: list[Hit], focus: dict[str, float]) -> list[Hit]:
     """Without this, the passage that answered the earlier question would win its follow-up too."""
-    shares = [coverage(focus, hit.passage.labelled_text) for hit in hits]
-    return _best_first(
-        [
-            replace(hit, score=(1 - _FOCUS_WEIGHT) * hit.score + _FOCUS_WEIGHT * share)
-            for hit, share in zip(hits, shares, strict=True)
-        ]
-    )
+    rescored = []
+    for hit in hits:
+        share = coverage(focus, hit.passage.labelled_text)
+        rescored.append(replace(hit, score=(1 - _FOCUS_WEIGHT) * hit.score + _FOCUS_WEIGHT * share))
+    return _best_first(rescored)
 
 
 def _scaled(values: Sequence[float]) -> list[float]:
-    if not values or (spread := float(np.ptp(values))) == 0:
+    """From 0 for the lowest to 1 for the highest."""
+    lowest = min(values, default=0)
+    spread = max(values, default=0) - lowest
+    if spread == 0:
         return [1.0] * len(values)
-    lowest = min(values)
     return [(value - lowest) / spread for value in values]
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, Scope, is_visible
 from rag_engine.language.names import names_in, phrases_in
@@ -15,9 +15,12 @@ from rag_engine.store.database import Database
 SEEDS = 4
 _QUESTION = 0
 """Stands for the question among the seeds' ids."""
-_QUESTION_WEIGHT, _DECAY = 0.5, 0.5
+_QUESTION_WEIGHT = 0.5
+_DECAY = 0.5
 _QUESTION_CHARACTERS = 1000
-_SHORTLIST, _KEPT, _LEAST = 6, 2, 0.15
+_SHORTLIST = 6
+_KEPT = 2
+_MIN_SCORE = 0.15
 _BASE_RELEVANCE = 0.1
 
 # How a seed has a key, and where the key leads.
@@ -31,22 +34,24 @@ _EDGES = {
     ("name", "mention"): 0.2,
 }
 
-# An edge's weight is shared among the places that its key leads to. Among this many, none could reach `_LEAST`.
-_TOO_MANY, _TOO_MANY_MENTIONS = 8, 3
+# An edge's weight is shared among the places that its key leads to. Among this many, none could reach `_MIN_SCORE`.
+_TOO_MANY = 8
+_TOO_MANY_MENTIONS = 3
 
 # Degrees are counted among readable rows, so a hidden document moves nobody's results.
 _NEIGHBOURS = f"""
 WITH seeds AS (SELECT * FROM unnest(%(seeds)s::bigint[], %(versions)s::bigint[]) s (seed, version)),
-said AS (
+seed_keys AS (
     SELECT seed, key, 'name' AS how FROM seeds JOIN mentions ON (version_id, passage_id) = (version, seed)
     UNION ALL SELECT seed, key, 'own' FROM seeds JOIN entities ON version_id = version AND kind <> 'heading'
     UNION ALL SELECT seed::bigint, unnest(string_to_array(keys, '|')) COLLATE "C", how
-    FROM unnest(%(sayers)s::bigint[], %(keys)s::text[], %(hows)s::text[]) p (seed, keys, how)
+    FROM unnest(%(key_seeds)s::bigint[], %(keys)s::text[], %(hows)s::text[]) p (seed, keys, how)
 ),
 keys AS (
-    SELECT * FROM said UNION ALL SELECT seed, alias_key, how FROM said, LATERAL (
+    SELECT * FROM seed_keys UNION ALL SELECT seed, alias_key, how FROM seed_keys, LATERAL (
         SELECT DISTINCT alias_key FROM (
-            SELECT alias_key FROM aliases a WHERE a.key = said.key AND {is_visible("a.version_id")} LIMIT {_TOO_MANY}
+            SELECT alias_key FROM aliases a
+            WHERE a.key = seed_keys.key AND {is_visible("a.version_id")} LIMIT {_TOO_MANY}
         ) a
     ) a WHERE how <> 'phrase'
 )
@@ -80,7 +85,7 @@ class Span(NamedTuple):
     first: int
     last: int
 
-    def holds(self, passage: Passage) -> bool:
+    def contains(self, passage: Passage) -> bool:
         return passage.version_id == self.version and self.first <= passage.id <= self.last
 
 
@@ -88,72 +93,96 @@ Neighbourhood = dict[int, dict[Span, float]]
 """For each seed, where it leads and how strongly."""
 
 
+class _Path(NamedTuple):
+    """The strongest way to a span."""
+
+    strength: float
+    via: Passage | None
+    """None if it starts at the question."""
+
+
 async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequence[Passage]) -> Neighbourhood:
     question = question[:_QUESTION_CHARACTERS]
-    asked = phrases_in(question)
-    said = [(_QUESTION, set(names_in(question)), "name"), (_QUESTION, asked, "phrase")]
-    said += [(seed.id, phrases_in(seed.text), "phrase") for seed in seeds]
-    given = {
+    question_phrases = phrases_in(question)
+    seed_keys = [(_QUESTION, set(names_in(question)), "name"), (_QUESTION, question_phrases, "phrase")]
+    seed_keys += [(seed.id, phrases_in(seed.text), "phrase") for seed in seeds]
+    parameters = {
         "seeds": [seed.id for seed in seeds],
         "versions": [seed.version_id for seed in seeds],
-        "sayers": [sayer for sayer, _, _ in said],
-        "keys": ["|".join(keys) for _, keys, _ in said],
-        "hows": [how for _, _, how in said],
+        "key_seeds": [seed_id for seed_id, _, _ in seed_keys],
+        "keys": ["|".join(keys) for _, keys, _ in seed_keys],
+        "hows": [how for _, _, how in seed_keys],
     }
-    fans: defaultdict[tuple[Any, ...], list[Span]] = defaultdict(list)
-    for row in await db.all(_NEIGHBOURS, scope.parameters | given):
-        # Passage search has found what mentions the question's own names.
-        if not (row["kind"] == "mention" and row["how"] == "name" and (row["key"] in asked or not row["seed"])):
-            span = Span(row["version_id"], row["first_passage"], row["last_passage"])
-            fans[row["seed"], row["key"], row["how"], row["kind"]].append(span)
-    around: Neighbourhood = defaultdict(dict)
-    by_id = {seed.id: seed for seed in seeds}
-    for (sayer, _, how, kind), spans in fans.items():
-        seed = by_id.get(sayer)
-        # What is named in its own document or section leads nowhere new.
-        if not (seed and any(span.holds(seed) for span in spans)):
-            for span in spans:
-                if not (seed and how == "own" and span.version == seed.version_id):
-                    strength = _EDGES.get((how, kind), 0) / len(spans)
-                    around[sayer][span] = max(around[sayer].get(span, 0), strength)
-    return around
+    targets: defaultdict[tuple[int, str, str, str], list[Span]] = defaultdict(list)
+    for row in await db.all(_NEIGHBOURS, scope.parameters | parameters):
+        in_question = row["seed"] == _QUESTION or row["key"] in question_phrases
+        if in_question and row["how"] == "name" and row["kind"] == "mention":
+            continue  # Passage search has found what mentions the question's own names.
+        span = Span(row["version_id"], row["first_passage"], row["last_passage"])
+        targets[row["seed"], row["key"], row["how"], row["kind"]].append(span)
+    edges: Neighbourhood = defaultdict(dict)
+    seeds_by_id = {seed.id: seed for seed in seeds}
+    for (seed_id, _, how, kind), spans in targets.items():
+        seed = seeds_by_id.get(seed_id)
+        if seed and any(span.contains(seed) for span in spans):
+            continue  # What is named in its own document or section leads nowhere new.
+        strength = _EDGES.get((how, kind), 0) / len(spans)
+        for span in spans:
+            if seed and how == "own" and span.version == seed.version_id:
+                continue
+            edges[seed_id][span] = max(edges[seed_id].get(span, 0), strength)
+    return edges
 
 
-async def spread(db: Database, probe: Probe, around: Neighbourhood, hits: Sequence[Hit]) -> list[Hit]:
+async def spread(db: Database, probe: Probe, edges: Neighbourhood, hits: Sequence[Hit]) -> list[Hit]:
     """The passages that are closely tied to a good seed, and have the words of the question that it lacks."""
-    best = [hit.passage for hit in hits[:SEEDS]]
-    seeds: list[tuple[Passage | None, float]] = [(None, _QUESTION_WEIGHT)]
-    seeds += [(passage, _DECAY**rank) for rank, passage in enumerate(best)]
-    reached: dict[Span, tuple[float, Passage | None]] = {}
-    for seed, weight in seeds:
-        for span, strength in around.get(seed.id if seed else _QUESTION, {}).items():
-            if weight * strength > reached.get(span, (0, None))[0] and not any(map(span.holds, best[:2])):
-                reached[span] = weight * strength, seed
-    hopeful = [span for span in reached if reached[span][0] * (1 + _BASE_RELEVANCE) >= _LEAST]
-    if not (spans := sorted(hopeful, key=lambda span: (-reached[span][0], span))[:_SHORTLIST]):
+    seeds = [hit.passage for hit in hits[:SEEDS]]
+    paths = _strongest_paths(edges, seeds)
+    promising = [span for span, path in paths.items() if path.strength * (1 + _BASE_RELEVANCE) >= _MIN_SCORE]
+    spans = sorted(promising, key=lambda span: (-paths[span].strength, span))[:_SHORTLIST]
+    if not spans:
         return []
-    versions, firsts, lasts = map(list, zip(*spans, strict=True))
+    parameters = {
+        "versions": [span.version for span in spans],
+        "firsts": [span.first for span in spans],
+        "lasts": [span.last for span in spans],
+    }
+    best_seed = seeds[0] if seeds else None
     scored = []
-    for row in await db.all(
-        _BEST_PASSAGES, probe.parameters | {"versions": versions, "firsts": firsts, "lasts": lasts}
-    ):
-        (strength, via), passage = reached[spans[row["n"] - 1]], Passage(**row)
-        score = strength * _relevance(probe, via or next(iter(best), None), passage)
-        if score >= _LEAST:
-            scored.append(Hit(passage, min(score, 1), 0, row["similarity"] or 0.0, via=via))
+    for row in await db.all(_BEST_PASSAGES, probe.parameters | parameters):
+        path = paths[spans[row["n"] - 1]]
+        passage = Passage(**row)
+        score = path.strength * _relevance(probe, path.via or best_seed, passage)
+        if score >= _MIN_SCORE:
+            scored.append(Hit(passage, min(score, 1), bm25=0, similarity=row["similarity"] or 0.0, via=path.via))
     ranked: dict[int, Hit] = {}
     for hit in sorted(scored, key=lambda hit: (-hit.score, hit.passage.id)):
         ranked.setdefault(hit.passage.id, hit)
     return list(ranked.values())[:_KEPT]
 
 
-def with_second_hop(probe: Probe, around: Neighbourhood, hits: list[Hit]) -> list[Hit]:
+def _strongest_paths(edges: Neighbourhood, seeds: list[Passage]) -> dict[Span, _Path]:
+    """A span that holds one of the two best passages is left out, as it has been found already."""
+    starts: list[tuple[int, Passage | None, float]] = [(_QUESTION, None, _QUESTION_WEIGHT)]
+    starts += [(seed.id, seed, _DECAY**rank) for rank, seed in enumerate(seeds)]
+    paths: dict[Span, _Path] = {}
+    for seed_id, seed, weight in starts:
+        for span, strength in edges.get(seed_id, {}).items():
+            if any(span.contains(best) for best in seeds[:2]):
+                continue
+            strongest = paths[span].strength if span in paths else 0
+            if weight * strength > strongest:
+                paths[span] = _Path(weight * strength, seed)
+    return paths
+
+
+def with_second_hop(probe: Probe, edges: Neighbourhood, hits: list[Hit]) -> list[Hit]:
     """Notes if the best passage leads to the runner-up. That needs no lift, but an answer should quote it."""
     if len(hits) < 2:
         return hits
     best, second = hits[0].passage, hits[1].passage
-    strength = max((tie for span, tie in around.get(best.id, {}).items() if span.holds(second)), default=0)
-    if strength and strength * _relevance(probe, best, second) >= _LEAST:
+    strengths = [strength for span, strength in edges.get(best.id, {}).items() if span.contains(second)]
+    if strengths and max(strengths) * _relevance(probe, best, second) >= _MIN_SCORE:
         return [hits[0], replace(hits[1], via=best), *hits[2:]]
     return hits
 

@@ -16,7 +16,7 @@ _POINTS_BACK = re.compile(
     r"\b(?:[Ii]t|[Ii]ts|[Tt]hat|[Tt]his|[Tt]hose|[Tt]hese|[Tt]hey|them|their|he|she|his|her|one)\b"
 )
 # Chinese, Japanese and Korean question words, endings and particles. Their bigrams would pass for rare terms.
-_ASKING = re.compile(
+_QUESTION_WORDS = re.compile(
     r"什么时候|为什么|是什么|什么|多少|多久|怎么样?|如何|是否|请问|哪[个些里儿一]?|[谁吗呢]"
     r"|[でま]すか|でしょうか|どのくらい|いくら|いつ|どこ|教えて(?:ください)?"
     r"|\b(?:무엇|뭐|어떻게|어떤|언제|어디|누구|누가|얼마|며칠|몇|왜|알려|가능|그럼|그러면|[있되하]나요)[가-힣]*"
@@ -37,18 +37,19 @@ class Query:
     @property
     def boosts(self) -> dict[str, float]:
         """The terms to search for. What the follow-up adds counts for more than what it inherits."""
-        return dict.fromkeys(asked_terms(self.context), _CONTEXT_WEIGHT) | dict.fromkeys(
-            asked_terms(self.question), 1.0
-        )
+        inherited = dict.fromkeys(asked_terms(self.context), _CONTEXT_WEIGHT)
+        return inherited | dict.fromkeys(asked_terms(self.question), 1.0)
 
     def focus(self, weights: dict[str, float]) -> dict[str, float]:
         """The weights of the terms that a follow-up adds."""
-        added = set(asked_terms(self.question)) - set(terms(self.context)) if self.context else set()
+        if not self.context:
+            return {}
+        added = set(asked_terms(self.question)) - set(terms(self.context))
         return {term: weights[term] for term in added}
 
 
 def asked_terms(question: str) -> list[str]:
-    return terms(_ASKING.sub(" ", question)) or terms(question)
+    return terms(_QUESTION_WORDS.sub(" ", question)) or terms(question)
 
 
 def is_elliptical(question: str) -> bool:
@@ -58,12 +59,23 @@ def is_elliptical(question: str) -> bool:
 
 def in_context(question: str, previous: str | None) -> Query:
     """The question, tied to the one before it if it cannot stand alone."""
-    own = len(set(terms(question)))
-    leans = (is_elliptical(question) and own <= 6) or (_POINTS_BACK.search(question) and own <= 3) or own == 0
-    return Query(question, _ends(previous) if previous and leans else "")
+    if previous and _is_follow_up(question):
+        return Query(question, _without_middle(previous))
+    return Query(question)
 
 
-def _ends(chain: str) -> str:
+def _is_follow_up(question: str) -> bool:
+    term_count = len(set(terms(question)))
+    if is_elliptical(question):
+        return term_count <= 6
+    if _POINTS_BACK.search(question):
+        return term_count <= 3
+    return term_count == 0
+
+
+def _without_middle(chain: str) -> str:
     """A long chain of follow-ups has its subject at the start, and its latest turn at the end."""
+    if len(chain) <= _CONTEXT_CHARACTERS:
+        return chain
     half = _CONTEXT_CHARACTERS // 2
-    return chain if len(chain) <= _CONTEXT_CHARACTERS else f"{chain[:half]} {chain[-half:]}"
+    return f"{chain[:half]} {chain[-half:]}"

@@ -1,6 +1,7 @@
 """Reads a named document or section exactly, and lists the tags that a search can filter by."""
 
 import re
+from collections.abc import Callable
 
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
@@ -13,7 +14,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _KIND = r"(?:(?:section|article|art\.|chapter|clause|part|§|第|제) ?)"
 _NUMBERED = re.compile(rf"{_KIND}?(\d+(?:\.\d+)*)(?!\d)")
 _NUMBERED_LINE = re.compile(rf"{_KIND}(\d+(?:\.\d+)*)(?!\d)|(\d+(?:\.\d+)+)\.? ")
-_RANKS = {"article": r"\bart(?:icle|\.)|\d ?[条조]", "chapter": r"\bchapter|\d ?[章장]", "part": r"\bpart\b"}
+_DIVISIONS = {"article": r"\bart(?:icle|\.)|\d ?[条조]", "chapter": r"\bchapter|\d ?[章장]", "part": r"\bpart\b"}
 _MAX_TAGS = 100
 
 _VERSIONS = """(
@@ -37,43 +38,63 @@ async def read_section(db: Database, scope: Scope, document: str, section: str) 
         return 2 * shared > len(wanted) or (shared > 0 and not foreign)
 
     meant = [version for version in versions if is_meant(version["title"])]
-    if not (best := max(meant, key=lambda version: likeness(version["title"]), default=None)):
+    if not meant:
         return []
+    best = max(meant, key=lambda version: likeness(version["title"]))
     rows = await db.all(
         f"SELECT {PASSAGE_COLUMNS} FROM {_VERSIONS} JOIN documents d ON d.id = v.document_id "
         f"JOIN passages p ON p.version_id = v.id WHERE v.id = %(version)s AND {NOT_SUPERSEDED} ORDER BY p.position",
         scope.parameters | {"version": best["id"]},
     )
     passages = [Passage(**row) for row in rows]
-    return _within(passages, normalise(section)) if section.strip() else passages
+    if not section.strip():
+        return passages
+    return _within(passages, normalise(section))
 
 
 def _within(passages: list[Passage], section: str) -> list[Passage]:
-    named = [p for p in passages if any(normalise(heading) == section for heading in p.headings)]
-    if named or not (number := _NUMBER.search(section)):
-        return named or [p for p in passages if any(section in normalise(heading) for heading in p.headings)]
+    if named := _under_heading(passages, lambda heading: heading == section):
+        return named
+    number = _NUMBER.search(section)
+    if not number:
+        return _under_heading(passages, lambda heading: section in heading)
 
-    def is_it(match: re.Match[str] | None) -> bool:
-        if not match or not f"{match[match.lastindex or 0]}.".startswith(f"{number[0]}."):
+    def is_wanted(match: re.Match[str] | None) -> bool:
+        """Whether this numbering is the section's, or that of a subsection."""
+        if not match:
             return False
-        asked, own = _rank(section), _rank(match.string[: match.end() + 2])
+        own_number = match[match.lastindex or 0]
+        if not f"{own_number}.".startswith(f"{number[0]}."):
+            return False
+        asked = _division(section)
+        own = _division(match.string[: match.end() + 2])
         return not asked or not own or asked == own  # Article 2 is not Chapter 2.
 
-    if headed := [p for p in passages if any(is_it(_NUMBERED.match(normalise(heading))) for heading in p.headings)]:
-        return headed
+    if numbered := _under_heading(passages, lambda heading: is_wanted(_NUMBERED.match(heading))):
+        return numbered
     # In plain text a section opens a line, and runs until the next numbered line.
-    found, inside = [], False
+    found = []
+    inside = False
     for passage in passages:
-        starts = [start for line in passage.text.split("\n") if (start := _NUMBERED_LINE.match(normalise(line)))]
+        matches = (_NUMBERED_LINE.match(normalise(line)) for line in passage.text.split("\n"))
+        starts = [match for match in matches if match]
         continues = inside and not _NUMBERED_LINE.match(normalise(passage.text))
-        if continues or any(map(is_it, starts)):
+        if continues or any(map(is_wanted, starts)):
             found.append(passage)
-        inside = is_it(starts[-1]) if starts else inside
+        if starts:
+            inside = is_wanted(starts[-1])
     return found
 
 
-def _rank(label: str) -> str | None:
-    return next((rank for rank, pattern in _RANKS.items() if re.search(pattern, label)), None)
+def _under_heading(passages: list[Passage], matches: Callable[[str], bool]) -> list[Passage]:
+    return [passage for passage in passages if any(matches(normalise(heading)) for heading in passage.headings)]
+
+
+def _division(label: str) -> str | None:
+    for division, pattern in _DIVISIONS.items():
+        if re.search(pattern, label):
+            return division
+    return None
 
 
 async def readable_tags(db: Database, viewer: Viewer) -> dict[str, list[str]]:

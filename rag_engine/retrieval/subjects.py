@@ -1,6 +1,7 @@
 """Tells a question about the whole library, and which documents it is about."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from heapq import nlargest
 from typing import Any, Literal
@@ -41,7 +42,8 @@ _ABOUT_OVERVIEWS_UNSPACED = re.compile(
     "我们|公司|所有|这些|文档|文件|主要|共同|主题|话题|是什么|有哪些|有什么|[的中里]"
 )
 _KINDS_OF_DOCUMENT = frozenset(terms("reports policies notes reviews handbook guides"))
-_ENOUGH_DOCUMENTS, _ENOUGH_PASSAGES = 3, 8
+_ENOUGH_DOCUMENTS = 3
+_ENOUGH_PASSAGES = 8
 
 _DOCUMENTS = f"""
 WITH {VISIBLE},
@@ -57,7 +59,11 @@ LEFT JOIN found ON found.version_id = v.id ORDER BY v.id DESC
 
 def layer_for(question: str, forced: Layer | Literal["auto"]) -> Layer:
     """The choice where there is no planner, or it has yet to reply."""
-    return forced if forced != "auto" else "global" if _OVERVIEW.search(question) else "local"
+    if forced != "auto":
+        return forced
+    if _OVERVIEW.search(question):
+        return "global"
+    return "local"
 
 
 async def versions_about(db: Database, scope: Scope, question: str) -> list[int]:
@@ -65,18 +71,25 @@ async def versions_about(db: Database, scope: Scope, question: str) -> list[int]
     subject = set(terms(_ABOUT_OVERVIEWS_UNSPACED.sub(" ", question))) - _ABOUT_OVERVIEWS
     wanted = subject - _KINDS_OF_DOCUMENT
     rows = await db.all(_DOCUMENTS, scope.parameters | {"terms": list(wanted)})
-    labels = {row["id"]: _label_terms(row) for row in rows} if subject else {}
-    named = [row for row in rows if subject and (wanted or subject) <= labels[row["id"]]]
-    if len(named) >= _ENOUGH_DOCUMENTS or sum(row["passage_count"] for row in named) >= _ENOUGH_PASSAGES:
-        rows = named
-    elif wanted:
-        shared = {row["id"]: len(wanted & {*row["terms"], *labels[row["id"]]}) for row in rows}
-        naming = {term for term in wanted if sum(term in label for label in labels.values()) >= _ENOUGH_DOCUMENTS}
-        rows = [row for row in rows if 2 * shared[row["id"]] >= len(wanted) or naming & labels[row["id"]]]
-        # A stray word of the question that one document happens to have must not shut out the rest.
-        least = min(nlargest(_ENOUGH_DOCUMENTS, (shared[row["id"]] for row in rows)), default=0)
-        rows = [row for row in rows if shared[row["id"]] >= least]
+    if subject:
+        labels = {row["id"]: _label_terms(row) for row in rows}
+        named = [row for row in rows if (wanted or subject) <= labels[row["id"]]]
+        if len(named) >= _ENOUGH_DOCUMENTS or sum(row["passage_count"] for row in named) >= _ENOUGH_PASSAGES:
+            rows = named
+        elif wanted:
+            rows = _speaking_of(wanted, rows, labels)
     return [row["id"] for row in rows[:MAX_DOCUMENTS]]
+
+
+def _speaking_of(wanted: set[str], rows: list[dict[str, Any]], labels: dict[int, set[str]]) -> list[dict[str, Any]]:
+    """The documents that have half of the terms, or are labelled with one that labels several."""
+    shared = {row["id"]: len(wanted & {*row["terms"], *labels[row["id"]]}) for row in rows}
+    label_counts = Counter(term for label in labels.values() for term in label & wanted)
+    common_labels = {term for term, count in label_counts.items() if count >= _ENOUGH_DOCUMENTS}
+    rows = [row for row in rows if 2 * shared[row["id"]] >= len(wanted) or common_labels & labels[row["id"]]]
+    # A stray word of the question that one document happens to have must not shut out the rest.
+    least = min(nlargest(_ENOUGH_DOCUMENTS, (shared[row["id"]] for row in rows)), default=0)
+    return [row for row in rows if shared[row["id"]] >= least]
 
 
 def _label_terms(row: Mapping[str, Any]) -> set[str]:

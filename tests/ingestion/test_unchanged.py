@@ -11,9 +11,9 @@ POLICY = "# Leave\nStaff get 25 days of leave."
 def read(monkeypatch):
     names, parse = [], pipeline.parse
 
-    async def reading(raw, settings):
+    async def reading(raw, *settings):
         names.append(raw.name)
-        return await parse(raw, settings)
+        return await parse(raw, *settings)
 
     monkeypatch.setattr(pipeline, "parse", reading)
     return names

@@ -43,16 +43,16 @@ Pair = tuple[Statement, Statement]
 
 
 async def find_conflicts(db: Database, viewer: Viewer, document: UUID) -> list[Pair]:
-    given = Scope(viewer).parameters | {"document": document}
-    rows = await db.all(_OWN, given)
+    parameters = Scope(viewer).parameters | {"document": document}
+    rows = await db.all(_OWN, parameters)
     fresh = await asyncio.to_thread(_first_statements, [Passage(**row) for row in rows if row["fresh"]])
     if not fresh:
         return []
-    wanted = await asyncio.to_thread(lambda: [statement.search_terms for statement in fresh])
-    rows = await db.all(_HOLDERS, given | {"terms": list(set().union(*wanted))})
+    search_terms = await asyncio.to_thread(lambda: [statement.search_terms for statement in fresh])
+    rows = await db.all(_HOLDERS, parameters | {"terms": list(set().union(*search_terms))})
     holders = {row["term"]: row["passages"] for row in rows}
-    candidates = await asyncio.to_thread(lambda: [_closest(terms, holders) for terms in wanted])
-    rows = await db.all(_OTHERS, given | {"ids": list(set().union(*candidates))})
+    candidates = await asyncio.to_thread(lambda: [_closest(terms, holders) for terms in search_terms])
+    rows = await db.all(_OTHERS, parameters | {"ids": list(set().union(*candidates))})
     return await asyncio.to_thread(_compare, fresh, candidates, [Passage(**row) for row in rows])
 
 
@@ -74,21 +74,22 @@ def _closest(terms: set[str], holders: dict[str, list[int]]) -> list[int]:
     """The passages that hold most of the terms. Of a very common term, only some holders are known."""
     if not terms <= holders.keys():
         return []
-    held = Counter(passage for term in terms for passage in holders[term])
-    needed = sum(len(holders[term]) < _MAX_POSTINGS for term in terms)
-    # Where few terms must match, many passages tie, so all of them get a look up to a limit.
-    limit = _CANDIDATES * (1 if len(terms) > 3 else 8)
-    best = sorted((p for p, count in held.items() if count >= needed), key=lambda p: (-held[p], -p))
-    return best[:limit]
+    matches = Counter(passage for term in terms for passage in holders[term])
+    rare_terms = [term for term in terms if len(holders[term]) < _MAX_POSTINGS]
+    candidates = [passage for passage, count in matches.items() if count >= len(rare_terms)]
+    candidates.sort(key=lambda passage: (-matches[passage], -passage))
+    if len(terms) <= 3:  # Where few terms must match, many passages tie, so more of them get a look.
+        return candidates[: 8 * _CANDIDATES]
+    return candidates[:_CANDIDATES]
 
 
 def _compare(fresh: list[Statement], candidates: list[list[int]], passages: list[Passage]) -> list[Pair]:
-    theirs = {passage.id: statements_in(passage) for passage in passages}
+    statements_by_passage = {passage.id: statements_in(passage) for passage in passages}
     # Passages overlap, so the same two sentences can meet twice.
     pairs: dict[tuple[str, UUID, str], Pair] = {}
     for statement, ids in zip(fresh, candidates, strict=True):
         for passage in ids:
-            for other in contradictions(statement, fresh, theirs.get(passage, [])):
+            for other in contradictions(statement, fresh, statements_by_passage.get(passage, [])):
                 pairs.setdefault((statement.text, other.passage.document_id, other.text), (statement, other))
         if len(pairs) >= MAX_CONFLICTS:
             break

@@ -59,7 +59,14 @@ class Conflict:
     """Both passages are still in force."""
 
     def loser(self, keep: Keep | None) -> Side | None:
-        return {"new": self.old, "old": self.new}.get(keep or "")
+        if keep == "new":
+            return self.old
+        if keep == "old":
+            return self.new
+        return None
+
+    def opposite(self, side: Side) -> Side:
+        return self.old if side is self.new else self.new
 
 
 _INSERT = """
@@ -101,11 +108,11 @@ async def save_conflicts(connection: Connection, pairs: Sequence[Pair]) -> list[
     saved = []
     for new, old in pairs:
         sides = sorted(f"{s.passage.document_id} {s.unit.start} {s.passage.labelled_text}" for s in (new, old))
-        given: dict[str, Any] = {"pair": digest(repr(sides))}
+        parameters: dict[str, Any] = {"pair": digest(repr(sides))}
         for name, side in (("new", new), ("old", old)):
             passage = side.passage
-            given |= {name: passage.id, f"{name}_document": passage.document_id, f"{name}_start": side.unit.start}
-        saved += [row["id"] for row in await fetch_all(connection, _INSERT, given)]
+            parameters |= {name: passage.id, f"{name}_document": passage.document_id, f"{name}_start": side.unit.start}
+        saved += [row["id"] for row in await fetch_all(connection, _INSERT, parameters)]
     return saved
 
 
@@ -124,18 +131,34 @@ async def note_conflicts(db: Database, viewer: Viewer, document: UUID) -> list[F
 
 async def release_losers(db: Database, document: UUID) -> list[UUID]:
     """Undo the choices that this document won with a statement that it has dropped, or neither side would be found."""
-    viewer, released = Viewer.everything(), list[UUID]()
     won = await db.all("SELECT DISTINCT conflict_id FROM superseded WHERE by_document_id = %s", [document])
-    current = await all_statements(db, document) if won else []
-    for conflict in [one for row in won for one in await load_conflicts(db, viewer, str(row["conflict_id"]))]:
-        winner, loser = (conflict.new, conflict.old) if conflict.kept == "new" else (conflict.old, conflict.new)
-        sides = zip(winner.parsed, loser.parsed, strict=False)
-        if any(not any(upholds(one, *pair) for one in current) for pair in sides):
-            with suppress(VouchError):  # Someone has just undone it, or removed a document.
-                async with db.transaction() as connection:
-                    await undo(connection, viewer, conflict.id)
-                released.append(conflict.id)
+    if not won:
+        return []
+    viewer = Viewer.everything()
+    statements = await all_statements(db, document)
+    conflicts = []
+    for row in won:
+        conflicts += await load_conflicts(db, viewer, str(row["conflict_id"]))
+    released = []
+    for conflict in conflicts:
+        if _is_upheld(conflict, statements):
+            continue
+        with suppress(VouchError):  # Someone has just undone it, or removed a document.
+            async with db.transaction() as connection:
+                await undo(connection, viewer, conflict.id)
+            released.append(conflict.id)
     return released
+
+
+def _is_upheld(conflict: Conflict, statements: list[Statement]) -> bool:
+    """Whether the winning document, which has these statements, still says what it won with."""
+    loser = conflict.loser(conflict.kept)
+    if not loser:
+        return True
+    for won, lost in zip(conflict.opposite(loser).parsed, loser.parsed, strict=False):
+        if not any(upholds(statement, won, lost) for statement in statements):
+            return False
+    return True
 
 
 async def load_conflicts(db: Database, viewer: Viewer, id_prefix: str = "") -> list[Conflict]:
@@ -155,12 +178,16 @@ async def choose(connection: Connection, viewer: Viewer, conflict_id: UUID, keep
         "UPDATE conflicts SET kept = %s, chosen_by = %s WHERE id = %s", [keep, chooser, conflict.id]
     )
     if loser := conflict.loser(keep):
-        winner, passage = conflict.new if keep == "new" else conflict.old, loser.passage
-        given = {"document": passage.document_id, "passage": passage.id, "statement": loser.unit.text}
-        await connection.execute(
-            _SUPERSEDE, given | {"winner": winner.passage.document_id, "by": chooser, "conflict": conflict.id}
-        )
-        await _record_change(connection, passage.document_id)
+        parameters = {
+            "document": loser.passage.document_id,
+            "passage": loser.passage.id,
+            "statement": loser.unit.text,
+            "winner": conflict.opposite(loser).passage.document_id,
+            "by": chooser,
+            "conflict": conflict.id,
+        }
+        await connection.execute(_SUPERSEDE, parameters)
+        await _record_change(connection, loser.passage.document_id)
 
 
 async def undo(connection: Connection, viewer: Viewer, conflict_id: UUID) -> None:
@@ -175,16 +202,12 @@ async def undo(connection: Connection, viewer: Viewer, conflict_id: UUID) -> Non
 
 async def both_hold(db: Database, pair: Pair) -> bool:
     """Whether someone has said that these two statements are both right."""
+    one, other = pair
     row = await db.one(
         "SELECT 1 FROM conflicts c JOIN passages n ON n.hash = c.new_hash JOIN passages o ON o.hash = c.old_hash "
         "WHERE c.kept = 'both' AND (n.id, c.new_start, o.id, c.old_start) IN "
         "((%(a)s, %(a_start)s, %(b)s, %(b_start)s), (%(b)s, %(b_start)s, %(a)s, %(a_start)s))",
-        {
-            "a": pair[0].passage.id,
-            "a_start": pair[0].unit.start,
-            "b": pair[1].passage.id,
-            "b_start": pair[1].unit.start,
-        },
+        {"a": one.passage.id, "a_start": one.unit.start, "b": other.passage.id, "b_start": other.unit.start},
     )
     return row is not None
 

@@ -126,7 +126,7 @@ def test_a_site_is_one_host_under_one_path():
     start = "https://example.com/hr/index.html"
     inside = ["leave", "/hr", "http://www.example.com/hr/a.pdf", "HTTPS://EXAMPLE.COM:443/hr/b"]
     outside = ["../it", "/hrx", "%2e%2e/it", "//example.com:8443/hr/", "//example.com.example.org/hr/", "a.zip"]
-    assert [link for link in inside + outside if Scope.under(start).holds(resolve(start, link))] == inside
+    assert [link for link in inside + outside if Scope.under(start).contains(resolve(start, link))] == inside
     assert [resolve(start, link) for link in ("javascript:x()", "http://[", "file:///hr/a")] == [None] * 3
 
 
