@@ -39,7 +39,7 @@ async def save_corpus(path: Path, folder: Path, questions: list[str]) -> None:
         rows = await services.db.all("SELECT hash, embedding FROM vectors")
         known = {row["hash"]: row["embedding"].to_numpy() for row in rows}
         for one in services.ingester.from_terminal([str(folder)]):
-            content = await parse(await one.load(), services.settings)
+            content = await parse(await one.load(), services.settings.files, services.settings.privacy.mask)
             chunks = split(content, embedder.load)
             vectors = np.array([known[digest(chunk.embedded)] for chunk in chunks], np.float16)
             pages.append(Page(str(Path(one.source).relative_to(folder)), content, chunks, vectors))
