@@ -38,7 +38,8 @@ class ChangeQuestion:
 def asks_for_changes(question: str, today: date) -> ChangeQuestion | None:
     if len(question) > _LONGEST:
         return None
-    question, ahead = " ".join(question.split()), bool(_AHEAD.search(question))
+    ahead = bool(_AHEAD.search(question))
+    question = " ".join(question.split())
     # In "the 2025 budget" or "changes to 2025 rates", the year is part of a name.
     periods = [
         period
@@ -46,10 +47,19 @@ def asks_for_changes(question: str, today: date) -> ChangeQuestion | None:
         if re.match(r"(?i)\W*(?:$|(?:what|how|in|to|and)\b)", question[period.end :])
     ]
     words = _VAGUE.sub("", without_periods(question, periods)).strip(" ?.!")
-    if not (match := next(filter(None, (form.fullmatch(words) for form in _FORMS)), None)):
+    subject = _subject_of(words)
+    if subject is None:
         return None
-    subject = (match["subject"] or "").strip()
     if not periods:
         return ChangeQuestion(subject, ahead=ahead)
-    open_ended = len(periods) == 1 and periods[0].lead in ("since", "from")
-    return ChangeQuestion(subject, periods[0].first, None if open_ended else periods[-1].last, ahead)
+    if len(periods) == 1 and periods[0].preposition in ("since", "from"):
+        return ChangeQuestion(subject, since=periods[0].first, ahead=ahead)
+    return ChangeQuestion(subject, since=periods[0].first, until=periods[-1].last, ahead=ahead)
+
+
+def _subject_of(words: str) -> str | None:
+    """None if the words do not ask what changed, and empty if they ask that of everything."""
+    for form in _FORMS:
+        if match := form.fullmatch(words):
+            return (match["subject"] or "").strip()
+    return None

@@ -7,12 +7,14 @@ from rag_engine.errors import VouchError
 from rag_engine.language.text import shorten
 
 FIRST_YEAR, LAST_YEAR = 1900, 2999
-MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
-    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
-)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SPELLED = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+MONTH_NAMES = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+_ABBREVIATIONS = [name[:3] for name in MONTH_NAMES]
+MONTH = f"(?:{'|'.join([*MONTH_NAMES, 'Sept', *_ABBREVIATIONS])})"
+# Not dateutil's parser, which makes a day of nearly anything: "June 2025", "01/06/2025", "Monday" or "5".
+_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 def today() -> date:
@@ -33,7 +35,7 @@ def day_of(moment: datetime) -> date:
 
 def month_number(name: str) -> int:
     """For a name that `MONTH` matches, in any case."""
-    return _MONTHS.index(name[:3].lower()) + 1
+    return _ABBREVIATIONS.index(name[:3].title()) + 1
 
 
 def read_day(text: str) -> date | None:
@@ -41,7 +43,7 @@ def read_day(text: str) -> date | None:
     found = []
     with suppress(ValueError):
         found.append(datetime.fromisoformat(text.strip()))
-    for form in ("%Y-%m-%d", *_SPELLED):
+    for form in _FORMATS:
         with suppress(ValueError):
             found.append(datetime.strptime(text.replace(",", " ").strip(), form).replace(tzinfo=UTC))
     return next((moment.date() for moment in found if FIRST_YEAR <= moment.year <= LAST_YEAR), None)

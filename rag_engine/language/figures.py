@@ -4,17 +4,15 @@ import re
 from decimal import Decimal
 
 from rag_engine.language.dates import MONTH, month_number
+from rag_engine.language.number_words import ONES, SCALES, TENS
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen".split()  # noqa: SIM905
-_ONES = {word: n for n, word in enumerate([*_SMALL, "seventeen", "eighteen", "nineteen"])}
-_TENS = dict(
-    zip(("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), range(20, 100, 10), strict=True)
-)
 _OTHERS = {"a": 1, "first": 1, "once": 1, "second": 2, "twice": 2, "third": 3, "fourth": 4, "fifth": 5, "dozen": 12}
-_SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "万": 10**4, "만": 10**4, "million": 10**6, "billion": 10**9}
+_LAST_WORDS = ONES | _OTHERS
+_SCALES = SCALES | {"k": 10**3, "万": 10**4, "만": 10**4}
 _SCALE = rf"(?: ?({'|'.join(_SCALES)})(?![a-z]))?"
 _NUMBER = re.compile(rf"(?i)(\d+(?:[.,]\d+| \d{{3}}(?!\d))*){_SCALE}")
-_SPELLED = re.compile(rf"(?i)\b(?:({'|'.join(_TENS)})[- ]?)?({'|'.join([*_ONES, *_OTHERS])})?\b{_SCALE}")
+_SPELLED = re.compile(rf"(?i)\b(?:({'|'.join(TENS)})[- ]?)?({'|'.join(_LAST_WORDS)})?\b{_SCALE}")
+_MEASURE = re.compile(r"(?i)[- ](?:\w+ )?(?:minute|hour|day|week|month|year|percent)")
 _HAN_DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000}
 _HAN_MEASURES = "元|天|年|周|个月|小时|分钟|円"
@@ -42,12 +40,15 @@ _DATES = [
 def numbers_in(text: str) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for match in _NUMBER.finditer(text):
-        digits, scale = match[1], _SCALES.get((match[2] or "").lower(), 1)
-        if values := _values(digits):
+        digits, scale_word = match.groups("")
+        scale = _SCALES.get(scale_word.lower(), 1)
+        values = _values(digits)
+        if values:
             found[match[0]] = {_canonical(value * scale) for value in values}
         if not values or " " in digits:  # A date, a version, or numbers that only stand side by side.
             whole = found.pop(match[0], set())
-            for part in re.split(r" " if values else r"\D", digits):
+            separator = " " if values else r"\D"
+            for part in re.split(separator, digits):
                 found.setdefault(part, set()).update(whole, map(_canonical, _values(part)))
     # "14:00" is "2 pm", and "10:00" has no zero to account for.
     for hour in re.findall(r"(?i)\b(\d{1,2})(?::\d\d)? ?p\.?m\b", text):
@@ -60,10 +61,13 @@ def spelled_numbers_in(text: str, *, small: bool) -> dict[str, set[str]]:
     """`small` adds the words that are mostly not quantities ("one of", "two ways", "first"), for reading evidence."""
     found = {}
     for match in _SPELLED.finditer(text):
-        tens, ones, scale = (group.lower() if group else "" for group in match.groups())
-        value = (_TENS.get(tens, 0) + (_ONES | _OTHERS).get(ones, 0)) * _SCALES.get(scale, 1)
-        measures = re.match(r"(?i)[- ](?:\w+ )?(?:minute|hour|day|week|month|year|percent)", text[match.end() :][:30])
-        if (tens or ones) and (small or (ones not in _OTHERS and (value > 10 or measures))):
+        tens, ones, scale = (group.lower() for group in match.groups(""))
+        if not (tens or ones):
+            continue
+        value = (TENS.get(tens, 0) + _LAST_WORDS.get(ones, 0)) * _SCALES.get(scale, 1)
+        has_measure = _MEASURE.match(text, match.end(), match.end() + 30)
+        is_quantity = ones not in _OTHERS and (value > 10 or has_measure)
+        if small or is_quantity:
             found[match[0].strip()] = {str(value)}
     for match in _HAN.finditer(text):
         if small or (match[2] and match[1] != "一"):
@@ -75,12 +79,23 @@ def _han_value(numeral: str) -> int:
     total = digit = 0
     for char in numeral:
         if char == "万":
-            total, digit = ((total + digit) or 1) * 10**4, 0
+            total = ((total + digit) or 1) * 10**4
+            digit = 0
         elif char in _HAN_SCALES:
-            total, digit = total + (digit or 1) * _HAN_SCALES[char], 0
+            total += (digit or 1) * _HAN_SCALES[char]
+            digit = 0
         else:
             digit = _HAN_DIGITS[char]
     return total + digit
+
+
+def hour_of_day(hour: int, half: str) -> int:
+    """The hour on a 24-hour clock. `half` is the first letter of "am" or "pm", or is empty."""
+    if half.lower() == "a":
+        return hour % 12
+    if half.lower() == "p":
+        return hour % 12 + 12
+    return hour
 
 
 def currencies_in(text: str) -> set[str]:
@@ -90,12 +105,17 @@ def currencies_in(text: str) -> set[str]:
 def dates_in(text: str) -> dict[str, set[tuple[int, int]]]:
     """Each date as (month, day). Its year is checked as a number."""
     found = {}
-    for match in (match for pattern in _DATES for match in pattern.finditer(text)):
-        parts, day = match.groupdict(), int(match["day"])
-        if either := parts.get("either"):
-            found[match[0]] = {(int(either), day), (day, int(either))}
-        else:
-            found[match[0]] = {(int(parts.get("month") or month_number(parts["name"])), day)}
+    for pattern in _DATES:
+        for match in pattern.finditer(text):
+            parts = match.groupdict()
+            day = int(parts["day"])
+            if "either" in parts:
+                either = int(parts["either"])
+                found[match[0]] = {(either, day), (day, either)}
+            elif "month" in parts:
+                found[match[0]] = {(int(parts["month"]), day)}
+            else:
+                found[match[0]] = {(month_number(parts["name"]), day)}
     return found
 
 

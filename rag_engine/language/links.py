@@ -26,9 +26,18 @@ def without_links(text: str, sources: str) -> str:
     def is_known(address: str) -> bool:
         return _plain(html.unescape(address)) in known
 
+    def link_or_label(link: re.Match[str]) -> str:
+        if is_known(link[2]):
+            return link[0].removeprefix("!")
+        return link[1]
+
+    def address_or_notice(address: re.Match[str]) -> str:
+        if is_known(address[0]):
+            return address[0]
+        return REMOVED
+
     def stripped(text: str) -> str:
-        text = _INLINE.sub(lambda link: link[0].removeprefix("!") if is_known(link[2]) else link[1], text)
-        return _ADDRESS.sub(lambda address: address[0] if is_known(address[0]) else REMOVED, text)
+        return _ADDRESS.sub(address_or_notice, _INLINE.sub(link_or_label, text))
 
     # Markdown has more ways to spell a link than patterns can list, so the parser has the last word.
     text = stripped(text)

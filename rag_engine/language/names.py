@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import regex
 
+from rag_engine.language.dates import MONTH_NAMES
 from rag_engine.language.terms import STOP_WORDS, UNSPACED
 
 _MAX_NAME, _MAX_PHRASE_WORDS = 120, 5
@@ -18,10 +19,8 @@ _CAPITAL = r"(?:(?:\p{Lu}|St|Mrs?|Dr|Jr)\.(?!\n)|\p{Lu}[\p{L}\p{M}\d]*(?:[-'’&
 _JOINER = r"(?: (?:of|the|de|del|la|van|von|der|da|di|du|&))* "
 _NAME = regex.compile(rf"(?<![\p{{L}}\d#@/._-]){_CAPITAL}(?:{_JOINER}{_CAPITAL}| \d{{1,3}}\b(?![,.:]\d))*")
 _OPENS_SENTENCE = regex.compile(r"(?:^|[\n.?!:|•]\s*|\n- |^- )[\"“(]?$")
-_CALENDAR = frozenset(
-    """january february march april may june july august september october november december monday tuesday wednesday
-    thursday friday saturday sunday""".split()  # noqa: SIM905
-)
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_CALENDAR = frozenset(name.lower() for name in (*MONTH_NAMES, *_WEEKDAYS))
 _OPENERS = STOP_WORDS | frozenset(
     """after all also although any because before both during each every however just many more most no not note once
     only other see since some such use using while yes""".split()  # noqa: SIM905
@@ -53,7 +52,9 @@ def _fold(word: str) -> str:
     folded = _MARK.sub("", unicodedata.normalize("NFKD", word).casefold())
     if len(folded) <= 3 or folded in STOP_WORDS or folded.endswith(("ss", "us", "is")):
         return folded
-    return f"{folded[:-3]}y" if folded.endswith("ies") else folded.removesuffix("s")
+    if folded.endswith("ies"):
+        return folded.removesuffix("ies") + "y"
+    return folded.removesuffix("s")
 
 
 def names_in(text: str) -> dict[str, str]:
@@ -95,10 +96,11 @@ def phrases_in(text: str) -> set[str]:
 
 def title_names(title: str) -> dict[str, str]:
     """What a title or heading is called in running text: "Travel (2025).pdf" is also "Travel"."""
-    names = [name := _NUMBERING.sub("", title).strip()]
-    while (shorter := _QUALIFIER.sub("", name)) not in (name, ""):
-        names.append(name := shorter)
-    if (head := name.partition(", ")[0]) != name and head.istitle():
+    names = [_NUMBERING.sub("", title).strip()]
+    while (shorter := _QUALIFIER.sub("", names[-1])) not in (names[-1], ""):
+        names.append(shorter)
+    head, comma, _ = names[-1].partition(", ")
+    if comma and head.istitle():
         names.append(head)
     return {key: name for name in reversed(names) if len(name) <= _MAX_NAME and (key := key_of(name))}
 

@@ -35,9 +35,14 @@ def language_of(text: str, votes: int = 1) -> str | None:
     """One of the languages in `phrases.toml`, known by its script or by that many of its common words."""
     words = regex.findall(r"\p{L}+", text.casefold())
     seen = {code: sum(word in own["common"].split() for word in words) for code, own in _languages().items()}
-    if seen["en"] < 2 and (code := next((c for c, script in _BY_SCRIPT.items() if regex.search(script, text)), None)):
-        return code
-    return max(seen, key=lambda code: seen[code]) if max(seen.values()) >= votes else None
+    if seen["en"] < 2:
+        for code, script in _BY_SCRIPT.items():
+            if regex.search(script, text):
+                return code
+    likeliest = max(seen, key=lambda code: seen[code])
+    if seen[likeliest] < votes:
+        return None
+    return likeliest
 
 
 def phrase(name: Phrase, question: str) -> str:

@@ -26,14 +26,19 @@ def units(text: str) -> list[Unit]:
     offset = 0
     for line in text.split("\n"):
         is_row = line.startswith("| ") and line.endswith("|")
+        ends = [len(line)]
+        if not is_row:
+            header = None
+            ends = [*_ends(line), len(line)]
         start = 0
-        for end in [len(line)] if is_row else [*_ends(line), len(line)]:
+        for end in ends:
             piece = line[start:end]
             if stripped := piece.strip():
                 first = offset + start + len(piece) - len(piece.lstrip())
-                found.append(Unit(first, first + len(stripped), stripped, header if is_row else None))
+                found.append(Unit(first, first + len(stripped), stripped, header))
             start = end
-        header = (header or line) if is_row else None
+        if is_row and not header:
+            header = line
         offset += len(line) + 1
     return found
 
@@ -46,9 +51,17 @@ def readable(unit: Unit) -> str:
     """The unit's text, with each cell of a table row after its column's header."""
     if not unit.header:
         return unit.text
-    names, cells = (
-        [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row)[1:-1]] for row in (unit.header, unit.text)
-    )
+    names, cells = _cells(unit.header), _cells(unit.text)
     if len(names) != len(cells):
         return f"{unit.header}\n{unit.text}"
-    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
+    labelled = []
+    for name, cell in zip(names, cells, strict=True):
+        if name and cell:
+            labelled.append(f"{name}: {cell}")
+        elif cell:
+            labelled.append(cell)
+    return "; ".join(labelled)
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row)[1:-1]]

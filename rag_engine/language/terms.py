@@ -30,11 +30,15 @@ def terms(text: str) -> list[str]:
     shouted = text.isupper() and " " in text
     found: list[str] = []
     for match in _TOKEN.finditer(text):
-        if run := match[1]:
-            found += [run[i : i + 2] for i in range(len(run) - 1)]
-            found += _HAN.findall(run) if len(run) > 1 else [run]
+        run = match[1]
+        if not run:
+            word = match[0].lower() if shouted else match[0]
+            found += _word_terms(word)
+        elif len(run) == 1:
+            found.append(run)
         else:
-            found += _word_terms(match[0].lower() if shouted else match[0])
+            found += [run[i : i + 2] for i in range(len(run) - 1)]
+            found += _HAN.findall(run)
     return found
 
 
@@ -42,6 +46,11 @@ def coverage(weights: Mapping[str, float], text: str) -> float:
     """The share of the question's terms that the text holds, with rare terms counting for more."""
     present = set(terms(text))
     return sum(weight for term, weight in weights.items() if term in present) / (sum(weights.values()) or 1)
+
+
+def jaccard(one: set[str], other: set[str]) -> float:
+    """The share of all their words that both have."""
+    return len(one & other) / (len(one | other) or 1)
 
 
 @lru_cache(maxsize=50_000)

@@ -22,7 +22,9 @@ def clean_all(value: Any) -> Any:
         return {key: clean_all(item) for key, item in value.items()}
     if isinstance(value, list):
         return [clean_all(item) for item in value]
-    return clean(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return clean(value)
+    return value
 
 
 def normalise(text: str) -> str:
@@ -35,4 +37,6 @@ def digest(text: str) -> bytes:
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…"

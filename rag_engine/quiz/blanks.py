@@ -8,8 +8,8 @@ import regex
 
 from rag_engine.language.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
 from rag_engine.language.terms import terms
+from rag_engine.quiz.figures import CLOCK
 from rag_engine.quiz.marks import gives_away
-from rag_engine.quiz.readings import CLOCK
 
 GAP = "_____"
 _LEAST_CONTEXT = 2

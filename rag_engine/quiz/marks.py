@@ -7,7 +7,7 @@ import regex
 
 from rag_engine.language.figures import currencies_in
 from rag_engine.language.terms import terms
-from rag_engine.quiz.readings import Figure, figures_of, in_digits
+from rag_engine.quiz.figures import Figure, figures_of, in_digits
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:['’]\p{L}+)?")
 _FIGURE = r"\d+(?:[.,:]\d+)*"

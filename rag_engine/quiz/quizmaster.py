@@ -21,9 +21,9 @@ from rag_engine.models.claude import Claude
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.quiz import examiner
 from rag_engine.quiz.blanks import blanks
+from rag_engine.quiz.figures import figures_of
 from rag_engine.quiz.marks import gives_away, is_right
 from rag_engine.quiz.material import Statement, passages_about, statements_in, subject_of
-from rag_engine.quiz.readings import figures_of
 from rag_engine.quiz.records import Progress, QuizQuestion
 
 log = logging.getLogger(__name__)

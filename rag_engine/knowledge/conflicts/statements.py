@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from rag_engine.language.figures import currencies_in, dates_in, numbers_in, spelled_numbers_in
+from rag_engine.language.figures import currencies_in, dates_in, hour_of_day, numbers_in, spelled_numbers_in
+from rag_engine.language.number_words import number_words
 from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.terms import terms
 from rag_engine.passage import Passage
@@ -22,9 +23,7 @@ _NAMING = re.compile(
 )
 _FIGURE = re.compile(r"(?i)\d+(?:[.,]\d+)*(?::\d\d)?(?: ?(?:k|thousand|million|billion|[ap]m)\b)?")
 # Most sentences have no figure, and this tells so far faster than reading them does.
-_PERHAPS_FIGURE = re.compile(
-    r"[\d一二两三四五六七八九十]|(?i:\b(?:one|two|three|four|five|six|seven|eight|nine|ten\b|eleven|twe|thirt|forty|fift))"
-)
+_PERHAPS_FIGURE = re.compile(rf"[\d一二两三四五六七八九十]|(?i:\b(?!ten\B)(?:{'|'.join(number_words(1, 90))}))")
 _CURRENCY = re.compile(r"(?i)\b(?:USD|EUR|GBP|dollars?|euros?|pounds?)\b")
 _PERIOD = re.compile(
     r"(?i)(?:\b(?:an?|per|each|every) (?:calendar )?|/)(hour|day|night|week|month|quarter|year|annum)\b"
@@ -100,7 +99,8 @@ def statements_in(passage: Passage) -> list[Statement]:
     for unit in units(passage.text):
         if len(unit.text) > _MAX_CHARACTERS or unit.text.endswith("?") or not _PERHAPS_FIGURE.search(unit.text):
             continue
-        text, names = _LIST_NUMBER.sub("", readable(unit)), list[str]()
+        text = _LIST_NUMBER.sub("", readable(unit))
+        names: list[str] = []
         if unit.header:  # The first cell says what the row is about, even if it is a number.
             key, _, text = text.partition("; ")
             names.append(key)
@@ -134,7 +134,9 @@ def upholds(one: Statement, winner: Statement, loser: Statement) -> bool:
 def contradictions(one: Statement, beside: list[Statement], others: list[Statement]) -> list[Statement]:
     """Those of `others` that contradict it. A text that gives both figures lists cases, and contradicts neither."""
     found = [other for other in others if disagree(one, other) and not any(agree(other, own) for own in beside)]
-    return [] if found and any(agree(one, other) for other in others) else found
+    if found and any(agree(one, other) for other in others):
+        return []
+    return found
 
 
 def _unmatched(one: Statement, other: Statement) -> int:
@@ -142,32 +144,42 @@ def _unmatched(one: Statement, other: Statement) -> int:
 
 
 def _same_subject(one: Statement, other: Statement) -> bool:
-    shared = one.words & (other.words | other.context) | other.words & one.context
+    shared = (one.words & (other.words | other.context)) | (other.words & one.context)
     if len(shared) < _MIN_WORDS or (one.periods and other.periods and one.periods != other.periods):
         return False
-    if (one.words - other.words - other.context | other.words - one.words - one.context) - _IMPLIED:
+    only_in_one = one.words - other.words - other.context
+    only_in_other = other.words - one.words - one.context
+    if (only_in_one | only_in_other) - _IMPLIED:
         return False
     said = one.words | other.words | _GENERIC | _IMPLIED
-    mine, theirs = one.context - other.context - said, other.context - one.context - said
-    return not (mine and theirs) and not (mine | theirs) & _NARROWING
+    mine = one.context - other.context - said
+    theirs = other.context - one.context - said
+    if mine and theirs:
+        return False
+    return _NARROWING.isdisjoint(mine | theirs)
 
 
 def _take_figures(text: str) -> tuple[tuple[frozenset[str], ...], str]:
     figures = [_readings(figure) for figure in _FIGURE.findall(text)]
-    whole, text = text, _FIGURE.sub(" ", text)
-    for words, values in spelled_numbers_in(text, small=False).items():
-        if not any(f"{words} ({value})" in whole for value in values):  # "Twenty (20)" is one figure.
+    rest = _FIGURE.sub(" ", text)
+    for words, values in spelled_numbers_in(rest, small=False).items():
+        if not any(f"{words} ({value})" in text for value in values):  # "Twenty (20)" is one figure.
             figures.append(frozenset(values))
-        text = text.replace(words, " ", 1)
-    return tuple(figures), text
+        rest = rest.replace(words, " ", 1)
+    return tuple(figures), rest
 
 
 def _readings(figure: str) -> frozenset[str]:
-    if time := re.fullmatch(r"(?i)(\d{1,2})(?::(\d\d))? ?([ap]m)?", figure):
-        hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
-        return frozenset({str(hour) if time[2] in (None, "00") else f"{hour}:{time[2]}"})
+    if time := re.fullmatch(r"(?i)(\d{1,2})(?::(\d\d))? ?(?:([ap])m)?", figure):
+        digits, minutes, half = time.groups("")
+        hour = hour_of_day(int(digits), half)
+        if minutes in ("", "00"):
+            return frozenset({str(hour)})
+        return frozenset({f"{hour}:{minutes}"})
     numbers = list(numbers_in(figure).values())
-    return frozenset(numbers[0] if len(numbers) == 1 else {figure})
+    if len(numbers) == 1:
+        return frozenset(numbers[0])
+    return frozenset({figure})
 
 
 def _words(text: str) -> frozenset[str]:

@@ -30,14 +30,17 @@ def mask(text: str, kinds: Collection[Kind]) -> str:
     # Keys first, since one may span many lines and hold what looks like a label.
     text = _by_pattern(text, {"key"} & set(kinds))
     others = [kind for kind in kinds if kind != "key"]
+    if not others:
+        return text
     done: list[str] = []
     pending: list[str] = []
     end = 0
-    for value in labelled_values(text) if others else ():
+    for value in labelled_values(text):
         if value.meaning == "reference":
             done.append(_by_pattern("".join([*pending, text[end : value.start]]), others))
             done.append(_by_pattern(text[value.start : value.end], others, is_reference=True))
-            pending, end = [], value.end
+            pending = []
+            end = value.end
         elif value.meaning in kinds:
             pending += [text[end : value.start], f"[masked {_LABELS[value.meaning]}]"]
             end = value.end
@@ -46,7 +49,9 @@ def mask(text: str, kinds: Collection[Kind]) -> str:
 
 def mask_overflow(page_before: str, text: str) -> str:
     """Mask the rest of a token that the page before ended in. Both have been through `mask`."""
-    return _TAIL.sub(_SECRET, text) if page_before.endswith(_SECRET) else text
+    if page_before.endswith(_SECRET):
+        return _TAIL.sub(_SECRET, text)
+    return text
 
 
 def count_masked(text: str) -> Counter[str]:
@@ -56,14 +61,16 @@ def count_masked(text: str) -> Counter[str]:
 def _by_pattern(text: str, kinds: Collection[str], *, is_reference: bool = False) -> str:
     # In the order of the labels: an IBAN may hold what looks like a card.
     for kind, label in _LABELS.items():
-        for rule in RULES[kind] if kind in kinds else ():
+        if kind not in kinds:
+            continue
+        for rule in RULES[kind]:
             if not (is_reference and rule.numeric):
                 text = rule.pattern.sub(partial(_replace, rule, label), text)
     return text
 
 
 def _replace(rule: Rule, label: str, match: re.Match[str]) -> str:
-    start, end = match.span("it" if "it" in rule.pattern.groupindex else 0)
+    start, end = match.span(rule.pattern.groupindex.get("it", 0))
     if not rule.holds(match.string[start:end]) or (rule.numeric and follows_reference(match.string, start)):
         return match[0]
     return f"{match.string[match.start() : start]}[masked {label}]{match.string[end : match.end()]}"

@@ -60,7 +60,8 @@ def labelled_values(text: str) -> Iterator[Value]:
         else:
             if above and above.fits(line):
                 yield Value(start, found.end(), above.meaning)
-            headers, above = None, _side_label(line)
+            headers = None
+            above = _side_label(line)
         end = found.end()
 
 
@@ -80,18 +81,23 @@ def _row(cells: list[str], start: int, headers: dict[int, _Label]) -> Iterator[V
 
 def _headers(cells: list[str]) -> dict[int, _Label]:
     """In a table of names and values, the first row is one such pair, and heads nothing."""
-    return {
-        column: label
-        for column, (cell, right) in enumerate(pairwise([*cells, ""]))
-        if (label := _label(cell))
-        and (label.meaning == "reference" or not (label.fits(right) or right.startswith("[masked")))
-    }
+    headers = {}
+    for column, (cell, right) in enumerate(pairwise([*cells, ""])):
+        label = _label(cell)
+        if not label:
+            continue
+        has_value_beside = label.fits(right) or right.startswith("[masked")
+        if label.meaning == "reference" or not has_value_beside:
+            headers[column] = label
+    return headers
 
 
 def _side_label(text: str) -> _Label | None:
     """Outside a header, a bare "Invoice" may be a kind of payment, with the card that paid it beside it."""
     label = _label(text)
-    return None if label and label.meaning == "reference" and not re.search(rf"(?i){_NUMBER}\W*$", text) else label
+    if label and label.meaning == "reference" and not re.search(rf"(?i){_NUMBER}\W*$", text):
+        return None
+    return label
 
 
 def _label(text: str) -> _Label | None:
@@ -99,7 +105,9 @@ def _label(text: str) -> _Label | None:
         return None
     words = re.sub("_|(?<=[a-z])(?=[A-Z][a-z])", " ", text)
     label = next((label for name, label in _NAMES if name.search(words)), None)
-    return None if label and label.meaning == "reference" and _SENSITIVE.search(words) else label
+    if label and label.meaning == "reference" and _SENSITIVE.search(words):
+        return None
+    return label
 
 
 def _is_pin(text: str) -> bool:

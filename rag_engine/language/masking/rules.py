@@ -42,13 +42,15 @@ _VALUE = (
 
 def follows_reference(text: str, start: int) -> bool:
     """Whether the words before `start` announce an order number or the like."""
-    return bool(_REFERENCE.search(text, max(0, start - 40), start)) and not _SUBJECT.search(
-        text, max(0, start - 80), start
-    )
+    if not _REFERENCE.search(text, max(0, start - 40), start):
+        return False
+    return not _SUBJECT.search(text, max(0, start - 80), start)
 
 
 def _rule(pattern: str, holds: Callable[[str], bool] = bool, *, numeric: bool = False) -> Rule:
-    return Rule(re.compile(f"{_START}(?:{pattern}){_END}" if numeric else pattern), holds, numeric)
+    if numeric:
+        pattern = f"{_START}(?:{pattern}){_END}"
+    return Rule(re.compile(pattern), holds, numeric)
 
 
 _ISSUERS = re.compile(
@@ -57,7 +59,7 @@ _ISSUERS = re.compile(
 
 
 def _is_card(text: str) -> bool:
-    return bool(_ISSUERS.fullmatch("".join(map(str, checksums.digits_of(text))))) and checksums.luhn(text)
+    return bool(_ISSUERS.fullmatch(checksums.digits_of(text))) and checksums.luhn(text)
 
 
 _IBAN_LENGTHS = {

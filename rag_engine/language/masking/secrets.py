@@ -43,7 +43,9 @@ _EVERYDAY = re.compile(
 
 def is_random(text: str) -> bool:
     """A real token, and not YOUR_API_KEY or xxxxxxxx in an example."""
-    return len(set(text)) > 8 and bool(re.search(r"\d", text) and re.search("[A-Za-z]", text)) and not _is_phrase(text)
+    if not (re.search(r"\d", text) and re.search("[A-Za-z]", text)):
+        return False
+    return len(set(text)) > 8 and not _is_phrase(text)
 
 
 def is_token(text: str) -> bool:
@@ -52,9 +54,11 @@ def is_token(text: str) -> bool:
 
 def is_password(text: str) -> bool:
     """People choose these, so they are shorter than tokens. A plain word cannot be told from an instruction."""
+    if len(text) < 6 or not re.search("[A-Za-z]", text):
+        return False
     inner = text.strip("*_!?")
-    mixed = re.search(r"[0-9!#$%&*@^+=~]", inner) or len(re.findall(_CHANGE, inner)) > 3
-    return len(text) >= 6 and bool(mixed and re.search("[A-Za-z]", text)) and _is_literal(text) and not _is_phrase(text)
+    mixed = bool(re.search(r"[0-9!#$%&*@^+=~]", inner)) or len(re.findall(_CHANGE, inner)) > 3
+    return mixed and _is_literal(text) and not _is_phrase(text)
 
 
 def is_issued_once_joined(text: str) -> bool:
