@@ -24,9 +24,10 @@ class _Text(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         """An exception's message often quotes the value at fault, so only its type and its stack are written."""
-        if self._exception_messages or not ei[0]:
+        kind, _, stack = ei
+        if self._exception_messages or not kind:
             return super().formatException(ei)
-        return f"{''.join(traceback.format_tb(ei[2]))}{ei[0].__name__} (VOUCH_LOG_LEVEL=debug shows its message)"
+        return f"{''.join(traceback.format_tb(stack))}{kind.__name__} (VOUCH_LOG_LEVEL=debug shows its message)"
 
 
 class _Json(_Text):
@@ -37,18 +38,23 @@ class _Json(_Text):
             "logger": record.name,
             "message": record.getMessage(),
         }
-        exception = {"exception": self.formatException(record.exc_info)} if record.exc_info else {}
-        return json.dumps(line | _facts(record) | exception, default=str)
+        line |= _facts(record)
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)
 
 
 def _facts(record: logging.LogRecord) -> dict[str, Any]:
-    current = request_id.get()
-    return {**getattr(record, "facts", {}), **({"request_id": current} if current else {})}
+    facts = dict(getattr(record, "facts", {}))
+    if current := request_id.get():
+        facts["request_id"] = current
+    return facts
 
 
 def log_to_stderr(level: str, form: LogFormat = "text") -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter((_Json if form == "json" else _Text)(exception_messages=level == "debug"))
+    formatter = _Json if form == "json" else _Text
+    handler.setFormatter(formatter(exception_messages=level == "debug"))
     # Libraries stay at warnings, because below that they log requests, and with them people's text.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(form == "json")

@@ -36,7 +36,10 @@ class Identity(BaseModel):
         match = re.fullmatch(r"(?:slack:)?([A-Z0-9_]+)|teams:([!-~]+)", text)
         if not match:
             raise VouchError(f"{text!r} is not an id. Give a Slack id such as C024BE91L (not a name), or teams:ID.")
-        return cls(platform="slack" if match[1] else "teams", tenant="", id=match[1] or match[2])
+        slack_id, teams_id = match.groups()
+        if slack_id:
+            return cls(platform="slack", tenant="", id=slack_id)
+        return cls(platform="teams", tenant="", id=teams_id)
 
     def names(self, other: "Identity") -> bool:
         return (self.platform, self.id) == (other.platform, other.id) and self.tenant in ("", other.tenant)
@@ -66,7 +69,9 @@ def format_audience(audience: str) -> str:
         return audience
     kind, key = audience.split(":", 1)
     who = Identity.from_key(key)
-    return f"{kind}:{who.id}" if who.platform == "slack" else f"{kind}:{who.platform}:{who.id}"
+    if who.platform == "slack":
+        return f"{kind}:{who.id}"
+    return f"{kind}:{who.platform}:{who.id}"
 
 
 @dataclass(frozen=True)

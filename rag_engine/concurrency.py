@@ -13,7 +13,8 @@ async def for_each(
     items: Sequence[T], work: Callable[[T], Awaitable[U]], on_done: Callable[[], None] = lambda: None
 ) -> list[U]:
     """The results in order. After a failure nothing is still running."""
-    waiting, results = enumerate(items), dict[int, U]()
+    waiting = enumerate(items)
+    results: dict[int, U] = {}
 
     async def worker() -> None:
         for position, item in waiting:

@@ -39,8 +39,9 @@ def explain(error: Exception, settings: DatabaseSettings | None = None) -> str:
         return DATABASE_FULL
     if isinstance(error, OSError):
         return disk_full(error.filename or "Vouch's files")
-    cause = " ".join(str(error).split())
-    message = str(error) if isinstance(error, VouchError) else f"The database was lost ({cause}). Try again."
+    message = str(error)
+    if not isinstance(error, VouchError):
+        message = f"The database was lost ({' '.join(message.split())}). Try again."
     # On a full disk the local database crashes or does not start, and cannot even write the reason in its log.
     if settings and not settings.url and has_no_room(settings.home) and "is full" not in message:
         return f"{message}\n{disk_full(settings.home)}"

@@ -12,13 +12,16 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 def usable_id(given: str | None) -> str:
     """The given id if it is safe in a header and a log line, and otherwise a new one."""
-    return given if given and re.fullmatch(REQUEST_ID_PATTERN, given) else uuid4().hex
+    if given and re.fullmatch(REQUEST_ID_PATTERN, given):
+        return given
+    return uuid4().hex
 
 
 @contextmanager
 def as_request(given: str | None = None) -> Iterator[str]:
     """Without an id, this continues the current request, or starts one."""
-    token = request_id.set(chosen := usable_id(given or request_id.get()))
+    chosen = usable_id(given or request_id.get())
+    token = request_id.set(chosen)
     try:
         yield chosen
     finally:

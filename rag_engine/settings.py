@@ -55,7 +55,8 @@ class DatabaseSettings(SettingsGroup, env_prefix="VOUCH_DATABASE_"):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        if os.path.isfile(home := home.expanduser().absolute()):  # noqa: PTH113 - it never raises
+        home = home.expanduser().absolute()
+        if os.path.isfile(home):  # noqa: PTH113 - it never raises
             raise ValueError("This is a file. Name a folder.")
         return home
 
@@ -72,7 +73,9 @@ class SearchSettings(SettingsGroup):
     @field_validator("embedding_model", "rerank_model")
     @classmethod
     def _absolute_if_folder(cls, name: str | None) -> str | None:
-        return str(folder.resolve()) if name and (folder := Path(name).expanduser()).is_dir() else name
+        if name and (folder := Path(name).expanduser()).is_dir():
+            return str(folder.resolve())
+        return name
 
 
 class ClaudeSettings(SettingsGroup):

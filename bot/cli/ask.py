@@ -49,7 +49,9 @@ def ask(
 
 
 def _end_of(day: str | None) -> datetime | None:
-    return None if day is None else end_of(checked_day(day, "--as-of"))
+    if day is None:
+        return None
+    return end_of(checked_day(day, "--as-of"))
 
 
 @commands.command()
@@ -72,7 +74,10 @@ def search(
         return
     for hit in hits:
         say(f"{hit.score:.2f}  {hit.passage.label}", "bold cyan")
-        say(hit.passage.source + (f", page {hit.passage.page}" if hit.passage.page else ""), "dim")
+        location = hit.passage.source
+        if hit.passage.page:
+            location += f", page {hit.passage.page}"
+        say(location, "dim")
         say(f"{hit.passage.text}\n")
     if not hits and moment:
         say(f"No document was in force on {moment.date()}. `vouch docs list` shows their dates.")

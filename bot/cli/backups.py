@@ -33,11 +33,11 @@ def restore(
 
 
 def _transfer(transfer: Transfer, file: Path, done: str, as_json: bool) -> None:
-    settings = configured(as_json)
+    database = configured(as_json).database
     warn_of_misspelt_settings()
-    with exits_with(FAILED, as_json, settings), progress_bars() as progress:
+    with exits_with(FAILED, as_json, database), progress_bars() as progress:
         progress.add_task("Copying", total=None)
-        manifest, rows = asyncio.run(transfer(settings.database, file))
+        manifest, rows = asyncio.run(transfer(database, file))
     if others := sorted(manifest.tables.keys() - rows.keys()):
         typer.echo(f"These tables are not Vouch's, and were not restored: {', '.join(others)}.", err=True)
     documents, total = rows["documents"], sum(rows.values())

@@ -18,7 +18,9 @@ def stop(as_json: Json = False) -> None:
         stopped = cluster.stop(configured(as_json).database.home)
     if as_json:
         print_json({"stopped": stopped})
+    elif stopped:
+        say("Stopped the local database.")
     else:
-        say("Stopped the local database." if stopped else "The local database was not running.")
+        say("The local database was not running.")
     if stopped:
         typer.echo("A running `vouch serve` or `vouch worker` will start it again, so stop those first.", err=True)

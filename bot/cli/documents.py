@@ -22,6 +22,7 @@ from rag_engine.knowledge.documents import (
 from rag_engine.knowledge.versions import Version, versions_of
 from rag_engine.language.dates import today
 from rag_engine.language.text import clean
+from rag_engine.store.database import Database
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)
@@ -58,13 +59,10 @@ def show(
     """Print a document's text as it is indexed."""
 
     async def load(services: Services) -> tuple[Document, list[Version], str]:
-        document = await _named(services, source, by_file_name=True)
+        document = await _named(services.db, source, by_file_name=True)
         versions = await versions_of(services.db, Viewer.everything(), [document.id])
-        return (
-            document,
-            versions.get(document.id, []),
-            await document_text(services.db, Viewer.everything(), document.id),
-        )
+        text = await document_text(services.db, Viewer.everything(), document.id)
+        return document, versions.get(document.id, []), text
 
     document, versions, text = run(load, as_json)
     if as_json:
@@ -79,7 +77,7 @@ def remove(source: Source, as_json: Json = False) -> None:
     """Erase a document, its history, and the stored answers that drew on it."""
 
     async def erase(services: Services) -> Document:
-        document = await _named(services, source)
+        document = await _named(services.db, source)
         async with services.db.transaction() as connection:
             await remove_document(connection, document.id)
         return document
@@ -91,10 +89,11 @@ def remove(source: Source, as_json: Json = False) -> None:
         say(f"Removed {document.source}")
 
 
-async def _named(services: Services, name: str, *, by_file_name: bool = False) -> Document:
+async def _named(db: Database, name: str, *, by_file_name: bool = False) -> Document:
     """`by_file_name` is not for removal, where it could erase a namesake in another folder."""
-    name = without_credentials(name) if name.lower().startswith(("http://", "https://")) else name
-    db, viewer = services.db, Viewer.everything()
+    if name.lower().startswith(("http://", "https://")):
+        name = without_credentials(name)
+    viewer = Viewer.everything()
     found = await find_documents(db, viewer, str(absolute(name))) or await find_documents(db, viewer, name)
     if by_file_name and not any(d.source in (name, str(absolute(name))) for d in found):
         found += [d for d in await list_documents(db, viewer) if file_name(d.source) == clean(name) and d not in found]
@@ -107,9 +106,17 @@ async def _named(services: Services, name: str, *, by_file_name: bool = False) -
 
 
 def _dates(versions: list[Version]) -> str:
-    latest = [f"{v.day}{' (in force)' * v.in_force}{' (to come)' * (v.day > today())}" for v in versions[-_DATES:]]
-    earlier = [f"{len(versions) - _DATES} earlier"] * (len(versions) > _DATES)
-    return f"Versions: {', '.join([*earlier, *latest])}"
+    labels = []
+    if len(versions) > _DATES:
+        labels.append(f"{len(versions) - _DATES} earlier")
+    for version in versions[-_DATES:]:
+        label = str(version.day)
+        if version.in_force:
+            label += " (in force)"
+        if version.day > today():
+            label += " (to come)"
+        labels.append(label)
+    return f"Versions: {', '.join(labels)}"
 
 
 def _public(document: Document, versions: list[Version]) -> dict[str, object]:

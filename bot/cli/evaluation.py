@@ -62,10 +62,12 @@ def evaluate(
 ) -> None:
     """Score search, answers and confidence on a labelled set. Leaves your own documents alone."""
     with exits_with(WRONG_CALL, as_json):
-        if any((folder, history, remove_half, search_only)) if replay else not folder:
+        has_set_options = folder or history or remove_half or search_only
+        if (replay and has_set_options) or not (replay or folder):
             raise VouchError("Give either a labelled set's FOLDER, or --replay with only --limit and --json.")
     if not folder:
-        return run_replay(limit, as_json)
+        run_replay(limit, as_json)
+        return
     # In the other review modes, a status says nothing about confidence.
     settings = configured(as_json, review_mode="auto", web_search=False)
 
@@ -80,12 +82,16 @@ def evaluate(
 
     with exits_with(FAILED, as_json):
         dataset = load_dataset(folder).sample(limit)
+        if remove_half:
+            dataset = dataset.without_half()
         try:
-            figures = asyncio.run(main(dataset.without_half() if remove_half else dataset))
+            figures = asyncio.run(main(dataset))
         except asyncio.CancelledError:
             raise typer.Exit(128 + signal.SIGTERM) from None
-    (print_json if as_json else _show)(figures)
-    return None
+    if as_json:
+        print_json(figures)
+    else:
+        _show(figures)
 
 
 @asynccontextmanager
@@ -111,7 +117,9 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
     async def add(numbered: tuple[int, Document]) -> None:
         number, document = numbered
         title, text = clean(document.title or ""), clean(document.text)
-        content = Content(title, (Section((), text if text.strip() else title),))
+        if not text.strip():
+            text = title
+        content = Content(title, (Section((), text),))
         await store(services.db, index, document.id, None, content, Placement(), graph=services.settings.search.graph)
         if number % _ANALYSE_EVERY == 0:
             await analyse()
@@ -141,4 +149,6 @@ def _show(figures: dict[str, Any]) -> None:
 
 
 def _rate(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
+    if value is None:
+        return "n/a"
+    return f"{value:.3f}"

@@ -15,7 +15,7 @@ from rag_engine.answer import Answer
 from rag_engine.audience import Identity
 
 NO_DOCUMENTS = "There are no documents yet. Add some with: vouch ingest PATH_OR_URL"
-_LOOKS = {
+_HEADINGS = {
     "answered": ("Answered", "green"),
     "caution": (phrases.CAUTION, "yellow"),
     "needs_review": (phrases.DRAFT, "red"),
@@ -27,11 +27,14 @@ def say(text: str = "", style: str = "") -> None:
 
 
 def count_passages(count: int) -> str:
-    return f"{count} passage{'s' * (count != 1)}"
+    if count == 1:
+        return "1 passage"
+    return f"{count} passages"
 
 
 def progress_bars() -> Progress:
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
@@ -61,15 +64,18 @@ def show_model_calls(figures: Mapping[str, Any]) -> None:
 
 def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
     console = Console()
-    if stamp := answer.verification:
-        by = Identity.from_key(stamp.by).id if stamp.by else phrases.TERMINAL_USER
-        say(f"Verified on {stamp.at:%Y-%m-%d} by {by}", "bold green")
-    if look := _LOOKS.get(answer.status):
-        say(f"{look[0]} (confidence {answer.confidence:.0%})", f"bold {look[1]}")
-    console.print(
-        Markdown(answer.text) if answer.markdown and console.is_terminal else Text(answer.text),
-        soft_wrap=not console.is_terminal,
-    )
+    if verification := answer.verification:
+        reviewer = phrases.TERMINAL_USER
+        if verification.by:
+            reviewer = Identity.from_key(verification.by).id
+        say(f"Verified on {verification.at:%Y-%m-%d} by {reviewer}", "bold green")
+    if answer.status in _HEADINGS:
+        heading, colour = _HEADINGS[answer.status]
+        say(f"{heading} (confidence {answer.confidence:.0%})", f"bold {colour}")
+    if answer.markdown and console.is_terminal:
+        console.print(Markdown(answer.text), soft_wrap=False)
+    else:
+        console.print(Text(answer.text), soft_wrap=not console.is_terminal)
     if answer.citations:
         say()
     for number, citation in enumerate(answer.citations, 1):

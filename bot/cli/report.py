@@ -9,6 +9,7 @@ import typer
 from bot.cli.output import say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
 from bot.services import Services
+from bot.settings.operation import PriceSettings
 from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
@@ -18,6 +19,8 @@ from rag_engine.reports.page import as_html
 from rag_engine.reports.spreadsheet import as_csv
 from rag_engine.reports.summary import Prices, Summary, summarise
 from rag_engine.reports.topics import find_topics
+from rag_engine.settings import SearchSettings
+from rag_engine.store.database import Database
 
 commands = typer.Typer()
 
@@ -33,7 +36,11 @@ def report(
     with exits_with(WRONG_CALL, as_json):
         if csv and csv.resolve() == out.resolve():
             raise VouchError("--out and --csv name the same file. Give each its own.")
-    activity, summary = run(lambda services: gather(services, days), as_json)
+
+    async def load(services: Services) -> tuple[Activity, Summary]:
+        return await gather(services.db, services.settings.search, services.settings.prices, days)
+
+    activity, summary = run(load, as_json)
     with exits_with(FAILED, as_json):
         _write(out, as_html(summary).encode())
         if csv:
@@ -41,21 +48,21 @@ def report(
     if as_json:
         print_json({"path": str(out.absolute()), "csv": csv and str(csv.absolute())} | summary.model_dump(mode="json"))
         return
-    say(f"Wrote {out}{f' and {csv}' if csv else ''}. Questions since {summary.start}: {summary.questions:,}.")
+    written = " and ".join(str(path) for path in (out, csv) if path)
+    say(f"Wrote {written}. Questions since {summary.start}: {summary.questions:,}.")
 
 
-async def gather(services: Services, days: int) -> tuple[Activity, Summary]:
-    settings, today = services.settings, datetime.now(UTC).date()
+async def gather(db: Database, search: SearchSettings, prices: PriceSettings, days: int) -> tuple[Activity, Summary]:
+    today = datetime.now(UTC).date()
     start = today - timedelta(days=days - 1)
     # The terminal may read everything, but the page's readers may not.
-    activity = await load_activity(services.db, Viewer.company(), datetime.combine(start, time.min, UTC))
+    activity = await load_activity(db, Viewer.company(), datetime.combine(start, time.min, UTC))
     topics = []
     if unanswered := [one.question for one in activity.asked if one.unanswered and one.question]:
-        topics = await find_topics(
-            (await serving_index(services.db, settings.search.embedding_model)).embedder, unanswered
-        )
-    prices = Prices(input=settings.prices.input_price, output=settings.prices.output_price)
-    return activity, summarise(activity, start, today, prices, topics)
+        index = await serving_index(db, search.embedding_model)
+        topics = await find_topics(index.embedder, unanswered)
+    token_prices = Prices(input=prices.input_price, output=prices.output_price)
+    return activity, summarise(activity, start, today, token_prices, topics)
 
 
 def _write(path: Path, content: bytes) -> None:

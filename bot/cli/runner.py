@@ -18,6 +18,7 @@ from bot.services import Services
 from bot.settings import Settings, load_settings, variables
 from rag_engine import outages
 from rag_engine.errors import VouchError
+from rag_engine.settings import DatabaseSettings
 
 T = TypeVar("T")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -29,14 +30,14 @@ def print_json(value: Any) -> None:
 
 
 @contextmanager
-def exits_with(status: int, as_json: bool = False, settings: Settings | None = None) -> Iterator[None]:
+def exits_with(status: int, as_json: bool = False, database: DatabaseSettings | None = None) -> Iterator[None]:
     """Turn a failure that the user can mend into a message and an exit status."""
     try:
         yield
     except (VouchError, psycopg.OperationalError, OSError) as error:
         if isinstance(error, OSError) and not outages.is_disk_full(error):
             raise
-        message = outages.explain(error, settings.database if settings else None)
+        message = outages.explain(error, database)
         typer.echo(message, err=True)
         if as_json:
             print_json({"error": message})
@@ -64,5 +65,5 @@ def run(work: Callable[[Services], Awaitable[T]], as_json: bool = False, **overr
         async with open_services(settings) as services:
             return await work(services)
 
-    with exits_with(FAILED, as_json, settings):
+    with exits_with(FAILED, as_json, settings.database):
         return asyncio.run(main())

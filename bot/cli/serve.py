@@ -32,7 +32,10 @@ def worker(
 ) -> None:
     """Run workers alone, beside a `vouch serve` on the same database."""
     os.nice(5)  # A server on the same machine has acknowledgements to send.
-    _run_until_stopped(None if port is None else (host, port), take_requests=False)
+    address = None
+    if port is not None:
+        address = (host, port)
+    _run_until_stopped(address, take_requests=False)
 
 
 def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
@@ -49,5 +52,5 @@ def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool =
                 gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
                 await asyncio.Future()
 
-    with exits_with(FAILED, settings=settings):
+    with exits_with(FAILED, database=settings.database):
         asyncio.run(main())

@@ -38,7 +38,8 @@ async def check(settings: DatabaseSettings) -> tuple[list[Finding], str | None]:
 
 async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]:
     """Does what a start does, but keeps none of it, and does not migrate the database of an older Vouch."""
-    current, known = await migrate.version(connection, SCHEMA), max(migrate.migrations())
+    current = await migrate.version(connection, SCHEMA)
+    known = max(migrate.migrations())
     async with connection.transaction(force_rollback=True):
         await connection.execute("SELECT set_config('lock_timeout', %s, true)", [f"{seconds}s"])
         await migrate.upgrade(connection, SCHEMA, current or known)
@@ -47,8 +48,12 @@ async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]
         indexed = await (await connection.execute("SELECT FROM vectors LIMIT 1")).fetchall()
     if not current:
         return "It is empty, and the role may set it up.", None
-    state = "Its schema is up to date." if current == known else f"The next start moves schema {current} to {known}."
-    return state, embedder[0] if embedder and indexed else None
+    state = "Its schema is up to date."
+    if current != known:
+        state = f"The next start moves schema {current} to {known}."
+    if embedder and indexed:
+        return state, embedder[0]
+    return state, None
 
 
 async def _pgvector(connection: Direct, *, local: bool) -> Finding:

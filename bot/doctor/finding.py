@@ -20,5 +20,7 @@ class Finding:
     @classmethod
     def of(cls, check: str, error: VouchError) -> Self:
         """Such an error names its cause, and ends with its cure."""
-        parts = _CURE.fullmatch(str(error))
-        return cls(check, "failed", *(parts.groups() if parts else (str(error), str(error))))
+        message = str(error)
+        if parts := _CURE.fullmatch(message):
+            return cls(check, "failed", detail=parts[1], fix=parts[2])
+        return cls(check, "failed", detail=message, fix=message)

@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 from bot.doctor.finding import Finding
 from rag_engine.errors import VouchError
 from rag_engine.models.files import NEW_IMAGE, Kind, can_convert, exported
-from rag_engine.models.runtime import Damaged, RunFailed, Runtime
+from rag_engine.models.runtime import Damaged, Input, RunFailed, Runtime
 from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 
 _TEXT = "The office opens at nine."
+_INPUTS: dict[Kind, Input] = {"embedder": _TEXT, "reranker": (_TEXT, _TEXT)}
 
 
 async def check(settings: SearchSettings, indexed_with: str | None) -> AsyncIterator[Finding]:
@@ -33,9 +35,15 @@ async def _try_out(kind: Kind, name: str) -> Finding:
         return Finding.of(kind, error)
     try:
         runtime = await asyncio.to_thread(Runtime, kind, name, folder)
-        await runtime.run([_TEXT if kind == "embedder" else (_TEXT, _TEXT)])
-    except (Damaged, RunFailed) as error:
-        detail = str(error) if isinstance(error, Damaged) else f"{name} loads, but does not run."
-        fix = f"Delete {folder}, and Vouch prepares it again." if can_convert() else NEW_IMAGE
-        return Finding(kind, "failed", detail, fix)
+        await runtime.run([_INPUTS[kind]])
+    except Damaged as error:
+        return Finding(kind, "failed", str(error), _repair(folder))
+    except RunFailed:
+        return Finding(kind, "failed", f"{name} loads, but does not run.", _repair(folder))
     return Finding(kind, "ok", f"{name} runs.")
+
+
+def _repair(folder: Path) -> str:
+    if can_convert():
+        return f"Delete {folder}, and Vouch prepares it again."
+    return NEW_IMAGE

@@ -31,7 +31,10 @@ async def check(settings: SlackSettings) -> AsyncIterator[Finding]:
         client = AsyncWebClient(token.get_secret_value(), settings.api_url, session=session, retry_handlers=[])
         finding, granted = await _token(client)
         yield finding
-        yield _scopes(granted) if finding.status == "ok" else Finding("slack-scopes", "skipped", "It needs the token.")
+        if finding.status == "ok":
+            yield _scopes(granted)
+        else:
+            yield Finding("slack-scopes", "skipped", "It needs the token.")
         yield await _events(client, settings)
 
 
@@ -70,7 +73,8 @@ async def _events(client: AsyncWebClient, settings: SlackSettings) -> Finding:
 
 def _failure(name: str, setting: str, fix: str, error: Exception) -> Finding:
     reply: Any = getattr(error, "response", None)
-    status, data = getattr(reply, "status_code", None) or getattr(reply, "status", None), getattr(reply, "data", None)
+    status = getattr(reply, "status_code", None) or getattr(reply, "status", None)
+    data = getattr(reply, "data", None)
     if status == 200 and isinstance(data, dict) and (code := data.get("error")):
         return Finding(name, "failed", f"Slack refused {setting} ({code}).", fix)
     cause = f"HTTP {status}" if status else type(error).__name__

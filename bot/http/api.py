@@ -4,7 +4,7 @@ import hmac
 import json
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, TypeVar
 
 import psycopg
@@ -32,6 +32,12 @@ def _day(value: object) -> date:
     if not (isinstance(value, str) and (day := read_day(value))):
         raise ValueError("write a day as YYYY-MM-DD")
     return day
+
+
+def _end_of(day: date | None) -> datetime | None:
+    if day is None:
+        return None
+    return end_of(day)
 
 
 Day = Annotated[date, BeforeValidator(_day)]
@@ -74,14 +80,13 @@ class Api:
         return web.json_response(describe(OPERATIONS))
 
     async def search(self, body: SearchBody) -> Any:
-        as_of = end_of(body.as_of) if body.as_of else None
         hits = await self.services.engine.search(
-            body.query, Viewer.company(), body.top_k, as_of=as_of, layer=body.layer
+            body.query, Viewer.company(), body.top_k, as_of=_end_of(body.as_of), layer=body.layer
         )
         return [SearchResult.of(hit).model_dump() for hit in hits]
 
     async def ask(self, body: AskBody) -> Any:
-        as_of = end_of(body.as_of) if body.as_of else None
+        as_of = _end_of(body.as_of)
         answer = await self.services.ask_and_save(body.question, Viewer.company(), as_of=as_of, layer=body.layer)
         return AskResult.of(answer).as_json()
 
@@ -97,7 +102,8 @@ class Api:
                 return _error(401, "Send the header Authorization: Bearer VOUCH_API_TOKEN.")
             try:
                 body = model.model_validate(json.loads(await request.read(), object_hook=clean_all))
-                checked_question(next(iter(dict(body).values())))
+                question, *_options = dict(body).values()
+                checked_question(question)
             except web.HTTPRequestEntityTooLarge:
                 return _error(413, "The body is too large. Send a shorter question.")
             except ValidationError as error:
@@ -110,8 +116,10 @@ class Api:
                 return web.json_response(await handle(body))
             except psycopg.errors.DiskFull:
                 return _error(503, outages.DATABASE_FULL)
-            except (VouchError, psycopg.OperationalError) as error:
-                return _error(503, str(error) if isinstance(error, VouchError) else "The database cannot be reached.")
+            except VouchError as error:
+                return _error(503, str(error))
+            except psycopg.OperationalError:
+                return _error(503, "The database cannot be reached.")
             except Exception:
                 log.exception("%s failed", request.path)
                 return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
@@ -125,6 +133,7 @@ class Api:
 
 
 def _error(status: int, message: str) -> web.Response:
-    return web.json_response(
-        {"error": message}, status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    )
+    response = web.json_response({"error": message}, status=status)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response

@@ -47,7 +47,7 @@ def variables() -> dict[str, FieldInfo]:
 
 def load_settings(env_file: Path = Path(".env"), **overrides: Any) -> Settings:
     """An override is named like its variable, as in `ANTHROPIC_API_KEY=None`, or `top_k=3` for VOUCH_TOP_K."""
-    by_variable = {name if name.isupper() else f"VOUCH_{name.upper()}": value for name, value in overrides.items()}
+    by_variable = {_overridden_variable(name): value for name, value in overrides.items()}
     groups: dict[str, Any] = {}
     problems: list[str] = []
     try:
@@ -62,6 +62,12 @@ def load_settings(env_file: Path = Path(".env"), **overrides: Any) -> Settings:
     if problems:
         raise VouchError("\n".join(dict.fromkeys(problems)))
     return Settings(**groups)
+
+
+def _overridden_variable(name: str) -> str:
+    if name.isupper():
+        return name
+    return f"VOUCH_{name.upper()}"
 
 
 def _variable(group: type[SettingsGroup], field: str) -> str:
@@ -82,7 +88,9 @@ def _problems(group: type[SettingsGroup], error: ValidationError) -> list[str]:
     problems = []
     for problem in error.errors():
         name, *path = problem["loc"] or ("",)
-        setting = _variable(group, str(name)) if name in group.model_fields else str(name)
+        setting = str(name)
+        if setting in group.model_fields:
+            setting = _variable(group, setting)
         # A place in a list, counted from 0, would tell the user nothing.
         inside = ".".join(part for part in path if isinstance(part, str))
         problems.append(": ".join(filter(None, [setting, inside, problem["msg"].removeprefix("Value error, ")])))

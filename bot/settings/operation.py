@@ -24,7 +24,11 @@ class MonitoringSettings(SettingsGroup):
 
     @property
     def traces_url(self) -> str | None:
-        return self.otlp_traces_endpoint or (self.otlp_endpoint and f"{self.otlp_endpoint.rstrip('/')}/v1/traces")
+        if self.otlp_traces_endpoint:
+            return self.otlp_traces_endpoint
+        if self.otlp_endpoint:
+            return f"{self.otlp_endpoint.rstrip('/')}/v1/traces"
+        return None
 
     @field_validator("otlp_endpoint", "otlp_traces_endpoint")
     @classmethod

@@ -55,16 +55,17 @@ class ReviewSettings(SettingsGroup):
 
     @model_validator(mode="after")
     def _reviews_are_complete(self) -> Self:
-        default = ChannelSettings(review_channel=self.review_channel)
-        for setting, name, own in [
-            ("VOUCH_REVIEW_CHANNEL", None, default),
-            *(("VOUCH_CHANNELS", *pair) for pair in self.channels.items()),
-        ]:
-            if own.review_channel and not (own.reviewers or self.reviewers):
-                raise ValueError(f"{setting} names a reviewers' channel, but nobody reviews. Set VOUCH_REVIEWERS.")
-            try:
-                for named in filter(None, (name, own.review_channel, *(own.reviewers or ()))):
-                    Identity.from_setting(named)
-            except VouchError as error:
-                raise ValueError(f"{setting}: {error}") from None
+        self._check("VOUCH_REVIEW_CHANNEL", None, ChannelSettings(review_channel=self.review_channel))
+        for channel, own in self.channels.items():
+            self._check("VOUCH_CHANNELS", channel, own)
         return self
+
+    def _check(self, variable: str, channel: str | None, own: ChannelSettings) -> None:
+        if own.review_channel and not (own.reviewers or self.reviewers):
+            raise ValueError(f"{variable} names a reviewers' channel, but nobody reviews. Set VOUCH_REVIEWERS.")
+        try:
+            for name in (channel, own.review_channel, *(own.reviewers or ())):
+                if name:
+                    Identity.from_setting(name)
+        except VouchError as error:
+            raise ValueError(f"{variable}: {error}") from None

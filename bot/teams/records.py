@@ -53,15 +53,14 @@ class Records:
         await self._db.execute(_SAVE_PLACE, [self.tenant, place.id, place.service_url, place.team, place.kind])
 
     async def place(self, native: str) -> Place | None:
-        row = await self._db.one(
-            "SELECT id, service_url, team, kind FROM teams_places WHERE (tenant, id) = (%s, %s)", [self.tenant, native]
-        )
-        return Place(**row) if row else None
+        return await self._one_place("(tenant, id) = (%s, %s)", [self.tenant, native])
 
     async def any_place(self) -> Place | None:
-        row = await self._db.one(
-            "SELECT id, service_url, team, kind FROM teams_places WHERE tenant = %s LIMIT 1", [self.tenant]
-        )
+        return await self._one_place("tenant = %s", [self.tenant])
+
+    async def _one_place(self, condition: str, values: list[str]) -> Place | None:
+        query = f"SELECT id, service_url, team, kind FROM teams_places WHERE {condition} LIMIT 1"
+        row = await self._db.one(query, values)
         return Place(**row) if row else None
 
     async def one_channel_of_each_team(self) -> list[Place]:

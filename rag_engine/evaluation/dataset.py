@@ -85,7 +85,10 @@ class Dataset:
 def load_dataset(folder: Path) -> Dataset:
     documents = _records(folder / "corpus.jsonl", Document)
     queries = _records(folder / "queries.jsonl", _Query)
-    judged = _judgements(folder / "qrels/test.tsv" if (folder / "qrels").is_dir() else folder / "qrels.tsv")
+    qrels = folder / "qrels.tsv"
+    if (folder / "qrels").is_dir():
+        qrels = folder / "qrels/test.tsv"
+    judged = _judgements(qrels)
     # Published sets have a few empty documents, and judgements of documents that they lack.
     documents = {key: one for key, one in documents.items() if clean(f"{one.title or ''}{one.text}").strip()}
     if stray := sum(query not in queries or key not in documents for query in judged for key in judged[query]):
@@ -93,15 +96,16 @@ def load_dataset(folder: Path) -> Dataset:
     questions = []
     for query in queries.values():
         relevant = {key: grade for key, grade in judged.get(query.id, {}).items() if key in documents}
-        if query.answerable and not relevant:  # It belongs to another split.
+        if not query.answerable:
+            relevant = {}
+        elif not relevant:  # It belongs to another split.
             continue
         try:
             text = checked_question(query.text)
         except VouchError as error:
             raise VouchError(f"queries.jsonl, question {query.id}: {error}") from None
         answers = tuple(answer for answer in query.answers if answer.strip())
-        relevant = relevant if query.answerable else {}
-        questions.append(Question(text, relevant, answers, _turns(query.history), not query.answerable))
+        questions.append(Question(text, relevant, answers, _turns(query.history), unanswerable=not query.answerable))
     if not questions:
         raise VouchError("No question has a relevant document. Check that the qrels use the ids of the other files.")
     return Dataset(list(documents.values()), questions)
@@ -128,8 +132,9 @@ def _records(path: Path, kind: type[R]) -> dict[str, R]:
             raise VouchError(
                 f"{path.name}, line {number}: {cause}. Write one JSON object a line, with _id and text."
             ) from None
-        if records.setdefault(record.id, record) is not record:
+        if record.id in records:
             raise VouchError(f"{path.name}, line {number}: the id {record.id} is used twice. Give each line its own.")
+        records[record.id] = record
     if not records:
         raise VouchError(f"{path.name} is empty. Write one JSON object a line, with _id and text.")
     return records
@@ -157,10 +162,11 @@ def _judgements(path: Path) -> dict[str, dict[str, int]]:
 def _turns(messages: list[_Message]) -> tuple[Turn, ...]:
     """The history as a conversation with no key would have recorded it."""
     turns: list[Turn] = []
+    standalone = None
     for message in messages:
         text = clean(message.text)
         if message.role == "user":
-            standalone = in_context(text, turns[-1].standalone if turns else None).text
+            standalone = in_context(text, standalone).text
             turns.append(Turn(question=text, standalone=standalone, answer=""))
         elif turns:
             turns[-1].answer = text

@@ -16,7 +16,9 @@ _LONG_ANSWER_SHARE = 0.5
 
 def mean(values: Iterable[float]) -> float | None:
     found = list(values)
-    return round(sum(found) / len(found), 4) if found else None
+    if not found:
+        return None
+    return round(sum(found) / len(found), 4)
 
 
 def ndcg(ranking: Sequence[str], relevant: Mapping[str, int]) -> float:
@@ -43,18 +45,23 @@ def _top(ranking: Sequence[str]) -> list[str]:
 
 def calibration_error(forecasts: Sequence[tuple[float, bool]]) -> float | None:
     """The gap between confidence and the share that is right, in ten equal bins, weighted by their sizes."""
+    if not forecasts:
+        return None
     gaps: dict[int, float] = defaultdict(float)
     for confidence, right in forecasts:
-        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
-    return round(sum(map(abs, gaps.values())) / len(forecasts), 4) if forecasts else None
+        bin_number = min(int(confidence * _BINS), _BINS - 1)
+        gaps[bin_number] += confidence - float(right)
+    return round(sum(map(abs, gaps.values())) / len(forecasts), 4)
 
 
 def gives_answer(reply: str, reference: str) -> bool:
     """A short reference must occur whole. Of a long one, which nobody words alike, half of the terms must."""
-    reply, reference = normalise(re.sub(r"\[\d+\]|\*", "", reply)), normalise(reference).rstrip(".。")
+    reply = normalise(re.sub(r"\[\d+\]|\*", "", reply))
+    reference = normalise(reference).rstrip(".。")
     if reference in ("yes", "no"):  # Most long texts have a "no" somewhere.
         return bool(re.match(rf"\W*{reference}\b", reply))
-    if len(wanted := set(terms(reference))) > _SHORT_ANSWER_TERMS:
+    wanted = set(terms(reference))
+    if len(wanted) > _SHORT_ANSWER_TERMS:
         return len(wanted.intersection(terms(reply))) >= _LONG_ANSWER_SHARE * len(wanted)
     # Not \b: Chinese has no spaces, and Korean attaches its particles.
     return bool(re.search(rf"(?<![a-z0-9]){re.escape(reference)}(?![a-z0-9])", reply))

@@ -51,7 +51,9 @@ class Replayed:
             return None
         if self._agrees(self.answer):
             return self.record.review != "rejected"
-        return None if self.record.review == "rejected" or self.evidence_changed else False
+        if self.record.review == "rejected" or self.evidence_changed:
+            return None
+        return False
 
     @property
     def regression(self) -> str | None:
@@ -59,10 +61,14 @@ class Replayed:
         was_right = self.record.review != "rejected" and not self._too_terse and self._agrees(before)
         trust = _TRUST.get(self.answer.status, 0) - _TRUST.get(before.status, 0)
         if was_right and not self.right:
-            return "changed" if self.answer.citations else "lost"
+            if self.answer.citations:
+                return "changed"
+            return "lost"
         if was_right and trust < 0:
             return "demoted"
-        return "promoted" if self.right is False and trust > 0 else None
+        if self.right is False and trust > 0:
+            return "promoted"
+        return None
 
     @property
     def _too_terse(self) -> bool:
@@ -75,9 +81,9 @@ class Replayed:
         judged = self.record.answer
         if not self.record.revision and not judged.citations:  # The verdict was on "not found".
             return not answer.citations
-        return bool(answer.citations) and says_the_same(
-            answer.text, self.record.revision or judged.text, judged.standalone
-        )
+        if not answer.citations:
+            return False
+        return says_the_same(answer.text, self.record.revision or judged.text, judged.standalone)
 
 
 def says_the_same(reply: str, reference: str, question: str) -> bool:
@@ -130,8 +136,8 @@ def _durations(text: str) -> set[tuple[str, str]]:
 
 
 def _claims(text: str, question: str) -> str:
-    for lead in ("quoting", "unavailable", "declined"):  # Any two quoted answers would have these words in common.
-        text = text.replace(phrase(lead, question), "")
+    for opening in ("quoting", "unavailable", "declined"):  # Any two quoted answers would have these words in common.
+        text = text.replace(phrase(opening, question), "")
     return _MARKUP.sub("", text)
 
 
@@ -164,7 +170,9 @@ def replay_report(replays: Sequence[Replayed], settings: AnswerSettings) -> dict
             "error": mean(not one.right for one in passing),
         }
 
-    thresholds = sorted({*_THRESHOLDS, *in_use.values()}, reverse=True) if judged else []
+    thresholds = []
+    if judged:
+        thresholds = sorted({*_THRESHOLDS, *in_use.values()}, reverse=True)
     return {
         "questions": len(replays),
         "verdicts": Counter(one.record.review for one in replays),
@@ -180,7 +188,8 @@ def replay_report(replays: Sequence[Replayed], settings: AnswerSettings) -> dict
 
 
 def _described(one: Replayed) -> dict[str, Any]:
-    before, fields = one.record.answer, {"status", "confidence", "text"}
+    before = one.record.answer
+    fields = {"status", "confidence", "text"}
     return {
         "id": str(before.id),
         "question": before.standalone,

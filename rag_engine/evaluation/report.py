@@ -23,7 +23,9 @@ def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "all_in_top_5": mean(all_in_top_5(*pair) for pair in ranked),
     }
     replies = [(outcome.question, outcome.answer) for outcome in outcomes if outcome.answer]
-    return figures | (_answers(replies) | _confidence(replies) | _without_an_answer(replies) if replies else {})
+    if replies:
+        figures |= _answers(replies) | _confidence(replies) | _without_an_answer(replies)
+    return figures
 
 
 def _cites_right(question: Question, answer: Answer) -> bool:

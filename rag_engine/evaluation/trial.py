@@ -21,9 +21,13 @@ class Outcome:
 
 
 async def try_question(engine: Engine, question: Question, *, history: bool = False, ask: bool = True) -> Outcome:
-    turns, viewer = question.history if history else (), Viewer.everything()
-    query = in_context(question.text, turns[-1].standalone if turns else None)
-    answer = await engine.ask(question.text, viewer, history=turns) if ask else None
+    viewer = Viewer.everything()
+    turns = question.history if history else ()
+    previous = turns[-1].standalone if turns else None
+    query = in_context(question.text, previous)
+    answer = None
+    if ask:
+        answer = await engine.ask(question.text, viewer, history=turns)
     if answer and answer.standalone != query.text:  # Claude has resolved the follow-up in its own words.
         query = Query(answer.standalone)
     # The same arguments as the answer's search, so this comes from the cache. It holds every candidate.

@@ -1,1 +1,1 @@
-"""Answers given, their reviews and their feedback."""
+"""What Vouch knows: documents and their versions, answers, reviews, verified answers, conflicts and the graph."""

@@ -1,7 +1,7 @@
 """The record of answers given, which is also each conversation's history."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
@@ -58,19 +58,20 @@ class Record(BaseModel):
 
     @property
     def may_be_verified(self) -> bool:
-        vouched = self.review == "revised" or (self.review == "approved" and bool(self.answer.citations))
-        return vouched and self.by_reviewer and not self.answer.as_of
+        if not self.by_reviewer or self.answer.as_of:
+            return False
+        return self.review == "revised" or (self.review == "approved" and bool(self.answer.citations))
 
     @property
     def has_separate_verdict(self) -> bool:
         """Whether the verdict is a new message. An edit notifies nobody, and only a draft's asker expects one."""
         if self.review not in ("approved", "revised", "rejected"):
             return False
-        return (
-            self.held
-            or bool(self.joined_to)
-            or (not self.answer.is_draft and (bool(self.reason) or self.review != "approved"))
-        )
+        if self.held or self.joined_to:
+            return True
+        if self.answer.is_draft:
+            return False
+        return bool(self.reason) or self.review != "approved"
 
 
 _INSERT = """
@@ -125,18 +126,21 @@ async def save_answer(
     if len(kept) < len(evidence):  # One was removed while the answer was being written.
         erased = {"text": ERASED, "status": "not_found", "confidence": 0, "citations": [], "trace": []}
         answer = answer.model_copy(update={**erased, "standalone": answer.question})
-    fields, stamp = answer.model_dump(), answer.verification
-    await connection.execute(
-        _INSERT,
-        fields
-        | {"conversation": conversation, "asker": asker and asker.key, "audiences": viewer.sql}
-        | {
-            "private": private,
-            "verified": stamp and stamp.id,
-            "verification": stamp and Jsonb(stamp.model_dump(mode="json")),
-        }
-        | {"evidence": [row["id"] for row in kept], "trace": Jsonb(fields["trace"]), "usage": Jsonb(fields["usage"])},
-    )
+    fields = answer.model_dump()
+    fields |= {
+        "conversation": conversation,
+        "asker": asker and asker.key,
+        "audiences": viewer.sql,
+        "private": private,
+        "evidence": [row["id"] for row in kept],
+        "trace": Jsonb(fields["trace"]),
+        "usage": Jsonb(fields["usage"]),
+        "verified": None,
+    }
+    if answer.verification:
+        fields["verified"] = answer.verification.id
+        fields["verification"] = Jsonb(answer.verification.model_dump(mode="json"))
+    await connection.execute(_INSERT, fields)
     for number, cited in enumerate(answer.citations, 1):
         place = [cited.version_id, cited.source, cited.url, cited.title, list(cited.headings), cited.page]
         await connection.execute(
@@ -154,7 +158,9 @@ async def load_record(db: Database, viewer: Viewer, answer: UUID) -> Record | No
 async def record_as_given(db: Database, answer: UUID) -> Record | None:
     """The record, if the viewer that it was written for may still read its evidence."""
     stored = await load_record(db, Viewer.everything(), answer)
-    return stored and await load_record(db, stored.viewer, answer)
+    if not stored:
+        return None
+    return await load_record(db, stored.viewer, answer)
 
 
 async def open_reviews(db: Database, viewer: Viewer) -> list[Record]:
@@ -162,14 +168,15 @@ async def open_reviews(db: Database, viewer: Viewer) -> list[Record]:
 
 
 async def _records(db: Database, viewer: Viewer, condition: str, *parameters: object) -> list[Record]:
-    return [
-        Record(
-            answer=Answer(**row | {"citations": [Citation(**cited) for cited in row["citations"]]}),
-            viewer=Viewer(frozenset(row["audiences"])),
-            **row | {name: row[name] and Identity.from_key(row[name]) for name in ("asker", "decided_by")},
-        )
-        for row in await db.all(_RECORDS + condition, [viewer.sql, *parameters])
-    ]
+    return [_record(row) for row in await db.all(_RECORDS + condition, [viewer.sql, *parameters])]
+
+
+def _record(row: dict[str, Any]) -> Record:
+    citations = [Citation(**cited) for cited in row["citations"]]
+    people = {column: Identity.from_key(row[column]) for column in ("asker", "decided_by") if row[column]}
+    return Record(
+        answer=Answer(**row | {"citations": citations}), viewer=Viewer(frozenset(row["audiences"])), **row | people
+    )
 
 
 async def history(db: Database, viewer: Viewer, conversation: str) -> list[Turn]:

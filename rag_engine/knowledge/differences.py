@@ -6,8 +6,10 @@ from typing import Any
 
 from rag_engine.knowledge.evidence import bare_words
 from rag_engine.language.sentences import Unit, units
+from rag_engine.language.terms import jaccard
 
 _ALIKE = 0.4
+_SAME_HEADING_BONUS = 0.2
 _MAX_PAIRED = 300  # Pairing is quadratic, and a document with more changes than this was rewritten.
 
 
@@ -42,32 +44,44 @@ def lines_of(sections: Sequence[Mapping[str, Any]]) -> list[Line]:
 
 def differences(old: list[Line], new: list[Line]) -> list[Difference]:
     """Edits first, then additions, then removals."""
-    gone, come = list(_missing(old, new)), list(_missing(new, old))
-    before, after = ([set(line.words.split()) for line in lines[:_MAX_PAIRED]] for lines in (gone, come))
-    likeness = [
-        (len(a & b) / len(a | b) + 0.2 * (gone[i].headings == come[j].headings), i, j)
-        for i, a in enumerate(before)
-        for j, b in enumerate(after)
-    ]
-    partner: dict[int, int] = {}
-    for score, i, j in sorted(likeness, key=lambda pair: -pair[0]):
-        if score >= _ALIKE and j not in partner and i not in partner.values():
-            partner[j] = i
+    removed = list(_missing(old, new))
+    added = list(_missing(new, old))
+    replaces = _pair_up(removed[:_MAX_PAIRED], added[:_MAX_PAIRED])
     return [
-        *(Difference(gone[i], come[j]) for j, i in sorted(partner.items())),
-        *(Difference(None, line) for j, line in enumerate(come) if j not in partner),
-        *(Difference(line, None) for i, line in enumerate(gone) if i not in partner.values()),
+        *(Difference(removed[i], added[j]) for j, i in sorted(replaces.items())),
+        *(Difference(None, line) for j, line in enumerate(added) if j not in replaces),
+        *(Difference(line, None) for i, line in enumerate(removed) if i not in replaces.values()),
     ]
+
+
+def _pair_up(removed: list[Line], added: list[Line]) -> dict[int, int]:
+    """For each added line that is an edit of a removed one, the position of that one. The closest pair up first."""
+    removed_words = [set(line.words.split()) for line in removed]
+    added_words = [set(line.words.split()) for line in added]
+    candidates = []
+    for i, before in enumerate(removed_words):
+        for j, after in enumerate(added_words):
+            likeness = jaccard(before, after)
+            if removed[i].headings == added[j].headings:
+                likeness += _SAME_HEADING_BONUS
+            if likeness >= _ALIKE:
+                candidates.append((likeness, i, j))
+    replaces: dict[int, int] = {}
+    for _, i, j in sorted(candidates, key=lambda candidate: -candidate[0]):
+        if j not in replaces and i not in replaces.values():
+            replaces[j] = i
+    return replaces
 
 
 def _missing(lines: list[Line], others: list[Line]) -> Iterator[Line]:
     """Under another heading a sentence may be about someone else, unless that heading is new or renamed."""
     shared = {line.heading for line in lines} & {line.heading for line in others}
-    placed = {(line.heading if line.heading in shared else None, line.words) for line in others}
+    placed = {(line.heading, line.words) for line in others}
+    under_other_headings = {line.words for line in others if line.heading not in shared}
     anywhere = {line.words for line in others}
     for line in lines:
         if line.heading in shared:
-            kept = (line.heading, line.words) in placed or (None, line.words) in placed
+            kept = (line.heading, line.words) in placed or line.words in under_other_headings
         else:
             kept = line.words in anywhere
         if not kept:

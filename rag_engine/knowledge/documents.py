@@ -56,13 +56,17 @@ async def find_documents(db: Database, viewer: Viewer, name: str) -> list[Docume
 
 
 def file_name(source: str) -> str:
-    path = unquote(urlsplit(source).path) if source.startswith(("http://", "https://")) else source
+    path = source
+    if source.startswith(("http://", "https://")):
+        path = unquote(urlsplit(source).path)
     return clean(path.rstrip("/").rpartition("/")[2])
 
 
 async def document_text(db: Database, viewer: Viewer, document: UUID) -> str:
     row = await db.one(_SECTIONS, [viewer.sql, document])
-    return render_text(row["source"], row["title"], row["sections"]) if row else ""
+    if not row:
+        return ""
+    return render_text(row["source"], row["title"], row["sections"])
 
 
 def render_text(source: str, title: str, sections: Iterable[Mapping[str, Any]]) -> str:

@@ -5,18 +5,21 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from rag_engine.answer import Citation
 from rag_engine.language.sentences import units
-from rag_engine.language.terms import terms
+from rag_engine.language.terms import jaccard, terms
 from rag_engine.language.text import normalise
 from rag_engine.store.database import Connection, fetch_one
 
 # Words, numbers and the signs that change their meaning. Case, spacing, bullets and other punctuation are formatting.
 _TOKEN = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£¥%<>≤≥]")
 _LIST_NUMBER = re.compile(r"^\d+[.)] ")
+_LEAST_LIKENESS = 0.25
+_SAME_HEADING_BONUS = 0.2
 
 # Not the passages: an edit elsewhere moves their edges, and a quote may then lie across two of them.
 # Someone's private note supersedes nothing for the document's other readers.
@@ -39,6 +42,12 @@ def bare_words(text: str) -> str:
     return " ".join(_TOKEN.findall(_LIST_NUMBER.sub("", normalise(text))))
 
 
+class _Presence(IntEnum):
+    ABSENT = 0
+    WITHIN_A_SENTENCE = 1
+    WHOLE_SENTENCE = 2
+
+
 @dataclass(frozen=True)
 class _Version:
     id: int
@@ -56,26 +65,38 @@ class _Version:
             sentences += [bare_words(unit.text) for block in blocks for unit in units(block)]
         return {heading: f" | {' | '.join(filter(None, sentences))} | " for heading, sentences in found.items()}
 
-    def has(self, sentence: str, heading: str) -> int:
-        """2 if as a whole sentence, 1 if within one, else 0. Under another heading it may be about someone else."""
-        text = self._under.get(heading) or "".join(self._under.values())
+    def presence(self, sentence: str, heading: str) -> _Presence:
+        """Only its own heading counts, if that is still there: under another, it may be about someone else."""
         if any(f" {sentence} " in f" {bare_words(passage)} " for passage in self.superseded):
-            return 0
-        return 2 if f"| {sentence} |" in text else int(f" {sentence} " in text.replace("| ", ""))
+            return _Presence.ABSENT
+        text = self._under.get(heading) or "".join(self._under.values())
+        if f"| {sentence} |" in text:
+            return _Presence.WHOLE_SENTENCE
+        if f" {sentence} " in text.replace("| ", ""):
+            return _Presence.WITHIN_A_SENTENCE
+        return _Presence.ABSENT
 
     def closest(self, citation: Citation) -> Citation | None:
-        wanted, size = set(terms(citation.quote)), len(units(citation.quote))
-        best, likeness = None, 0.25
+        wanted = set(terms(citation.quote))
+        size = len(units(citation.quote))
+        best = None
+        best_likeness = _LEAST_LIKENESS
         for section in self.sections:
+            headings = tuple(section["headings"])
             found = [unit for unit in units(section["text"]) if not any(unit.text in gone for gone in self.superseded)]
             words = [set(terms(unit.text)) for unit in found]
             for first in range(len(found)):
-                own, last = set().union(*words[first : first + size]), found[first : first + size][-1]
-                same_place = tuple(section["headings"]) == citation.headings
-                if (score := len(own & wanted) / (len(own | wanted) or 1) + 0.2 * same_place) > likeness:
-                    place = {"headings": tuple(section["headings"]), "page": section["page"]}
-                    best, likeness = place | {"quote": section["text"][found[first].start : last.end]}, score
-        return citation.model_copy(update=best | {"version_id": self.id, "title": self.title}) if best else None
+                run = found[first : first + size]
+                likeness = jaccard(set().union(*words[first : first + size]), wanted)
+                if headings == citation.headings:
+                    likeness += _SAME_HEADING_BONUS
+                if likeness > best_likeness:
+                    quote = section["text"][run[0].start : run[-1].end]
+                    best = {"headings": headings, "page": section["page"], "quote": quote}
+                    best_likeness = likeness
+        if not best:
+            return None
+        return citation.model_copy(update=best | {"version_id": self.id, "title": self.title})
 
 
 class Documents:
@@ -94,18 +115,24 @@ class Documents:
             return True
         if not (pair := await self._then_and_now(citation.version_id)):
             return False
-        (then, now), heading = pair, bare_words("".join(citation.headings[-1:]))
+        then, now = pair
+        heading = bare_words("".join(citation.headings[-1:]))
         sentences = [words for unit in units(citation.quote) if (words := bare_words(unit.text))]
-        return await asyncio.to_thread(
-            lambda: all(now.has(s, heading) >= max(then.has(s, heading), 1) for s in sentences)
-        )
+
+        def is_kept(sentence: str) -> bool:
+            presence = now.presence(sentence, heading)
+            return presence != _Presence.ABSENT and presence >= then.presence(sentence, heading)
+
+        return await asyncio.to_thread(all, map(is_kept, sentences))
 
     async def successor(self, citation: Citation) -> Citation | None:
         """The citation if it stands, or else the sentences most like it, if any are."""
         if await self.stands(citation):
             return citation
-        pair = await self._then_and_now(citation.version_id or 0)
-        return pair and await asyncio.to_thread(pair[1].closest, citation)
+        if not (pair := await self._then_and_now(citation.version_id or 0)):
+            return None
+        _, now = pair
+        return await asyncio.to_thread(now.closest, citation)
 
     async def _then_and_now(self, cited: int) -> tuple[_Version, _Version] | None:
         if cited not in self._pairs:

@@ -78,9 +78,8 @@ async def decide_joined(connection: Connection, leader: UUID) -> list[UUID]:
 
 
 async def set_feedback(connection: Connection, answer: UUID, person: Identity, *, helpful: bool, given: bool) -> None:
-    await connection.execute(
-        "INSERT INTO feedback (answer_id, person, helpful) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
-        if given
-        else "DELETE FROM feedback WHERE (answer_id, person, helpful) = (%s, %s, %s)",
-        [answer, person.key, helpful],
-    )
+    if given:
+        statement = "INSERT INTO feedback (answer_id, person, helpful) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+    else:
+        statement = "DELETE FROM feedback WHERE (answer_id, person, helpful) = (%s, %s, %s)"
+    await connection.execute(statement, [answer, person.key, helpful])

@@ -75,7 +75,9 @@ async def verify(
     # The text may also draw on what its writer read and did not cite.
     uncited = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[]) AND audience <> %s"
     rows = await fetch_all(connection, uncited, [list(draft.evidence - set(documents)), COMPANY])
-    audiences = sorted({row["audience"] for row in rows} | (set() if documents else {audience}))
+    audiences = sorted(row["audience"] for row in rows)
+    if not documents:
+        audiences = sorted({*audiences, audience})
     await connection.execute(
         "UPDATE verified SET state = 'retired' WHERE lower(question) = lower(%s) "
         "AND (state <> 'active' OR (documents, audiences) = (%s::uuid[], %s::text[]))",
@@ -108,7 +110,9 @@ async def renew(connection: Connection, verified: Verified, by: Identity | None,
             raise VouchError("The text that this answer quotes is gone. Update the answer, or retire it.")
         # It is nothing but quotes, and must not quote what the document no longer says.
         quotes = [f"“{cited.quote}” [{number}]" for number, cited in enumerate(current, 1)]
-        text, markdown = "\n\n".join([verified.text.partition("\n")[0], *quotes]), False
+        opening = verified.text.partition("\n")[0]
+        text = "\n\n".join([opening, *quotes])
+        markdown = False
     else:
         markdown = verified.markdown or text is not None
     # Losing a source must not widen who may read it.
@@ -128,8 +132,10 @@ async def renew(connection: Connection, verified: Verified, by: Identity | None,
             "documents": documents,
             "audiences": audiences,
             "by": by and by.key,
-        }
-        | {"id": verified.id, "state": verified.state, "at": verified.verified_at},
+            "id": verified.id,
+            "state": verified.state,
+            "at": verified.verified_at,
+        },
     )
     if renewed and text not in (None, verified.text):
         await _overrule(connection, verified.id)
@@ -176,6 +182,9 @@ async def suspend_removed(connection: Connection, document: UUID) -> None:
     versions = {row["id"] for row in rows}
     for verified in await _citing(connection, document):
         gone = " ".join(cited.quote for cited in verified.citations if cited.version_id in versions)
+        text = verified.text
+        if _copies(text, gone):
+            text = ""
         await connection.execute(
             "UPDATE verified SET text = %(text)s, documents = array_remove(documents, %(document)s), "
             "audiences = audiences || (SELECT audience FROM documents WHERE id = %(document)s), "
@@ -183,8 +192,7 @@ async def suspend_removed(connection: Connection, document: UUID) -> None:
             "  WHERE (c ->> 'version_id')::bigint = ANY (%(versions)s::bigint[]) IS NOT TRUE), "
             "state = CASE state WHEN 'retired' THEN state ELSE 'removed' END, notified = state = 'retired' "
             "WHERE id = %(id)s",
-            {"text": "" if _copies(verified.text, gone) else verified.text, "document": document}
-            | {"versions": list(versions), "id": verified.id},
+            {"text": text, "document": document, "versions": list(versions), "id": verified.id},
         )
 
 
@@ -203,7 +211,8 @@ async def _citing(connection: Connection, document: UUID) -> list[Verified]:
 
 def _copies(text: str, source: str) -> bool:
     """Whether the text is a quote of the source, or carries its citation marks, as what a model wrote does."""
-    words, given = (re.findall(r"\w+", normalise(each)) for each in (text, source))
+    words = re.findall(r"\w+", normalise(text))
+    given = re.findall(r"\w+", normalise(source))
     size = min(_COPIED_WORDS, len(given), len(words))
     runs = {tuple(given[n : n + size]) for n in range(len(given))}
     return bool(re.search(r"\[\d+\]", text)) or any(tuple(words[n : n + size]) in runs for n in range(len(words)))

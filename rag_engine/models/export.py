@@ -38,11 +38,14 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
 
 def export(kind: str, name: str, folder: Path, device: str) -> None:
     torch.set_num_threads(min(torch.get_num_threads(), joblib.cpu_count()))
-    load = SentenceTransformer if kind == "embedder" else CrossEncoder
+    if kind == "embedder":
+        load, output = SentenceTransformer, "sentence_embedding"
+    else:
+        load, output = CrossEncoder, "scores"
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}).eval()
     short, long = (model.tokenizer(text, return_tensors="pt", truncation=True) for text in (_SHORT, _LONG))
     inputs = [key for key in ("input_ids", "token_type_ids") if key in short]
-    graph = _Graph(model, inputs, "sentence_embedding" if kind == "embedder" else "scores").eval()
+    graph = _Graph(model, inputs, output).eval()
     exact = folder / "exact.onnx"
     with torch.no_grad():
         expected = graph(*(long[key] for key in inputs)).numpy().ravel()
@@ -82,11 +85,13 @@ def export(kind: str, name: str, folder: Path, device: str) -> None:
 def _skip_unread_tokens(graph: Any, probe: list[Any]) -> None:
     """Many models read only the first token's result, so their last linear layers need to compute no other."""
     called: list[Any] = []
-    watching = [
-        layer.register_forward_pre_hook(lambda layer, given: called.append(layer) if given[0].dim() == 3 else None)
-        for layer in graph.modules()
-        if isinstance(layer, torch.nn.Linear)
-    ]
+
+    def note_call(layer: Any, given: Any) -> None:
+        if given[0].dim() == 3:  # It has a row for each token.
+            called.append(layer)
+
+    linear_layers = [layer for layer in graph.modules() if isinstance(layer, torch.nn.Linear)]
+    watching = [layer.register_forward_pre_hook(note_call) for layer in linear_layers]
     expected = graph(*probe)
     for hook in watching:
         hook.remove()

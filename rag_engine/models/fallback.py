@@ -31,7 +31,9 @@ class OptionalReranker:
     async def get(self) -> Reranker:
         async with self._loading:
             self._loaded = self._loaded or await self._load()
-        return NoReranker() if time.monotonic() < self._paused_until else self._loaded
+        if time.monotonic() < self._paused_until:
+            return NoReranker()
+        return self._loaded
 
     def pause(self, error: VouchError) -> None:
         log.warning("Vouch answers without the reranker for %s seconds. %s", PAUSE_SECONDS, error)

@@ -60,7 +60,9 @@ def gpu_providers() -> list[str]:
 
 def exported(kind: Kind, name: str) -> Path:
     """The folder with the model's graph, tokenizer and card. The first call downloads and converts the model."""
-    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60] + ("-gpu" if gpu_providers() else "")
+    label = re.sub(r"[^\w.-]", "_", Path(name).name)[:60]
+    if gpu_providers():
+        label += "-gpu"
     folder = platformdirs.user_cache_path("vouch") / "models" / f"{label}-{digest(kind + name).hex()[:12]}"
     if not os.path.exists(folder):  # noqa: PTH110 - Path.exists raises if the cache may not be read.
         if not can_convert():
@@ -94,7 +96,8 @@ def export(kind: Kind, name: str, folder: Path) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    partial, device = Path(f"{folder}.partial"), "gpu" if gpu_providers() else "cpu"
+    device = "gpu" if gpu_providers() else "cpu"
+    partial = Path(f"{folder}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     console = Console(stderr=True)

@@ -18,7 +18,7 @@ from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, Kind, checksum
 
 Vector = NDArray[np.float32]
 Input = str | tuple[str, str]
-_NICENESS = {False: 8, True: 14}
+_QUESTION_NICENESS, _BULK_NICENESS = 8, 14
 
 
 class Damaged(VouchError):
@@ -62,27 +62,31 @@ class Runtime:
         self.tokenizer.no_truncation()
         cores = joblib.cpu_count()  # Within the process's affinity and its container's CPU quota.
         # A question never waits in line behind a document's passages.
-        self._pools = {
-            bulk: ThreadPoolExecutor(cores, "model", _yield_cores, (_NICENESS[bulk],)) for bulk in (False, True)
-        }
+        self._question_pool = ThreadPoolExecutor(cores, "model", _yield_cores, (_QUESTION_NICENESS,))
+        self._bulk_pool = ThreadPoolExecutor(cores, "model", _yield_cores, (_BULK_NICENESS,))
 
     async def run(self, inputs: Sequence[Input], *, bulk: bool = False) -> list[Vector]:
         loop = asyncio.get_running_loop()
+        pool = self._bulk_pool if bulk else self._question_pool
         try:
-            return await asyncio.gather(*(loop.run_in_executor(self._pools[bulk], self._run, one) for one in inputs))
+            return await asyncio.gather(*(loop.run_in_executor(pool, self._run, one) for one in inputs))
         except Exception as error:
             raise RunFailed(self._kind, self._name, type(error).__name__) from None  # Its message may quote the text.
 
+    def _encode(self, one: Input) -> Any:
+        """Cut to the model's window. Of a pair, the question may keep a quarter of it, however long the passage."""
+        if isinstance(one, str):
+            text = self.tokenizer.encode(one, add_special_tokens=False)
+            text.truncate(self.card.window - self.tokenizer.num_special_tokens_to_add(False))
+            return self.tokenizer.post_process(text)
+        question, passage = (self.tokenizer.encode(part, add_special_tokens=False) for part in one)
+        room = self.card.window - self.tokenizer.num_special_tokens_to_add(True)
+        question.truncate(max(room // 4, room - len(passage)))
+        passage.truncate(room - len(question))
+        return self.tokenizer.post_process(question, passage)
+
     def _run(self, one: Input) -> Vector:
-        parts = [
-            self.tokenizer.encode(text, add_special_tokens=False) for text in ((one,) if isinstance(one, str) else one)
-        ]
-        room = self.card.window - self.tokenizer.num_special_tokens_to_add(len(parts) == 2)
-        if len(parts) == 2:
-            parts[0].truncate(max(room // 4, room - len(parts[1])))
-            room -= len(parts[0])
-        parts[-1].truncate(room)
-        encoding = self.tokenizer.post_process(parts[0], parts[1] if len(parts) == 2 else None)
+        encoding = self._encode(one)
         features = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
         feed = {slot.name: np.array([features[slot.name]], dtype=np.int64) for slot in self._session.get_inputs()}
         output = np.asarray(self._session.run(None, feed)[0], dtype=np.float32).ravel()

@@ -13,7 +13,7 @@ _PATTERN = regex.compile(
 )
 # English models hold a few hundred tokens of other scripts; multilingual ones hold thousands of each.
 _MIN_TOKENS = 1500
-_DENSE = ("Han", "Hangul")  # One such character says about as much as three letters.
+_WEIGHTS = {"Han": 3, "Hangul": 3}  # One such character says about as much as three letters.
 
 
 def learnt_scripts(vocabulary: Iterable[str]) -> list[str]:
@@ -23,7 +23,11 @@ def learnt_scripts(vocabulary: Iterable[str]) -> list[str]:
 
 def is_readable(text: str, scripts: list[str]) -> bool:
     """Whether at least two thirds of the text is in those scripts."""
-    weights: Counter[bool] = Counter()
+    known = unknown = 0
     for match in _PATTERN.finditer(text):
-        weights[match.lastgroup in scripts] += 3 if match.lastgroup in _DENSE else 1
-    return weights[True] >= 2 * weights[False]
+        script = str(match.lastgroup)
+        if script in scripts:
+            known += _WEIGHTS.get(script, 1)
+        else:
+            unknown += _WEIGHTS.get(script, 1)
+    return known >= 2 * unknown

@@ -41,21 +41,27 @@ def gives_away(text: str, answer: str) -> bool:
 
 
 def _has_other_guesses(reply: str, answer: str, question: str, statement: str) -> bool:
-    words, stated = _WORD.findall(reply.casefold()), _WORD.findall(statement)
-    expected, known = _stems(answer) | _FILLERS, _stems(f"{question} {statement}")
+    words = _WORD.findall(reply.casefold())
+    stated = _WORD.findall(statement)
+    if "or" in words and "or" not in stated:
+        return True
+    expected = _stems(answer) | _FILLERS
     further = [_stems(word) for word in words if terms(word) and not _has(expected, _stems(word))]
     names = _stems(" ".join(word for word in stated[1:] if word[0].isupper()))
     # The statement's other names belong in a reply that repeats it, and not in a bare list.
-    listed = bool(further) and all(stems <= names for stems in further) and re.search("[,;/&]| and ", reply)
-    return bool(listed) or ("or" in words and "or" not in stated) or not all(_has(known, stems) for stems in further)
+    if further and all(stems <= names for stems in further) and re.search("[,;/&]| and ", reply):
+        return True
+    known = _stems(f"{question} {statement}")
+    return not all(_has(known, stems) for stems in further)
 
 
 def _figures_wanted(answer: str) -> list[Figure]:
     """An answer is marked by its figures, unless they are only part of a name, as in "S3" or an address."""
     if code := _CODE.fullmatch(answer):
         return figures_of(code[1])
-    named = regex.search(r"@|\p{Latin}\d|^#", regex.sub(r"\b[A-Z]{3}", "", answer))
-    return [] if named else figures_of(answer)
+    if regex.search(r"@|\p{Latin}\d|^#", regex.sub(r"\b[A-Z]{3}", "", answer)):
+        return []
+    return figures_of(answer)
 
 
 def _among(figures: list[Figure], others: list[Figure]) -> bool:
@@ -75,7 +81,9 @@ def _without_echoes(reply: str, question: str, wanted: list[Figure]) -> str:
     shown = {pair for match in re.finditer(_FIGURE, question) for pair in beside(question, match)}
 
     def kept(match: re.Match[str]) -> str:
-        return ";" if beside(reply, match) & shown and not _among(figures_of(match[0]), wanted) else match[0]
+        if beside(reply, match) & shown and not _among(figures_of(match[0]), wanted):
+            return ";"
+        return match[0]
 
     return re.sub(_FIGURE, kept, reply)
 
@@ -85,7 +93,9 @@ def _same_units(reply: str, statement: str, wanted: list[Figure]) -> bool:
         measures = _MEASURE.findall(text)
         return {_SAME_UNIT.get(unit, unit) for figure, unit in measures if _among(figures_of(figure), wanted)}
 
-    given = units(in_digits(reply)) if figures_of(reply) else units(_ONE.sub("1 ", reply.casefold()))
+    given = units(in_digits(reply))
+    if not figures_of(reply):
+        given = units(_ONE.sub("1 ", reply.casefold()))
     pairs = ((given, units(in_digits(statement))), (currencies_in(reply), currencies_in(statement)))
     return all(said <= meant or not meant for said, meant in pairs)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.language.sentences import readable, units
-from rag_engine.language.terms import coverage, terms
+from rag_engine.language.terms import coverage, jaccard, terms
 from rag_engine.language.text import normalise
 from rag_engine.passage import Passage
 from rag_engine.quiz.records import Attempt
@@ -17,7 +17,7 @@ _LONGEST = 400
 # The cross-encoder's verdicts on a passage that lacks the topic's words. It gives about -11 to what is unrelated.
 _ABOUT, _RELATED = 0, -6
 _SAME_STATEMENT = 0.5
-_LEAD = re.compile(r"(?i)^(?:me\s+)?(?:on|about)\s+")
+_PREAMBLE = re.compile(r"(?i)^(?:me\s+)?(?:on|about)\s+")
 _GENERIC = frozenset(terms("policy rules process procedure guide guidelines basics company"))
 
 
@@ -40,9 +40,11 @@ def subject_of(topic: str) -> set[str]:
 
 async def passages_about(engine: Engine, topic: str, viewer: Viewer) -> list[Passage]:
     """Search always finds something, so this keeps only what has the topic's words, or means the same."""
-    topic = _LEAD.sub("", topic)
+    topic = _PREAMBLE.sub("", topic)
     subject = dict.fromkeys(subject_of(topic), 1.0)
-    hits = await engine.search(topic if terms(topic) else topic.upper(), viewer, _PASSAGES, layer="local")
+    if not terms(topic):
+        topic = topic.upper()
+    hits = await engine.search(topic, viewer, _PASSAGES, layer="local")
 
     def judged_above(logit: float) -> list[Passage]:
         return [hit.passage for hit in hits if hit.logit is not None and hit.logit > logit]
@@ -72,8 +74,7 @@ def _rewritten(attempt: Attempt, statements: Sequence[Statement]) -> Statement |
     before = set(terms(attempt.statement))
 
     def likeness(statement: Statement) -> float:
-        now = set(terms(statement.text))
-        return len(before & now) / (len(before | now) or 1)
+        return jaccard(before, set(terms(statement.text)))
 
     nearby = [
         statement
@@ -82,4 +83,6 @@ def _rewritten(attempt: Attempt, statements: Sequence[Statement]) -> Statement |
         and statement.passage.version_id != attempt.version_id
     ]
     best = max(nearby, key=likeness, default=None)
-    return best if best and likeness(best) >= _SAME_STATEMENT else None
+    if best and likeness(best) >= _SAME_STATEMENT:
+        return best
+    return None

@@ -34,6 +34,7 @@ MARKED_BY_RULE = "Claude was not available, so I compared your reply with the an
 _MOST, _FEWEST = 3, 2
 _LONGEST_TOPIC, _LONGEST_REPLY, _LONGEST_WRITTEN = 200, 1000, 500
 _PASSAGES_SHOWN = 6
+_WEAK_SPOT, _NEW, _KNOWN = range(3)  # The order in which statements are asked about.
 
 
 class NothingToAsk(VouchError):
@@ -55,19 +56,23 @@ class Quizmaster:
 
     async def set_quiz(self, topic: str) -> list[QuizQuestion]:
         """With no topic, it goes over the weak spots. The caller saves the questions."""
-        topic, progress = mask(checked_topic(topic), self.engine.settings.privacy.mask), self.progress
-        if not topic:
-            passages = await progress.passages_around_mistakes()
-        elif not (passages := await passages_about(self.engine, topic, progress.viewer)):
-            raise NothingToAsk(NO_DOCUMENTS.format(topic=f"“{topic}”"))
-        statements = await asyncio.to_thread(statements_in, passages, await progress.attempts())
+        topic = mask(checked_topic(topic), self.engine.settings.privacy.mask)
+        if topic:
+            described = f"“{topic}”"
+            passages = await passages_about(self.engine, topic, self.progress.viewer)
+            if not passages:
+                raise NothingToAsk(NO_DOCUMENTS.format(topic=described))
+        else:
+            described = "your weak spots"
+            passages = await self.progress.passages_around_mistakes()
+        statements = await asyncio.to_thread(statements_in, passages, await self.progress.attempts())
         if not topic and not any(statement.missed for statement in statements):
             raise NothingToAsk(NO_WEAK_SPOTS)
         ranked = await asyncio.to_thread(_by_need, statements, subject_of(topic))
         written = await self._written(topic, statements, ranked)
         picks = await asyncio.to_thread(_choose, written, ranked, subject_of(topic))
         if not picks:
-            raise NothingToAsk(NO_FACTS.format(topic=f"“{topic}”" if topic else "your weak spots"))
+            raise NothingToAsk(NO_FACTS.format(topic=described))
         quiz = uuid4()
         return [
             QuizQuestion(
@@ -88,7 +93,8 @@ class Quizmaster:
         """An empty reply says "I don't know". The caller records the mark."""
         reply = mask(clean(reply).strip(), self.engine.settings.privacy.mask)
         # Cutting a long one could cut off the other guesses.
-        readable, comment = 0 < len(reply) <= _LONGEST_REPLY, ""
+        readable = 0 < len(reply) <= _LONGEST_REPLY
+        comment = ""
         right = readable and is_right(reply, question.answer, question.text, question.statement)
         if readable and self.claude:
             evidence = question.passage.labelled_text
@@ -100,9 +106,12 @@ class Quizmaster:
                 log.warning("A quiz reply is marked without Claude: %s", error)
                 comment = MARKED_BY_RULE
             else:
-                right, said = mark.correct, shorten(mark.comment.strip(), _LONGEST_WRITTEN)
-                comment = "" if unfounded(said, f"{evidence}\n{reply}") else said
-        return question.model_copy(update={"state": "right" if right else "wrong", "comment": comment})
+                right = mark.correct
+                comment = shorten(mark.comment.strip(), _LONGEST_WRITTEN)
+                if unfounded(comment, f"{evidence}\n{reply}"):
+                    comment = ""
+        state = "right" if right else "wrong"
+        return question.model_copy(update={"state": state, "comment": comment})
 
     async def _written(self, topic: str, statements: Sequence[Statement], ranked: Sequence[Statement]) -> list[_Pick]:
         """The model's questions, less those that their statement does not answer or that answer themselves."""
@@ -150,8 +159,12 @@ def _by_need(statements: Sequence[Statement], subject: set[str]) -> list[Stateme
     def need(statement: Statement) -> tuple[int, float, int, bool]:
         named = len(subject.intersection(terms(f"{statement.passage.label}\n{statement.text}")))
         last = statement.last
-        turn, asked = (0 if last.missed else 2, last.asked_at.timestamp()) if last else (1, 0.0)
-        return turn, asked, -named, not figures_of(statement.text)  # A figure is more often worth knowing than a name.
+        lacks_figure = not figures_of(statement.text)  # A figure is more often worth knowing than a name.
+        if not last:
+            return _NEW, 0.0, -named, lacks_figure
+        if last.missed:
+            return _WEAK_SPOT, last.asked_at.timestamp(), -named, lacks_figure
+        return _KNOWN, last.asked_at.timestamp(), -named, lacks_figure
 
     return sorted(statements, key=need)
 
@@ -161,8 +174,10 @@ def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[
     own = {pick.statement: pick for pick in reversed(written)}
     weak = [own.get(statement) or _blanked(statement, subject) for statement in ranked if statement.missed]
     picks = {pick.statement: pick for pick in (*filter(None, weak), *reversed(own.values()))}
+    if len(own) >= _FEWEST:
+        return list(picks.values())[:_MOST]
     spare = []
-    for statement in ranked if len(own) < _FEWEST else ():
+    for statement in ranked:
         if len(picks) < _MOST and statement not in picks and (pick := _blanked(statement, subject)):
             if any(gives_away(earlier.text, pick.answer) for earlier in picks):  # Its mark shows its statement.
                 spare.append(pick)
@@ -174,6 +189,13 @@ def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[
 def _blanked(statement: Statement, subject: set[str]) -> _Pick | None:
     """The fact that was missed, or else another than last time. The topic itself is never the answer."""
     options = [b for b in blanks(statement.text, statement.passage.label) if not subject.issuperset(terms(b.answer))]
+    if not options:
+        return None
+    preferred = []
     if last := statement.last:
-        options.sort(key=lambda blank: (blank.answer == last.answer) != last.missed)
-    return _Pick(statement, options[0].text, options[0].answer) if options else None
+        if last.missed:
+            preferred = [blank for blank in options if blank.answer == last.answer]
+        else:
+            preferred = [blank for blank in options if blank.answer != last.answer]
+    blank = (preferred or options)[0]
+    return _Pick(statement, blank.text, blank.answer)

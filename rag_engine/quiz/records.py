@@ -133,4 +133,6 @@ async def awaiting_reply(db: Database, learner: str, within: timedelta) -> tuple
         "ORDER BY asked_at DESC LIMIT 1",
         [learner, within],
     )
-    return (row["id"], row["asked_at"]) if row and row["state"] == "open" else None
+    if not row or row["state"] != "open":
+        return None
+    return row["id"], row["asked_at"]

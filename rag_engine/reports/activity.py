@@ -99,10 +99,11 @@ async def load_activity(db: Database, viewer: Viewer, since: datetime) -> Activi
 
 def _with_later_answers(asked: list[Asked]) -> list[Asked]:
     """Only a chat thread gets a late answer. Elsewhere, people ask again."""
-    answered, marked = set[str](), []
+    answered: set[str] = set()
+    marked = []
     for one in reversed(asked):
         wording = " ".join(re.findall(r"\w+", (one.question or "").casefold()))
-        marked.append(replace(one, followed_up=True) if wording in answered else one)
+        marked.append(replace(one, followed_up=one.followed_up or wording in answered))
         if wording and one.answered:
             answered.add(wording)
     return marked[::-1]

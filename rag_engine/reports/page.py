@@ -16,13 +16,31 @@ def as_html(summary: Summary) -> str:
         "axis_top": _axis_top,
         "pairs": lambda rows, name, count: [(getattr(row, name), getattr(row, count)) for row in rows],
         "number": "{:,}".format,
-        "percent": lambda share: "–" if share is None else f"{share:.0%}",
-        "seconds": lambda seconds: "–" if seconds is None else f"{seconds:.1f} s",
-        "dollars": lambda cost: "under $0.01" if 0 < cost < 0.005 else f"${cost:,.2f}",
+        "percent": _percent,
+        "seconds": _seconds,
+        "dollars": _dollars,
         "day": lambda day: f"{day.day} {day:%b}",
     }
     template = resources.files("rag_engine.reports").joinpath("page.html").read_text("utf-8")
     return environment.from_string(template).render(dict(summary))
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return "–"
+    return f"{share:.0%}"
+
+
+def _seconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    return f"{seconds:.1f} s"
+
+
+def _dollars(cost: float) -> str:
+    if 0 < cost < 0.005:
+        return "under $0.01"
+    return f"${cost:,.2f}"
 
 
 def _axis_top(highest: float, least: float) -> float:

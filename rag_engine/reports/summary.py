@@ -67,8 +67,11 @@ class Summary(Figures):
 
 
 def summarise(activity: Activity, start: date, end: date, prices: Prices, topics: list[Topic]) -> Summary:
-    asked, days = activity.asked, (end - start).days + 1
-    step = 1 if days <= _MOST_BARS else 7 * math.ceil(days / 7 / _MOST_BARS)
+    asked = activity.asked
+    days = (end - start).days + 1
+    step = 1
+    if days > _MOST_BARS:
+        step = 7 * math.ceil(days / 7 / _MOST_BARS)  # Whole weeks.
     in_period = defaultdict(list)
     for one in asked:
         in_period[(one.created_at.astimezone(UTC).date() - start).days // step].append(one)
@@ -98,7 +101,9 @@ def _figures(asked: Sequence[Asked], prices: Prices) -> Figures:
     seconds = sorted(one.seconds for one in asked)
 
     def percentile(share: float) -> float | None:
-        return seconds[math.ceil(share * len(seconds)) - 1] if seconds else None
+        if not seconds:
+            return None
+        return seconds[math.ceil(share * len(seconds)) - 1]
 
     return Figures(
         questions=len(asked),

@@ -36,16 +36,18 @@ async def find_topics(embedder: Embedder, questions: Sequence[str]) -> list[Topi
     if not texts:
         return []
     vectors = np.array(await embedder.embed_passages([*_UNRELATED, *texts]))
-    similarity, fixed = vectors @ vectors.T, len(_UNRELATED)
+    similarity = vectors @ vectors.T
+    fixed = len(_UNRELATED)
     zero = similarity[:fixed, :fixed][np.triu_indices(fixed, 1)].mean()
     closeness = (similarity[fixed:, fixed:] - zero) / (1 - zero)
     # An embedder gives nearly the same vector to all text in a script that it cannot read.
     read = np.array([embedder.reads(text) for text in texts])
     near = ((closeness >= _CLOSENESS) & np.outer(read, read)) | np.eye(len(texts), dtype=bool)
-    waiting, topics = np.array([counted[text] for text in texts]), list[Topic]()
+    waiting = np.array([counted[text] for text in texts])  # How often each was asked, or 0 once it is in a topic.
+    topics: list[Topic] = []
     # Each topic is the neighbourhood of one question, so a chain of neighbours cannot join two subjects.
     while waiting.any() and len(topics) < _MOST_TOPICS:
-        centre = int(np.argmax((near @ waiting) * (waiting > 0)))
+        centre = int(np.argmax(np.where(waiting > 0, near @ waiting, 0)))
         members = np.flatnonzero(near[centre] & (waiting > 0))
         typical = members[np.argsort(-closeness[np.ix_(members, members)] @ waiting[members], kind="stable")]
         first, *others = (texts[member] for member in typical[: 1 + _EXAMPLES])

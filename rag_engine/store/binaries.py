@@ -22,9 +22,10 @@ class InstallError(Exception):
 
 def location() -> Path:
     """Where the programs are, or will be, installed."""
-    # Root's server runs as another user, who cannot reach a cache under /root.
-    cache = platformdirs.site_cache_path if os.geteuid() == 0 else platformdirs.user_cache_path
-    return cache("vouch") / f"postgres-{MAJOR}"
+    cache = platformdirs.user_cache_path("vouch")
+    if os.geteuid() == 0:  # Root's server runs as another user, who cannot reach a cache under /root.
+        cache = platformdirs.site_cache_path("vouch")
+    return cache / f"postgres-{MAJOR}"
 
 
 def install() -> Path:

@@ -23,9 +23,12 @@ _ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "TZ": "UTC"}
 
 @contextlib.contextmanager
 def locked(folder: Path, *, wait: bool = True) -> Iterator[int]:
+    operation = fcntl.LOCK_EX
+    if not wait:
+        operation |= fcntl.LOCK_NB
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(descriptor, operation)
         yield descriptor
     finally:
         os.close(descriptor)
@@ -96,10 +99,13 @@ def has_postmaster(data: Path) -> bool:
 def shut_down(data: Path, *, at_once: bool = False) -> None:
     """Ask for a fast shutdown, or for an immediate one, which the next start recovers from."""
     postmasters, children = _processes(data)
+    request = signal.SIGINT
+    if at_once or not postmasters:
+        request = signal.SIGQUIT
     # Children that outlive their postmaster have nobody else to end them.
     for process in postmasters or children:
         with contextlib.suppress(psutil.NoSuchProcess):
-            process.send_signal(signal.SIGINT if postmasters and not at_once else signal.SIGQUIT)
+            process.send_signal(request)
 
 
 def _name(data: Path) -> str:

@@ -11,7 +11,7 @@ from typing import IO
 from rag_engine.errors import VouchError
 from rag_engine.store import binaries, cluster_process, cluster_socket
 
-_PATIENCE = 120  # Seconds. Recovery after a crash can be slow on a small disk.
+_START_SECONDS = 120  # Seconds. Recovery after a crash can be slow on a small disk.
 _GRACE = 20  # Seconds allowed for a clean shutdown.
 
 # Given on the command line, so that they also reach data folders made by an earlier Vouch.
@@ -60,7 +60,7 @@ def start(data: Path, host: Path) -> None:
             (data / "postmaster.pid").unlink(missing_ok=True)
             (data / f"{cluster_socket.SOCKET}.lock").unlink(missing_ok=True)
             cluster_process.launch(programs / "postgres", data, _SETTINGS, log)
-        _wait(lambda: cluster_socket.is_ready(host) or not cluster_process.is_alive(data), _PATIENCE)
+        _wait(lambda: cluster_socket.is_ready(host) or not cluster_process.is_alive(data), _START_SECONDS)
         if not cluster_socket.is_ready(host):
             raise _failure("did not start", data)
 
@@ -81,7 +81,7 @@ def _comes_up(data: Path, host: Path) -> bool:
         # A server that was launched a moment ago has no socket yet.
         return not _wait((data / cluster_socket.SOCKET).exists, 1)
 
-    if not _wait(lambda: cluster_socket.is_ready(host) or is_hopeless(), _PATIENCE):
+    if not _wait(lambda: cluster_socket.is_ready(host) or is_hopeless(), _START_SECONDS):
         raise _failure("is running but takes no connections", data)
     return cluster_socket.is_ready(host)
 

@@ -23,7 +23,8 @@ class Connector(PsycopgConnector):
 
     @asynccontextmanager
     async def _get_cursor(self, connection: psycopg.AsyncConnection[Any] | None = None) -> AsyncIterator[Any]:
-        async with nullcontext() if connection else self._turn(), super()._get_cursor(connection) as cursor:
+        turn = nullcontext() if connection else self._turn()
+        async with turn, super()._get_cursor(connection) as cursor:
             yield cursor
 
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:

@@ -87,7 +87,9 @@ class Jobs:
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
         """While a job runs nothing is held back, because a late heartbeat would have the job taken away."""
-        return nullcontext() if self._running else self._polls
+        if self._running:
+            return nullcontext()
+        return self._polls
 
     def wake(self, queue: str) -> None:
         """Have this process's worker look for a job without waiting for its next poll."""
@@ -237,16 +239,22 @@ def _retry_strategy() -> Any:
 
     class Backoff(BaseRetryStrategy):
         def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision | None:
-            passing = isinstance(exception, RetryLater | psycopg.OperationalError | asyncio.CancelledError)
-            if not passing and job.attempts >= 5:
+            seconds = _retry_delay(exception, job.queue, job.attempts)
+            if seconds is None:
                 return None
-            asked = exception.seconds if isinstance(exception, RetryLater) else None
-            wait = asked if asked is not None else min(_MAX_BACKOFF, 0.5 * 2 ** min(job.attempts, 10))
-            if asked is None and job.attempts in _LOGGED_ATTEMPTS:
-                cause = exception if isinstance(exception, RetryLater) else type(exception).__name__
-                log.warning(
-                    "A job in %s has failed %s times (%s), and will run again", job.queue, job.attempts + 1, cause
-                )
-            return RetryDecision(retry_in={"milliseconds": int(1000 * wait)})
+            return RetryDecision(retry_in={"milliseconds": int(1000 * seconds)})
 
     return Backoff()
+
+
+def _retry_delay(error: BaseException, queue: str, attempts: int) -> float | None:
+    """Seconds until a failed job runs again, or None if it is given up."""
+    if isinstance(error, RetryLater) and error.seconds is not None:
+        return error.seconds
+    transient = isinstance(error, RetryLater | psycopg.OperationalError | asyncio.CancelledError)
+    if not transient and attempts >= 5:
+        return None
+    if attempts in _LOGGED_ATTEMPTS:
+        cause = error if isinstance(error, RetryLater) else type(error).__name__
+        log.warning("A job in %s has failed %s times (%s), and will run again", queue, attempts + 1, cause)
+    return min(_MAX_BACKOFF, 0.5 * 2.0 ** min(attempts, 10))

@@ -64,7 +64,8 @@ async def pgvector_release(connection: psycopg.AsyncConnection[Any]) -> str:
     if not (row := await (await connection.execute(query)).fetchone()):
         raise VouchError("This Postgres has no pgvector. Install it, or unset VOUCH_DATABASE_URL.")
     release, created = row
-    if release_numbers(used := created or release) < _MIN_PGVECTOR:
+    used = created or release
+    if release_numbers(used) < _MIN_PGVECTOR:
         raise VouchError(f"pgvector {used} is too old. Install 0.8 or later and run ALTER EXTENSION vector UPDATE.")
     return str(release)
 
@@ -92,7 +93,8 @@ async def _create_pgvector(connection: psycopg.AsyncConnection[Any]) -> None:
     try:
         await connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except psycopg.Error as error:
-        if "allow-listed" not in (cause := error.diag.message_primary or ""):
+        cause = error.diag.message_primary or ""
+        if "allow-listed" not in cause:
             raise
         raise VouchError(
             f"Azure refused pgvector ({cause}). Add VECTOR to the server parameter azure.extensions, and try again."

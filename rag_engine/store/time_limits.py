@@ -47,7 +47,9 @@ class TimedConnection(psycopg.AsyncConnection[Row]):
         starting = self.pgconn.transaction_status == TransactionStatus.IDLE
         if self.always_waits or not (starting or self.query_seconds):
             return await super().wait(*arguments, **options)
-        seconds = WAIT_SECONDS + (0 if starting else self.query_seconds or 0)
+        seconds: float = WAIT_SECONDS
+        if self.query_seconds and not starting:
+            seconds += self.query_seconds
         loop = asyncio.get_running_loop()
         timer = loop.call_later(seconds, self._hang_up)
         try:
@@ -71,7 +73,9 @@ class TimedConnection(psycopg.AsyncConnection[Row]):
 
 async def allow_long_work(connection: psycopg.AsyncConnection[Any]) -> None:
     """Lifts Vouch's time limits, and those of the role, for the rest of the transaction."""
-    whole = "SET LOCAL transaction_timeout = 0" if connection.info.server_version >= 170_000 else ""
-    await connection.execute(_LONG + whole)
+    statements = _LONG
+    if connection.info.server_version >= 170_000:
+        statements += "SET LOCAL transaction_timeout = 0"
+    await connection.execute(statements)
     if isinstance(connection, TimedConnection):
         connection.query_seconds = None

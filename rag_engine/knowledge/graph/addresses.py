@@ -41,4 +41,6 @@ def _page(path: str) -> str:
 
 
 def _key(address: str) -> str | None:
-    return MARK + digest(clean(address).casefold()).hex()[:16] if address.strip(".") else None
+    if not address.strip("."):
+        return None
+    return MARK + digest(clean(address).casefold()).hex()[:16]

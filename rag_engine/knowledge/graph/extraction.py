@@ -83,10 +83,12 @@ async def estimate(db: Database) -> Estimate:
 
 async def next_batch(db: Database, after: int, last: int) -> Batch | None:
     rows = await db.all(f"{_UNREAD} ORDER BY p.id LIMIT {_BATCH}", {"after": after, "last": last})
+    if not rows:
+        return None
     distinct: dict[bytes, dict[str, Any]] = {}
     for row in takewhile(lambda row: row["document_id"] == rows[0]["document_id"], rows):
         distinct.setdefault(row["hash"], row)
-    return Batch(list(distinct.values())) if rows else None
+    return Batch(list(distinct.values()))
 
 
 async def extract(db: Database, claude: Claude, usage: Usage, batch: Batch) -> int:
@@ -144,5 +146,9 @@ def _named(name: str) -> tuple[str, str]:
 
 
 def _period(fact: Found) -> tuple[datetime | None, datetime | None]:
-    first, last = read_day(fact.valid_from), read_day(fact.valid_until)
-    return start_of(first) if first else None, end_of(last) if last else None
+    start = end = None
+    if first_day := read_day(fact.valid_from):
+        start = start_of(first_day)
+    if last_day := read_day(fact.valid_until):
+        end = end_of(last_day)
+    return start, end

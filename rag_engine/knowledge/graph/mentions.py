@@ -31,7 +31,10 @@ AND NOT EXISTS (SELECT FROM mentions m WHERE (m.version_id, m.passage_id, m.key)
 
 async def add_version(connection: Connection, version: int, links: Sequence[Link] = (), *, names: bool = True) -> None:
     """Links are kept even without `names`, because they cannot be found again in the stored text."""
-    if not (names or links) or not (passages := await fetch_all(connection, _PASSAGES, [version])):
+    if not (names or links):
+        return
+    passages = await fetch_all(connection, _PASSAGES, [version])
+    if not passages:
         return
     tables = await asyncio.to_thread(_rows, version, passages, links, names)
     for table, rows in tables.items():
@@ -39,9 +42,8 @@ async def add_version(connection: Connection, version: int, links: Sequence[Link
             async with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
                     await copy.write_row(row)
-    if names and await fetch_one(
-        connection, "SELECT 1 FROM facts WHERE document_id = %s", [document := passages[0]["document_id"]]
-    ):
+    document = passages[0]["document_id"]
+    if names and await fetch_one(connection, "SELECT 1 FROM facts WHERE document_id = %s", [document]):
         await mention_facts(connection, document)
 
 
@@ -81,7 +83,8 @@ def _rows(version: int, passages: list[dict[str, Any]], links: Sequence[Link], n
 
 
 def _entities(passages: list[dict[str, Any]]) -> Iterator[tuple[int, int, str, str, str]]:
-    title, whole = passages[0]["title"], (passages[0]["id"], passages[-1]["id"])
+    title = passages[0]["title"]
+    whole = (passages[0]["id"], passages[-1]["id"])
     own = title_names(title) or {"": title}  # Any row at all marks the version as added.
     yield from ((*whole, "title", key, name) for key, name in own.items())
     yield from ((*whole, "address", key, title) for key in document_keys(passages[0]["source"], passages[0]["url"]))

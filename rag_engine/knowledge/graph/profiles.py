@@ -103,7 +103,8 @@ async def profile_of(db: Database, scope: Scope, name: str) -> Profile | None:
         return None
     given = scope.parameters | {"key": key, "terms": list(set(terms(name)))}
     aliases = await db.all(_ALIASES, given)
-    keys = given["keys"] = [key, *(alias["key"] for alias in aliases)]
+    keys = [key, *(alias["key"] for alias in aliases)]
+    given["keys"] = keys
     stated = [(row["id"], fact) for row in await db.all(_PASSAGES, given) for fact in _statements(row, keys)]
     facts = in_time(_facts(await db.all(_FACTS, given), keys))
     if not (stated or facts):
@@ -133,8 +134,11 @@ def _statements(row: dict[str, Any], keys: list[str]) -> Iterator[Fact]:
 
 
 def _facts(rows: list[dict[str, Any]], keys: list[str]) -> Iterator[Fact]:
+    main_key = dict.fromkeys(keys, keys[0])  # The others are its aliases.
     for row in rows:
-        subject, thing = (keys[0] if row[part] in keys else row[part] for part in ("subject_key", "object_key"))
+        subject = main_key.get(row["subject_key"], row["subject_key"])
+        thing = main_key.get(row["object_key"], row["object_key"])
+        slot = f"{subject}|{key_of(row['relation'])}"
         start = row["valid_from"] or row["effective_at"]
         end = min(filter(None, (row["valid_until"], row["ended_at"])), default=None)
         if end and start >= end:  # Told in hindsight, or withdrawn before it began.
@@ -144,8 +148,8 @@ def _facts(rows: list[dict[str, Any]], keys: list[str]) -> Iterator[Fact]:
         yield _fact(
             row,
             text=f"{row['subject']} {row['relation']} {row['object']}",
-            claim=f"{subject}|{key_of(row['relation'])}|{thing}",
-            slot=f"{subject}|{key_of(row['relation'])}" if row["exclusive"] else None,
+            claim=f"{slot}|{thing}",
+            slot=slot if row["exclusive"] else None,
             valid_from=start,
             valid_until=end,
         )

@@ -36,11 +36,13 @@ def in_time(stated: Iterable[Fact]) -> list[Fact]:
             rivals[fact.slot].append(fact)
     ended = []
     for fact in facts:
-        ends = [fact.valid_until] if fact.valid_until else []
+        ends = []
+        if fact.valid_until:
+            ends.append(fact.valid_until)
         if fact.slot:
-            ends += [
-                o.valid_from for o in rivals[fact.slot] if o.claim != fact.claim and o.valid_from > fact.valid_from
-            ]
+            for rival in rivals[fact.slot]:
+                if rival.claim != fact.claim and rival.valid_from > fact.valid_from:
+                    ends.append(rival.valid_from)
         ended.append(fact.model_copy(update={"valid_until": min(ends, default=None)}))
     return _joined(ended, lambda fact: fact.claim)
 
@@ -52,7 +54,10 @@ def _joined(facts: Iterable[Fact], same: Callable[[Fact], Hashable]) -> list[Fac
     for fact in sorted(facts, key=lambda fact: (fact.valid_from, fact.recorded_at)):
         before = latest.get(same(fact))
         if before and (before.valid_until is None or before.valid_until >= fact.valid_from):
-            before.valid_until = before.valid_until and fact.valid_until and max(before.valid_until, fact.valid_until)
+            if before.valid_until and fact.valid_until:
+                before.valid_until = max(before.valid_until, fact.valid_until)
+            else:
+                before.valid_until = None
             before.recorded_at = min(before.recorded_at, fact.recorded_at)
             before.sources = list({source.document: source for source in [*before.sources, *fact.sources]}.values())
         else:

@@ -46,7 +46,7 @@ def writing(path: Path, manifest: Manifest) -> Iterator[ZipFile]:
     """The file appears, or replaces an earlier backup, only once it is whole."""
     try:
         target = Path(os.path.realpath(path))
-        if target.exists() and not (target.is_file() and (not target.stat().st_size or _begins_as_backup(target))):
+        if target.exists() and not _may_be_replaced(target):
             raise VouchError(f"{path} exists and is not a Vouch backup, so it was left alone. Name another file.")
         handle, partial = tempfile.mkstemp(".partial", "vouch-backup-", target.parent)  # With mode 0600.
         try:
@@ -93,6 +93,12 @@ def verified(path: Path) -> Manifest:
     except (BadZipFile, zlib.error, ValidationError, EOFError, KeyError, OSError, RuntimeError, ValueError):
         raise damaged from None
     return manifest
+
+
+def _may_be_replaced(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    return path.stat().st_size == 0 or _begins_as_backup(path)
 
 
 def _holds_a_manifest(path: Path) -> bool:

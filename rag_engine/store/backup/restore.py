@@ -59,10 +59,10 @@ async def restore(settings: DatabaseSettings, path: Path) -> tuple[Manifest, dic
     return manifest, rows
 
 
-def _edited(sign: str) -> VouchError:
+def _edited(symptom: str) -> VouchError:
     """The checksums have matched by now, so this is not damage in transit."""
     return VouchError(
-        f"The backup seems to have been edited ({sign}), and nothing was changed. {archive.USE_THE_ORIGINAL}"
+        f"The backup seems to have been edited ({symptom}), and nothing was changed. {archive.USE_THE_ORIGINAL}"
     )
 
 

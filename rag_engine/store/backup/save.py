@@ -56,7 +56,8 @@ async def _snapshot(connection: Direct, path: Path) -> tuple[Manifest, dict[str,
 
 
 async def _copy(connection: Direct, statement: sql.Composed, member: IO[bytes]) -> int:
-    cursor, pending = connection.cursor(), bytearray()
+    cursor = connection.cursor()
+    pending = bytearray()
     async with cursor.copy(statement) as copy:
         async for row in copy:
             pending += row

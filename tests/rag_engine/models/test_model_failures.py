@@ -143,4 +143,5 @@ def test_a_container_with_a_quota_on_a_large_host_gets_few_threads(quota, monkey
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(os.path, "exists", lambda path: path in shown if "cgroup" in str(path) else exists(path))
     monkeypatch.setattr(context, "open", lambda path: io.StringIO(shown[path]), raising=False)
-    assert [pool._max_workers for pool in Reranker(RERANKER)._runtime._pools.values()] == [3, 3]
+    runtime = Reranker(RERANKER)._runtime
+    assert [pool._max_workers for pool in (runtime._question_pool, runtime._bulk_pool)] == [3, 3]

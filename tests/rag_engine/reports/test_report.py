@@ -33,7 +33,8 @@ async def record(library, question, *, private=False, days_ago=0, helpful=None, 
 
 
 async def report(library, days=30):
-    activity, summary = await gather(library.services, days)
+    settings = library.services.settings
+    activity, summary = await gather(library.services.db, settings.search, settings.prices, days)
     return summary, as_html(summary), as_csv(activity, summary.prices)
 
 
