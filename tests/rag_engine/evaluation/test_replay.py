@@ -76,6 +76,6 @@ def test_an_answer_agrees_with_a_verdict_in_other_words_but_not_with_other_facts
 def test_the_thresholds_are_settings():
     chances, wary = (0.95, 0.85, 0.55), load_settings(deliver_confidence=0.9, caution_confidence=0.6)
     assert [status_of(chance, load_settings().answers) for chance in chances] == ["answered", "answered", "caution"]
-    assert [status_of(chance, wary) for chance in chances] == ["answered", "caution", "needs_review"]
+    assert [status_of(chance, wary.answers) for chance in chances] == ["answered", "caution", "needs_review"]
     with pytest.raises(VouchError, match="VOUCH_CAUTION_CONFIDENCE is above"):
         load_settings(caution_confidence=0.9)

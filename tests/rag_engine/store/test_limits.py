@@ -79,7 +79,7 @@ async def test_a_command_says_that_the_server_has_no_connection_left(database_ur
             while True:
                 others.enter_context(psycopg.connect(database_url))
         with pytest.raises(VouchError, match=r"too many clients.*VOUCH_DATABASE_CONNECTIONS"):
-            await direct.connect(load_settings())
+            await direct.connect(load_settings().database)
 
 
 async def test_a_slow_query_is_ended_but_long_work_is_not(database_url, impatient, monkeypatch):
@@ -133,13 +133,13 @@ async def test_a_server_that_falls_silent_is_given_up(database_url, impatient, t
 async def test_doctor_does_not_wait_for_good_behind_a_lock(database_url):
     with psycopg.connect(database_url) as other:
         other.execute("LOCK vouch.embedders")
-        [finding, _], _ = await check(load_settings(database_timeout=0.1))
+        [finding, _], _ = await check(load_settings(database_timeout=0.1).database)
     assert finding.status == "failed" and "locked" in finding.detail
 
 
 async def test_the_network_is_probed_unless_the_address_says_otherwise(database_url):
     url = make_conninfo(database_url, keepalives_idle=7)
-    async with await direct.connect(load_settings(database_url=url)) as connection:
+    async with await direct.connect(load_settings(database_url=url).database) as connection:
         given = connection.info.get_parameters()
     assert (given["keepalives_idle"], given["tcp_user_timeout"]) == ("7", "60000")
 
