@@ -1,4 +1,9 @@
-"""Splits sections into passages that end on sentences and fit the embedder's window."""
+"""Splits sections into passages that end on sentences and fit the embedder's window.
+
+This is not a LlamaIndex node parser. Importing llama_index.core adds over a second of processor time and 52 MB, which
+takes an ingest with one edited page past its target, 5% of the first. Its SentenceSplitter also cuts a quarter of the
+handbook's passages differently, so stored documents would have to be embedded again.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence

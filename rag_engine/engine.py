@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
@@ -18,12 +18,14 @@ from rag_engine.models.claude import Claude
 from rag_engine.models.fallback import OptionalReranker
 from rag_engine.models.runtime import RunFailed
 from rag_engine.observers import observed
-from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Hit
-from rag_engine.retrieval.search import SearchCache, SearchContext, search
+from rag_engine.retrieval.search import SearchCache, SearchContext
 from rag_engine.retrieval.subjects import layer_for
 from rag_engine.settings import EngineSettings, Layer, ReviewMode
 from rag_engine.store.database import Database
+
+if TYPE_CHECKING:
+    from rag_engine.retrieval.retriever import HitNode
 
 T = TypeVar("T")
 MAX_QUESTION_CHARACTERS = 12_000
@@ -80,12 +82,28 @@ class Engine:
         as_of: datetime | None = None,
         layer: Layer | None = None,
     ) -> list[Hit]:
+        return [node.hit for node in await self.retrieve(query, viewer, top_k, as_of=as_of, layer=layer)]
+
+    async def retrieve(
+        self,
+        query: str,
+        viewer: Viewer,
+        top_k: int | None = None,
+        *,
+        as_of: datetime | None = None,
+        layer: Layer | None = None,
+    ) -> list["HitNode"]:
+        """What `search` finds, as LlamaIndex nodes."""
+        from rag_engine.retrieval.retriever import PassageRetriever  # LlamaIndex takes a second to import.
+
         top_k = top_k or self.settings.search.top_k
         query = checked_question(query)
         layer = layer or layer_for(query, self.settings.search.layer)
         scope = Scope(viewer, as_of)
-        results = await self._with_search_context(lambda context: search(context, Query(query), scope, top_k, layer))
-        return results.hits[:top_k]
+        nodes = await self._with_search_context(
+            lambda context: PassageRetriever(context, scope, top_k, layer).aretrieve(query)
+        )
+        return cast(list["HitNode"], nodes)
 
     @observed
     async def ask(

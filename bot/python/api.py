@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from bot.python.background import blocking, in_background
 from bot.receipts import ingest_with_warnings
@@ -17,6 +17,9 @@ from rag_engine.errors import VouchError
 from rag_engine.language.dates import checked_day, end_of
 from rag_engine.language.text import clean
 from rag_engine.settings import Layer
+
+if TYPE_CHECKING:
+    from rag_engine.retrieval.retriever import HitNode
 
 Target = str | os.PathLike[str]
 
@@ -58,13 +61,20 @@ async def asearch(
     layer: Layer | None = None,
 ) -> list[SearchResult]:
     """The passages that best match the query, best first. `everything` adds channels' and people's own documents."""
+    nodes = await aretrieve(query, top_k=top_k, everything=everything, as_of=as_of, layer=layer)
+    return [SearchResult.of(node.hit) for node in nodes]
+
+
+async def aretrieve(
+    query: str, *, top_k: int | None, everything: bool, as_of: date | str | None = None, layer: Layer | None = None
+) -> list["HitNode"]:
+    """The engine's nodes, from which `search` and `VouchRetriever` both make their results."""
     checked_question(query)
     if top_k is not None and not (isinstance(top_k, int) and 1 <= top_k <= MAX_TOP_K):
         raise VouchError(f"top_k is {top_k!r}. Give a whole number from 1 to {MAX_TOP_K}.")
     viewer = _viewer(everything)
     options = _options(as_of, layer)
-    hits = await in_background(lambda services: services.engine.search(query, viewer, top_k, **options))
-    return [SearchResult.of(hit) for hit in hits]
+    return await in_background(lambda services: services.engine.retrieve(query, viewer, top_k, **options))
 
 
 async def aask(
@@ -80,6 +90,7 @@ async def aask(
 
 ingest = blocking(aingest)
 search = blocking(asearch)
+retrieve = blocking(aretrieve)
 ask = blocking(aask)
 
 

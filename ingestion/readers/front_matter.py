@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 import yaml
-from frontmatter import YAMLHandler
+from frontmatter.default_handlers import YAMLHandler
 
 # The library's own boundary takes any row of dashes, and not the `...` with which YAML may end.
 _HANDLER = YAMLHandler(re.compile(r"\A\s*---[ \t]*\n|(?<=\n)(?:---|\.\.\.)[ \t]*$", re.M))

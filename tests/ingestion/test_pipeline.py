@@ -4,6 +4,7 @@ from aiohttp import web
 
 from ingestion.index import Placement
 from rag_engine.audience import Viewer
+from rag_engine.knowledge.conflicts.records import choose
 from rag_engine.knowledge.documents import find_documents
 from tests.fakes.loopback import LoopbackServer
 from tests.support.library import EVERYTHING
@@ -71,3 +72,20 @@ async def test_outside_the_terminal_a_path_on_the_server_finds_nothing(services,
     await services.ingester.ingest(services.ingester.file(path), Placement())
     member = Viewer.company()
     assert [len(await find_documents(services.db, member, name)) for name in (str(path), "pay.md", "Pay")] == [0, 0, 1]
+
+
+async def test_a_batch_is_checked_for_conflicts_with_what_its_viewer_may_read(library, tmp_path):
+    ingester, faq = library.services.ingester, tmp_path / "faq.md"
+    await library.add("leave.md", "Staff get 25 days of annual leave.", "user:U1")
+
+    async def add_faq(text, viewer):
+        faq.write_text(text)
+        [receipt] = await ingester.ingest_batch([ingester.file(faq)], Placement(), viewer)
+        return receipt
+
+    assert (await add_faq("Employees get 21 days of annual leave.", Viewer.company())).conflicts == []
+    [found] = (await add_faq("Employees get 20 days of annual leave.", Viewer.everything())).conflicts
+    assert "20 days" in found.new_statement and "25 days" in found.old_statement and found.old.source == "leave.md"
+    async with library.db.transaction() as connection:
+        await choose(connection, Viewer.everything(), found.id, "new", None)
+    assert (await add_faq("The office opens at nine.", Viewer.everything())).released == [found.id]

@@ -111,7 +111,7 @@ def test_closing_ends_a_call_that_another_thread_waits_for(monkeypatch):
         started.set()
         await asyncio.Future()
 
-    monkeypatch.setattr(Engine, "search", endless)
+    monkeypatch.setattr(Engine, "retrieve", endless)
     with ThreadPoolExecutor(1) as threads:
         call = threads.submit(bot.search, "a")
         assert started.wait(60)
@@ -130,7 +130,7 @@ def test_a_lost_database_is_a_vouch_error(monkeypatch):
     async def lost(*_, **__):
         raise psycopg.OperationalError("server closed the connection")
 
-    monkeypatch.setattr(Engine, "search", lost)
+    monkeypatch.setattr(Engine, "retrieve", lost)
     with pytest.raises(bot.VouchError, match="database was lost"):
         bot.search("a")
 

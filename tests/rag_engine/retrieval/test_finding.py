@@ -111,3 +111,11 @@ async def test_a_word_too_common_to_read_whole_still_adds_to_the_scores(library,
     await db.execute("DELETE FROM postings WHERE term = 'filler' AND passage_id % 2 = 0")
     pruned, whole = await scores(1000), await scores(10**6)
     assert len(set(pruned.values())) == 2 and pruned == pytest.approx(whole, rel=0.01)
+
+
+async def test_two_passages_with_the_same_text_are_both_found(library):
+    """LlamaIndex's retriever drops a node whose id it has seen."""
+    await library.add(
+        "a.md", "# A\n\n## Leave\n\nStaff get 25 days.\n\n## Pay\n\nMonthly.\n\n## Leave\n\nStaff get 25 days."
+    )
+    assert [passage.text for passage in await library.search("25 days", top_k=2)] == ["Staff get 25 days."] * 2
