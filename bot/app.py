@@ -5,7 +5,9 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from bot.chat.features import FEATURES
 from bot.services import Services
 from bot.settings import Settings
 from ingestion.pipeline import Ingester
@@ -14,6 +16,9 @@ from rag_engine.errors import VouchError
 from rag_engine.store.database import open_database
 from rag_engine.store.direct import SCHEMA
 from rag_engine.store.jobs import Jobs
+
+if TYPE_CHECKING:
+    from aiohttp import web
 
 log = logging.getLogger(__name__)
 _LISTENERS_KEEP_OPEN = 2
@@ -28,7 +33,7 @@ async def open_services(
 
         trace_to(url)
     async with open_database(settings.database, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
-        yield Services(settings, db, Jobs(db), engine, Ingester(settings, db))
+        yield Services(settings, db, Jobs(db), engine, Ingester(settings, db), FEATURES)
 
 
 @asynccontextmanager
@@ -42,7 +47,7 @@ async def running(
     # Imported here, so that the other commands do not wait for them.
     from aiohttp import web
 
-    from bot.chat.worker import work
+    from bot.chat.queue.worker import work
     from bot.http.api import Api
     from bot.monitoring.routes import Monitoring
     from bot.slack import transport as slack_transport
@@ -51,7 +56,9 @@ async def running(
 
     if settings.teams.development and take_requests and address and not is_loopback(address[0]):
         raise VouchError("VOUCH_TEAMS_DEVELOPMENT turns authentication off, so it needs --host 127.0.0.1.")
-    for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database.connections // 4) if address else 0
+    for_listeners = 0
+    if address:
+        for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database.connections // 4)
     for_workers = settings.database.connections - for_listeners
     async with AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(settings, connections=for_workers))
@@ -64,9 +71,8 @@ async def running(
             services.platforms["slack"] = slack
         teams = None
         if settings.teams.app_id or settings.teams.development:
-            services.platforms["teams"] = teams = await stack.enter_async_context(
-                connect_teams(settings.teams, services.db)
-            )
+            teams = await stack.enter_async_context(connect_teams(settings.teams, services.db))
+            services.platforms["teams"] = teams
         # The workers stop after the server, but also start after it, so that a failed start has taken no job.
         workers = await stack.enter_async_context(AsyncExitStack())
         if address:
@@ -84,19 +90,27 @@ async def running(
                 from bot.teams.transport import Endpoint  # The SDK takes a second to import.
 
                 server.router.add_post("/api/messages", Endpoint(listening, teams).receive)
-            runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
-            await runner.setup()
-            stack.push_async_callback(runner.cleanup)
-            try:
-                await web.TCPSite(runner, *address).start()
-            except OSError as error:
-                raise VouchError(
-                    f"Cannot listen on port {address[1]} ({error.strerror}). Choose another --port."
-                ) from None
-            log.info("Listening on http://%s:%s", *runner.addresses[0][:2])
+            await stack.enter_async_context(_serving(server, *address))
         workers.push_async_callback(_stop, asyncio.create_task(work(services)))
         log.info("Vouch is ready. Chat platforms: %s", ", ".join(services.platforms) or "none configured")
         yield services
+
+
+@asynccontextmanager
+async def _serving(server: "web.Application", host: str, port: int) -> AsyncIterator[None]:
+    from aiohttp import web
+
+    runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise VouchError(f"Cannot listen on port {port} ({error.strerror}). Choose another --port.") from None
+        log.info("Listening on http://%s:%s", *runner.addresses[0][:2])
+        yield
+    finally:
+        await runner.cleanup()
 
 
 async def _stop(task: asyncio.Task[None]) -> None:

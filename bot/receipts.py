@@ -2,7 +2,7 @@
 
 import psycopg
 
-from bot.chat.conflicts import refresh
+from bot.chat.features.conflicts import refresh
 from bot.services import Services
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt, Watch, unwatched
@@ -32,7 +32,7 @@ async def _refresh_cards(services: Services, receipt: Receipt) -> None:
     """A choice that this document has released may have been made in chat, where its card still shows it."""
     for conflict in receipt.released:
         async with services.db.transaction() as connection:
-            await refresh(connection, services, conflict)
+            await refresh(connection, services.jobs, conflict)
 
 
 def _warning(conflict: FoundConflict) -> str:

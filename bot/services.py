@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.chat.platform import Platform
+from bot.chat.registry import Registry
 from bot.settings import Settings
 from ingestion.pipeline import Ingester
 from ingestion.sync.syncer import Syncer
@@ -22,6 +23,7 @@ class Services:
     jobs: Jobs
     engine: Engine
     ingester: Ingester
+    features: Registry
     platforms: dict[str, Platform] = field(default_factory=dict)
     """Empty unless this process serves or works."""
 

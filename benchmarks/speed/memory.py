@@ -9,10 +9,11 @@ from benchmarks.processes import resident_mb
 from benchmarks.speed.libraries import libraries, scratch_library
 from benchmarks.speed.rig import Rig, questions
 from benchmarks.speed.table import Row, Target
-from bot.chat import inbox
-from bot.chat.worker import CONCURRENCY
+from bot.chat.features import FEATURES
+from bot.chat.queue import inbox
+from bot.chat.queue.worker import queues
 
-_ASKERS = CONCURRENCY[inbox.QUESTIONS]
+_ASKERS = queues(FEATURES)[inbox.QUESTIONS].concurrency
 _FLAT = 1.1
 _PATIENCE = 900
 

@@ -2,10 +2,11 @@
 
 import asyncio
 
-from bot.chat.requests import Conversation
+from bot.chat.requests import Conversation, Request
 from bot.services import Services
 from bot.settings.people import is_listed
-from rag_engine.audience import Identity, Viewer
+from rag_engine.audience import COMPANY, Identity, Viewer
+from rag_engine.store.database import Database
 
 
 async def viewer_in(services: Services, person: Identity, conversation: Conversation) -> Viewer:
@@ -13,27 +14,36 @@ async def viewer_in(services: Services, person: Identity, conversation: Conversa
     if conversation.direct:
         return await private_viewer(services, person, conversation)
     directory = services.platform(person.platform).directory
-    inside = (
+    only_members = (
         not conversation.shared
         and await is_member(services, person, conversation)
         and await directory.only_members_in(conversation)
     )
-    return (Viewer.company() if inside else Viewer()).including("channel", conversation.place)
+    viewer = Viewer.company() if only_members else Viewer()
+    return viewer.including("channel", conversation.place)
 
 
 async def private_viewer(services: Services, person: Identity, conversation: Conversation) -> Viewer:
     """For a reply that only this person sees."""
-    member = await is_member(services, person, conversation)
-    viewer = (Viewer.company() if member else Viewer()).including("user", person)
-    places = [] if conversation.direct else [conversation.place]
-    if member:
+    viewer = Viewer()
+    if await is_member(services, person, conversation):
+        viewer = Viewer.company()
         directory = services.platform(person.platform).directory
-        candidates = await _channels_with_documents(services, person.platform)
-        belongs = await asyncio.gather(*(directory.belongs_to(person, place) for place in candidates))
-        places += [place for place, yes in zip(candidates, belongs, strict=True) if yes]
-    for place in places:
-        viewer = viewer.including("channel", place)
-    return viewer
+        channels = await _channels_with_documents(services.db, person.platform)
+        memberships = await asyncio.gather(*(directory.belongs_to(person, channel) for channel in channels))
+        for channel, belongs in zip(channels, memberships, strict=True):
+            if belongs:
+                viewer = viewer.including("channel", channel)
+    if not conversation.direct:
+        viewer = viewer.including("channel", conversation.place)
+    return viewer.including("user", person)
+
+
+async def viewer_for(services: Services, request: Request) -> Viewer:
+    """For a reply that is as private as the request was."""
+    if request.ephemeral_handle:
+        return await private_viewer(services, request.person, request.conversation)
+    return await viewer_in(services, request.person, request.conversation)
 
 
 async def reads_more_in_private(services: Services, person: Identity, conversation: Conversation, here: Viewer) -> bool:
@@ -59,8 +69,16 @@ async def may_publish(services: Services, person: Identity, conversation: Conver
     return await is_admin(services, person, conversation)
 
 
-async def _channels_with_documents(services: Services, platform: str) -> list[Identity]:
-    rows = await services.db.all(
+def describe_audience(audience: str) -> str:
+    if audience == COMPANY:
+        return "the whole company"
+    if audience.startswith("user:"):
+        return "only you"
+    return "its channel"
+
+
+async def _channels_with_documents(db: Database, platform: str) -> list[Identity]:
+    rows = await db.all(
         "SELECT DISTINCT audience FROM documents WHERE starts_with(audience, %s)", [f"channel:{platform}:"]
     )
     return [Identity.from_key(row["audience"].removeprefix("channel:")) for row in rows]

@@ -4,11 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.chat import phrases
-from bot.chat.requests import Action
 from rag_engine.answer import Citation
 from rag_engine.audience import Identity
-from rag_engine.knowledge.answers import Record
 
 
 class TextInput(BaseModel):
@@ -22,7 +19,8 @@ class TextInput(BaseModel):
 
 
 class Button(BaseModel):
-    action: Action
+    action: str
+    """Names its `ButtonHandler`."""
     label: str
     target: str
     style: Literal["primary", "danger"] | None = None
@@ -46,8 +44,5 @@ class Card(BaseModel):
     buttons: list[Button] = []
     is_answer: bool = False
     """It can be rated, and is labelled as written by AI where the platform has such a label."""
-
-
-def verdict_note(record: Record) -> Note:
-    verdict = phrases.VERDICTS[record.review or ""]
-    return Note(text=verdict if record.decided_by else f"{verdict} {phrases.TERMINAL_USER}", person=record.decided_by)
+    withdrawn: bool = False
+    """It takes the place of an answer that had buttons."""

@@ -3,7 +3,10 @@
 import re
 from typing import Literal
 
+from bot.chat.queue import inbox
+from bot.chat.requests import Overheard, Question
 from rag_engine.retrieval.query import is_elliptical
+from rag_engine.store.database import Database
 
 _QUESTION = re.compile(
     r"(?i)[?？]|^\W*(?:what|when|where|which|who|why|how|is there|are there|can i|do i|does|tell me|explain)\b"
@@ -26,4 +29,19 @@ def is_question(text: str) -> bool:
 def meant_for_vouch(text: str, *, from_asker: bool) -> Literal["yes", "perhaps", "no"]:
     if not is_question(text) or _NAMES_SOMEONE.search(text) or _ASKING_PEOPLE.search(_ASKING_VOUCH.sub("", text)):
         return "no"
-    return "yes" if is_elliptical(text) or (from_asker and len(text.split()) > 3) else "perhaps"
+    if is_elliptical(text) or (from_asker and len(text.split()) > 3):
+        return "yes"
+    return "perhaps"
+
+
+async def overheard(db: Database, question: Question) -> Question | None:
+    """A message in a thread that does not mention Vouch, if Vouch should take it up."""
+    askers = await inbox.askers_in(db, question.conversation)
+    if not askers:
+        return None
+    match meant_for_vouch(question.text, from_asker=question.person.key in askers):
+        case "yes":
+            return question
+        case "perhaps":
+            return question.model_copy(update={"mode": Overheard(), "message": None})
+    return None

@@ -27,13 +27,15 @@ class Dialect:
     unbreakable: re.Pattern[str]
 
     def blocks(self, text: str, *, markdown: bool) -> Iterable[str]:
-        return self._blocks(SyntaxTreeNode(_MARKDOWN.parse(text))) if markdown else [self.literal(text)]
+        if markdown:
+            return self._blocks(SyntaxTreeNode(_MARKDOWN.parse(text)))
+        return [self.literal(text)]
 
     def pack(self, blocks: Iterable[str], separator: str) -> list[str]:
         """The blocks in pieces within the limit, with any code fence closed and reopened at a cut."""
         packed: list[str] = []
         for block in blocks:
-            for piece in self._cut_code(block) if block.startswith(FENCE) else self._cut(block, self.limit):
+            for piece in self._pieces(block):
                 if packed and len(packed[-1]) + len(separator + piece) <= self.limit:
                     packed[-1] += separator + piece
                 elif piece.strip():
@@ -44,17 +46,14 @@ class Dialect:
         for node in parent.children:
             match node.type:
                 case "heading":
-                    title, bold = self._inline(node, styled=False), self.styles["strong"]
-                    yield title and bold + title + bold
+                    yield self._heading(node)
                 case "fence" | "code_block":
                     code = self.code(node.content.rstrip("\n"))
                     yield f"{FENCE}\n{code}\n{FENCE}"
                 case "bullet_list" | "ordered_list":
                     yield from self._list(node)
                 case "blockquote":
-                    yield from (
-                        b if b.startswith(FENCE) else "> " + b.replace("\n", "\n> ") for b in self._blocks(node)
-                    )
+                    yield from map(_quoted, self._blocks(node))
                 case "table":
                     yield self._table(node)
                 case "hr":
@@ -62,30 +61,34 @@ class Dialect:
                 case _:
                     yield self._inline(node)
 
+    def _heading(self, node: SyntaxTreeNode) -> str:
+        title = self._inline(node, styled=False)
+        if not title:
+            return ""
+        bold = self.styles["strong"]
+        return bold + title + bold
+
     def _list(self, node: SyntaxTreeNode) -> Iterator[str]:
         lines: list[str] = []
         for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-            lead = f"{number}. " if node.type == "ordered_list" else "• "
+            prefix = f"{number}. " if node.type == "ordered_list" else "• "
             for block in self._blocks(item):
                 if block.startswith(FENCE):
                     yield from ("\n".join(lines), block)
                     lines = []
                 else:
-                    lines.append(lead + block.replace("\n", "\n    "))
-                    lead = "    "
+                    lines.append(prefix + block.replace("\n", "\n    "))
+                    prefix = "    "
         yield "\n".join(lines)
 
     def _table(self, node: SyntaxTreeNode) -> str:
         """One line a row, each cell after its header. Columns would not survive a phone's width."""
         head, *rows = [row.children for part in node.children for row in part.children]
         names = [self._inline(cell, styled=False) for cell in head]
-        lines = [
-            "• "
-            + "; ".join(
-                f"{name}: {self._inline(cell)}".removeprefix(": ") for name, cell in zip(names, row, strict=False)
-            )
-            for row in rows
-        ]
+        lines = []
+        for row in rows:
+            cells = [f"{name}: {self._inline(cell)}".removeprefix(": ") for name, cell in zip(names, row, strict=False)]
+            lines.append("• " + "; ".join(cells))
         return "\n".join(lines) or "; ".join(names)
 
     def _inline(self, node: SyntaxTreeNode, *, styled: bool = True) -> str:
@@ -102,19 +105,37 @@ class Dialect:
         mark = self.styles.get(node.type, "") if styled else ""
         return mark + "".join(self._inline(child, styled=styled) for child in node.children) + mark
 
-    def _cut_code(self, block: str) -> Iterator[str]:
+    def _pieces(self, block: str) -> Iterator[str]:
+        if not block.startswith(FENCE):
+            yield from self._cut(block, self.limit)
+            return
         margin = len(FENCE) + 1
         for piece in self._cut(block[margin:-margin], self.limit - 2 * margin):
             yield f"{FENCE}\n{piece}\n{FENCE}"
 
     def _cut(self, text: str, limit: int) -> Iterator[str]:
-        """Cut at a line end, or else at a space, and never inside a link or an entity."""
         while len(text) > limit:
-            end = max(text.rfind("\n", limit // 2, limit), 0) or max(text.rfind(" ", limit // 2, limit), 0) or limit
-            end = next(
-                (m.start() for m in self.unbreakable.finditer(text, 0, 2 * limit) if m.start() < end < m.end()), end
-            )
-            end = end or limit
+            end = self._where_to_cut(text, limit)
             yield text[:end]
-            text = text[end + (text[end] in " \n") :]
+            if text[end] in " \n":
+                end += 1
+            text = text[end:]
         yield text
+
+    def _where_to_cut(self, text: str, limit: int) -> int:
+        """At a line end, or else at a space, and never inside a link or an entity."""
+        end = text.rfind("\n", limit // 2, limit)
+        if end <= 0:
+            end = text.rfind(" ", limit // 2, limit)
+        if end <= 0:
+            end = limit
+        for unbreakable in self.unbreakable.finditer(text, 0, 2 * limit):
+            if unbreakable.start() < end < unbreakable.end():
+                return unbreakable.start() or limit
+        return end
+
+
+def _quoted(block: str) -> str:
+    if block.startswith(FENCE):
+        return block
+    return "> " + block.replace("\n", "\n> ")

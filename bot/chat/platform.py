@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from bot.chat.cards import Card
 from bot.chat.requests import Conversation, File
@@ -66,13 +66,17 @@ class Stream(Protocol):
         """Show all of the text so far."""
 
 
+@runtime_checkable
+class HasPermalinks(Protocol):
+    async def link_to(self, conversation: Conversation, message: str) -> str | None: ...
+
+
 class Platform(Protocol):
     @property
     def directory(self) -> Directory: ...
 
-    @property
-    def help(self) -> str:
-        """How to use Vouch on this platform, in Markdown."""
+    def help(self, commands: list[str]) -> list[str]:
+        """The lines of the help, in Markdown: the commands' lines with `{prefix}` filled in, and the platform's own."""
 
     def identity(self, native: str) -> Identity: ...
 
@@ -96,13 +100,13 @@ class Platform(Protocol):
 
     async def delete(self, conversation: Conversation, message: str) -> None: ...
 
-    async def whisper(self, handle: str, part: Part) -> None: ...
+    async def post_ephemeral(self, handle: str, part: Part) -> None: ...
 
     async def direct(self, person: Identity, conversation: Conversation) -> Conversation:
         """The direct conversation with someone who was met in another."""
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
-        """The sign is a courtesy, so this raises nothing but `RetryLater`."""
+        """The typing indicator is a courtesy, so this raises nothing but `RetryLater`."""
 
     async def read_thread(self, conversation: Conversation) -> Thread:
         """The conversation's thread, without Vouch's own messages."""

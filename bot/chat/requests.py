@@ -7,31 +7,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from rag_engine.audience import Identity
 from rag_engine.knowledge.answers import Reason
 
-Reach = Literal["here", "me", "company"]
-Action = Literal[
-    "approve",
-    "revise",
-    "search_again",
-    "reject",
-    "why",
-    "ask_privately",
-    "ask_expert",
-    "share",
-    "keep",
-    "update",
-    "retire",
-    "mute",
-    "add_here",
-    "add_company",
-    "dismiss",
-    "keep_new",
-    "keep_old",
-    "keep_both",
-    "undo_keep",
-    "quiz_answer",
-    "quiz_skip",
-    "quiz_stop",
-]
+AudienceChoice = Literal["here", "me", "company"]
+EphemeralHandle = Annotated[str | None, Field(validation_alias="whisper_to", serialization_alias="whisper_to")]
+"""The platform's handle for a reply that only one person sees."""
+
+
+class Stored(BaseModel):
+    """A field with an alias is stored under that name."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
 
 class Conversation(BaseModel):
@@ -46,41 +30,108 @@ class Conversation(BaseModel):
     @property
     def key(self) -> str:
         """A direct conversation has one history, and a channel has one for each thread."""
-        return self.place.key if self.direct or not self.thread else f"{self.place.key}/{self.thread}"
+        if self.direct or not self.thread:
+            return self.place.key
+        return f"{self.place.key}/{self.thread}"
 
 
-class BaseRequest(BaseModel):
+class Request(Stored):
+    """Who asks, and where. Each subclass adds a `kind` of its own, by which a stored request is read back."""
+
     person: Identity
     conversation: Conversation
-    whisper_to: str | None = None
-    """The platform's handle for a reply that only this person sees."""
+    ephemeral_handle: EphemeralHandle = None
+
+    @property
+    def expects_reply(self) -> bool:
+        """Whether the person is told if it fails."""
+        return True
 
 
-class Question(BaseRequest):
-    kind: Literal["question"] = "question"
-    text: str
-    message: str | None = None
-    """The message that carries the sign that Vouch is working."""
-    tentative: bool = False
+class Addressed(BaseModel):
+    """The person put the question to Vouch, and it is answered where it was asked."""
+
+    kind: Literal["addressed"] = "addressed"
+
+
+class Overheard(BaseModel):
     """It may have been meant for a colleague, so it is answered only if the documents have an answer."""
-    privately: bool = False
-    """To be answered by direct message."""
-    again: bool = False
-    """An earlier question, which already stands without its history."""
+
+    kind: Literal["overheard"] = "overheard"
+
+
+class Privately(BaseModel):
+    """It is answered by direct message."""
+
+    kind: Literal["privately"] = "privately"
+    repeated: bool = False
+
+
+class SearchAgain(BaseModel):
+    """Its earlier answer was sent back."""
+
+    kind: Literal["search_again"] = "search_again"
     hint: str = ""
     """Other words to search with."""
     referred: Reason | None = None
     """Why its earlier answer was with the reviewers. They get the new one too, unless it is confident."""
-    notice: Literal["correction", "late"] | None = None
-    """Vouch is asking it again by itself."""
-    replaces: str | None = None
-    """For a notice, the id of the earlier answer."""
 
 
-class Command(BaseRequest):
+class Correction(BaseModel):
+    """Vouch asks it again by itself, because its answer is outdated."""
+
+    kind: Literal["correction"] = "correction"
+
+
+class LateAnswer(BaseModel):
+    """Vouch asks it again by itself, because a new document may answer it."""
+
+    kind: Literal["late"] = "late"
+    replaces: str
+    """The id of the answer that found nothing."""
+
+
+Mode = Annotated[Addressed | Overheard | Privately | SearchAgain | Correction | LateAnswer, Field(discriminator="kind")]
+
+
+class Question(Request):
+    kind: Literal["question"] = "question"
+    text: str
+    message: str | None = None
+    """The message that gets the typing indicator."""
+    mode: Mode = Addressed()
+
+    @property
+    def expects_reply(self) -> bool:
+        return not isinstance(self.mode, Overheard | Correction | LateAnswer)
+
+
+class Command(Request):
     kind: Literal["command"] = "command"
-    name: Literal["help", "docs", "remove", "sources", "verified", "mute", "unmute", "reviews", "home", "quiz"]
+    name: str
     argument: str = ""
+
+
+class Click(Request):
+    kind: Literal["click"] = "click"
+    action: str
+    target: str
+    """What the button acts on, such as an answer's id."""
+    text: str = ""
+    """What was entered, if the button asks for text."""
+
+
+class Reaction(Request):
+    kind: Literal["reaction"] = "reaction"
+    message: str
+    helpful: bool
+    given: bool
+    text: str = ""
+    """A comment that came with it."""
+
+    @property
+    def expects_reply(self) -> bool:
+        return False
 
 
 class Link(BaseModel):
@@ -104,51 +155,19 @@ class File(BaseModel):
 Item = Annotated[Link | Pasted | File, Field(discriminator="kind")]
 
 
-class Upload(BaseRequest):
+class Upload(Request):
     kind: Literal["upload"] = "upload"
     items: list[Item]
-    reach: Reach | None = None
+    audience: AudienceChoice | None = Field(default=None, validation_alias="reach", serialization_alias="reach")
     """Unset, a new document belongs to the place where it is added, and one that exists keeps its audience."""
 
 
-class SaveThread(BaseRequest):
-    """Of the conversation's thread."""
-
-    kind: Literal["save_thread"] = "save_thread"
-
-
-class Sync(BaseRequest):
-    """Follows a `sources` command, which has checked that this person may ask for it."""
-
-    kind: Literal["sync"] = "sync"
-    source: str
-    """Its id."""
-    added: bool
-
-
-class FilesShared(BaseRequest):
+class FilesShared(Request):
     kind: Literal["files"] = "files"
     files: list[File]
 
 
-class Click(BaseRequest):
-    kind: Literal["click"] = "click"
-    action: Action
-    target: str
-    """An answer's id, or the key of the message that made an offer."""
-    text: str = ""
-    """A revision, a hint for searching again, or a reply to a quiz question."""
+class SaveThread(Request):
+    """Of the conversation's thread."""
 
-
-class Reaction(BaseRequest):
-    kind: Literal["reaction"] = "reaction"
-    message: str
-    helpful: bool
-    given: bool
-    text: str = ""
-    """A comment that came with it."""
-
-
-Request = Annotated[
-    Question | Command | Upload | SaveThread | Sync | FilesShared | Click | Reaction, Field(discriminator="kind")
-]
+    kind: Literal["save_thread"] = "save_thread"

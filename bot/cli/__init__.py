@@ -20,7 +20,6 @@ from bot.cli import (
     forget,
     graph,
     ingest,
-    quiz,
     reindex,
     report,
     reviews,
@@ -29,9 +28,11 @@ from bot.cli import (
     teams,
     verified,
 )
+from bot.cli.feature_commands import WithFeatureCommands
 from bot.cli.runner import WRONG_CALL, print_json
 
 app = typer.Typer(
+    cls=WithFeatureCommands,
     help="Answers questions from your company's documents, with citations.",
     no_args_is_help=True,
     add_completion=False,
@@ -40,7 +41,6 @@ app = typer.Typer(
 for group in (
     demo,
     ask,
-    quiz,
     ingest,
     reindex,
     documents,

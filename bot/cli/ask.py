@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.explain import explanation
+from bot.chat.features.ask.explain import explanation
 from bot.cli.conversation import TerminalConversation, ask_and_save
 from bot.cli.output import NO_DOCUMENTS, say, show_answer
 from bot.cli.runner import WRONG_CALL, Json, configured, exits_with, print_json, run

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh
+from bot.chat.features.conflicts import OUTCOMES, WHOLE_PASSAGE, refresh
 from bot.cli.output import say
 from bot.cli.runner import Json, print_json, run
 from bot.services import Services
@@ -81,7 +81,7 @@ def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
                 await records.choose(connection, viewer, found[0].id, keep, None)
             else:
                 await records.undo(connection, viewer, found[0].id)
-            await refresh(connection, services, found[0].id)
+            await refresh(connection, services.jobs, found[0].id)
         return found[0]
 
     conflict = run(decide, as_json)

@@ -8,9 +8,9 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from bot.chat import phrases, verdicts
-from bot.chat.cards import verdict_note
-from bot.chat.explain import explanation
+from bot.chat.features.ask.explain import explanation
+from bot.chat.features.reviews import phrases, verdicts
+from bot.chat.features.reviews.cards import verdict_note
 from bot.cli.output import say, show_answer, streaming
 from bot.services import Services
 from rag_engine.answer import Answer, Turn
@@ -21,6 +21,7 @@ from rag_engine.settings import Layer
 
 _CHOICES: dict[str, verdicts.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}
 _WORDS: dict[str, verdicts.Choice] = {choice.replace("_", " "): choice for choice in _CHOICES.values()}
+_PROMPTS = {"revise": "Revised answer: ", "search_again": "Hint (optional): "}
 _MENU = "[a] Approve  [r] Revise  [s] Search again  [x] Reject, or go on with a question"
 
 
@@ -49,14 +50,16 @@ async def review_here(
     audience: str | None = None,
 ) -> tuple[verdicts.Verdict, Answer | None]:
     """The verdict, and the answer that replaces this one. One from chat is replaced in its own thread instead."""
-    if not (record := await load_record(services.db, Viewer.everything(), answer)):
+    record = await load_record(services.db, Viewer.everything(), answer)
+    if not record:
         raise VouchError(f"There is no answer {answer}. `vouch review list` shows the open ones.")
     verdict = replace(await verdicts.weigh(services, record, choice, text), question=question, audience=audience)
     async with services.db.transaction() as connection:
         decided = await verdicts.apply(connection, services, verdict, None, by_reviewer=True)
     if not decided:
         note = verdict_note(await load_record(services.db, Viewer.everything(), answer) or record)
-        raise VouchError(f"{phrases.ALREADY_DECIDED} {note.text}{' ' + note.person.id if note.person else ''}.")
+        decision = f"{note.text} {note.person.id}" if note.person else note.text
+        raise VouchError(f"{phrases.ALREADY_DECIDED} {decision}.")
     if verdict.state != "superseded" or verdict.asked:
         return verdict, None
     return verdict, await ask_and_save(
@@ -71,7 +74,8 @@ async def review_here(
 
 class TerminalConversation:
     def __init__(self, services: Services) -> None:
-        self.services, self.key = services, f"terminal:{uuid4()}"
+        self.services = services
+        self.key = f"terminal:{uuid4()}"
         self.latest: Answer | None = None
         self.draft: Answer | None = None
 
@@ -88,17 +92,9 @@ class TerminalConversation:
                     say(str(error), "red")
 
     async def take(self, line: str) -> None:
-        if self.draft and (choice := (_CHOICES | _WORDS).get(line.lower())):
-            prompt = {"revise": "Revised answer: ", "search_again": "Hint (optional): "}.get(choice)
-            verdict, answer = await review_here(
-                self.services, self.draft.id, choice, read_line(prompt) if prompt else ""
-            )
-            self.draft = None
-            if not answer:
-                return say(f"{verdict.state.capitalize()}.", "green")
-            if verdict.stale:
-                say(phrases.EVIDENCE_CHANGED)
-            self.show(answer)
+        choice = _CHOICES.get(line.lower()) or _WORDS.get(line.lower())
+        if self.draft and choice:
+            await self.decide(self.draft, choice)
         elif self.latest and line.lower() in ("why", "why this answer?"):
             say(explanation(self.latest))
         elif line.lower() in ("help", "?"):
@@ -106,13 +102,27 @@ class TerminalConversation:
         elif line:
             earlier = await history(self.services.db, Viewer.everything(), self.key)
             self.show(await ask_and_save(self.services, line, Viewer.everything(), self.key, earlier))
-        return None
+
+    async def decide(self, draft: Answer, choice: verdicts.Choice) -> None:
+        text = ""
+        if choice in _PROMPTS:
+            text = read_line(_PROMPTS[choice])
+        verdict, successor = await review_here(self.services, draft.id, choice, text)
+        self.draft = None
+        if not successor:
+            say(f"{verdict.state.capitalize()}.", "green")
+            return
+        if verdict.stale:
+            say(phrases.EVIDENCE_CHANGED)
+        self.show(successor)
 
     def show(self, answer: Answer) -> None:
         show_answer(answer, self.services.settings.answers.disclaimer)
-        self.latest = self.latest if answer.status == "chitchat" else answer
-        self.draft = answer if answer.status in ("caution", "needs_review") else None
-        if self.draft:
+        if answer.status != "chitchat":
+            self.latest = answer
+        self.draft = None
+        if answer.status in ("caution", "needs_review"):
+            self.draft = answer
             say(f"\n{_MENU}", "bold")
 
 

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.forgetting import forget_person
+from bot.chat.features import FEATURES
+from bot.chat.features.privacy import forget_person
 from bot.cli.output import say
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
 from rag_engine.audience import Identity
 
 commands = typer.Typer()
-_REPORT = """Erased the conversations and quizzes of {user}.
+_REPORT = """Erased the {what} of {user}.
 Answers: {answers:,}. Ratings: {feedback:,}. Messages: {messages:,}.
 Verdicts that no longer name them: {verdicts:,}.
 Kept, without their name: verified answers, including those that they verified ({kept[verified]:,}).
@@ -29,6 +30,9 @@ def forget(user: Annotated[str, typer.Argument(help="A Slack user id, or teams:I
     if as_json:
         print_json({"user": user} | counts)
         return
-    # A mistyped id must not read as if someone had been erased.
-    found = any(count for name, count in (counts | counts["kept"]).items() if name != "kept")
-    say((_REPORT if found else _UNKNOWN).format(user=user, **counts))
+    erased = [count for name, count in counts.items() if name != "kept"]
+    if not any(erased) and not any(counts["kept"].values()):  # A mistyped id must not read as if someone was erased.
+        say(_UNKNOWN.format(user=user))
+        return
+    labels = [feature.forget_label for feature in FEATURES.all if feature.forget_label]
+    say(_REPORT.format(user=user, what=" and ".join(["conversations", *labels]), **counts))

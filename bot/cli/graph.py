@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat import extracting
+from bot.chat.features import extraction
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
@@ -43,7 +43,12 @@ def graph(
 
     profile = run(look_up, as_json)
     if as_json:
-        return print_json(profile.public())
+        print_json(profile.public())
+    else:
+        _show_profile(profile, everything=everything)
+
+
+def _show_profile(profile: Profile, *, everything: bool) -> None:
     say(profile.name, "bold cyan")
     for label, names in (("Also called", profile.aliases), ("Named with", profile.related)):
         if names:
@@ -51,20 +56,28 @@ def graph(
     for heading, facts in (("Facts", profile.facts), ("Statements", profile.statements)):
         if facts:
             say(f"\n{heading}", "bold")
-        for fact in facts if everything else facts[-_SHOWN:]:
+        shown = facts if everything else facts[-_SHOWN:]
+        for fact in shown:
             say(fact.text)
             say(f"  {_period(fact)} · {', '.join(source.title for source in fact.sources[:3])}", "dim")
-        if len(facts) > _SHOWN and not everything:
+        if len(facts) > len(shown):
             say(f"Not shown: {len(facts) - _SHOWN} more. Add --all to see them.")
-    return None
 
 
 def _period(fact: Fact) -> str:
-    first, recorded = day_of(fact.valid_from), day_of(fact.recorded_at)
-    period = f"{'from' if first > today() else 'since'} {first}"
-    if fact.valid_until:
-        period = ("" if fact.valid_until == fact.valid_from else f"from {first} ") + f"until {day_of(fact.valid_until)}"
-    return period if recorded == first else f"{period}, recorded {recorded}"
+    first = day_of(fact.valid_from)
+    if fact.valid_until and fact.valid_until == fact.valid_from:
+        period = f"until {day_of(fact.valid_until)}"
+    elif fact.valid_until:
+        period = f"from {first} until {day_of(fact.valid_until)}"
+    elif first > today():
+        period = f"from {first}"
+    else:
+        period = f"since {first}"
+    recorded = day_of(fact.recorded_at)
+    if recorded != first:
+        period += f", recorded {recorded}"
+    return period
 
 
 @commands.command()
@@ -82,51 +95,84 @@ def extract(
         if not (stop or settings.claude.api_key):
             raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY.")
     if stop:
-        stopped = run(extracting.stop, as_json)
-        return print_json({"stopped": stopped}) if as_json else say("Stopped." if stopped else "No run is under way.")
+        _stop_extraction(as_json)
+        return
 
     async def look(services: Services) -> tuple[Estimate, bool]:
-        return await estimate(services.db), await extracting.is_running(services)
+        return await estimate(services.db), await extraction.is_running(services.db)
 
     left, running = run(look, as_json)
-    cost = (
-        left.input_tokens * settings.prices.planner_input_price
-        + left.output_tokens * settings.prices.planner_output_price
-    ) / 1e6
-    tokens = {"input_tokens": left.input_tokens, "output_tokens": left.output_tokens}
-    figures: dict[str, Any] = {"passages": left.passages, **tokens, "estimated_cost": round(cost, 4)}
-    typer.echo(
-        f"Passages to read with {settings.claude.planner_model}: {left.passages:,}. That is about "
-        f"{sum(tokens.values()):,} tokens, or {f'${cost:,.2f}' if cost >= 0.01 else 'under $0.01'}."
-        if left.passages
-        else "Every passage has been read.",
-        err=as_json,
-    )
-    asks = sys.stdin.isatty() and not (as_json or running)
+    prices = settings.prices
+    cost = (left.input_tokens * prices.planner_input_price + left.output_tokens * prices.planner_output_price) / 1e6
+    figures: dict[str, Any] = {
+        "passages": left.passages,
+        "input_tokens": left.input_tokens,
+        "output_tokens": left.output_tokens,
+        "estimated_cost": round(cost, 4),
+    }
+    typer.echo(_describe_estimate(left, cost, settings.claude.planner_model), err=as_json)
+    may_ask = sys.stdin.isatty() and not (as_json or running)
+    closing = ""
     if not left.passages:
-        status, closing = "done", ""
-    elif not (yes or (asks and typer.confirm("Start?"))):
-        command = "vouch extract --yes" + " --here" * here
-        status, closing = ("running", "The workers are on it.") if running else ("not_started", f"To start: {command}")
-    elif here:
-        figures["facts"] = run(lambda services: _read_all(services, left), as_json)
-        status, closing = "done", f"Facts added: {figures['facts']:,}."
+        status = "done"
+    elif yes or (may_ask and typer.confirm("Start?")):
+        if here:
+            figures["facts"] = run(lambda services: _read_all(services, left), as_json)
+            status = "done"
+            closing = f"Facts added: {figures['facts']:,}."
+        else:
+            run(lambda services: extraction.start(services, left.last), as_json)
+            status = "running"
+            closing = "Queued for `vouch serve` or `vouch worker`. `vouch extract` shows what is left."
+    elif running:
+        status = "running"
+        closing = "The workers are on it."
     else:
-        run(lambda services: extracting.start(services, left.last), as_json)
-        status, closing = "running", "Queued for `vouch serve` or `vouch worker`. `vouch extract` shows what is left."
-    return print_json({"status": status, **figures}) if as_json else say(closing) if closing else None
+        status = "not_started"
+        closing = "To start: vouch extract --yes"
+        if here:
+            closing += " --here"
+    if as_json:
+        print_json({"status": status, **figures})
+    elif closing:
+        say(closing)
+
+
+def _stop_extraction(as_json: bool) -> None:
+    stopped = run(lambda services: extraction.stop(services.db), as_json)
+    if as_json:
+        print_json({"stopped": stopped})
+    elif stopped:
+        say("Stopped.")
+    else:
+        say("No run is under way.")
+
+
+def _describe_estimate(left: Estimate, cost: float, model: str) -> str:
+    if not left.passages:
+        return "Every passage has been read."
+    price = f"${cost:,.2f}" if cost >= 0.01 else "under $0.01"
+    tokens = left.input_tokens + left.output_tokens
+    return f"Passages to read with {model}: {left.passages:,}. That is about {tokens:,} tokens, or {price}."
 
 
 async def _read_all(services: Services, left: Estimate) -> int:
-    await extracting.stop(services)  # Or both would pay for the same passages.
-    facts, skipped_to, failures, cause = 0, 0, 0, None
+    await extraction.stop(services.db)  # Or both would pay for the same passages.
+    facts = skipped_to = failures = 0
+    cause = None
     with progress_bars() as progress:
         bar = progress.add_task("Passages", total=left.passages)
-        while failures < _FAILURES_IN_A_ROW and (batch := await next_batch(services.db, skipped_to, left.last)):
+        while failures < _FAILURES_IN_A_ROW:
+            batch = await next_batch(services.db, skipped_to, left.last)
+            if not batch:
+                break
             try:
-                facts, failures = facts + await extracting.read(services, batch), 0
+                facts += await extraction.read(services, batch)
+                failures = 0
             except ModelError as error:
-                skipped_to, failures, cause = batch.last, failures + 1, error
+                skipped_to = batch.last
+                failures += 1
+                cause = error
             progress.advance(bar, len(batch.rows))
     if cause:
         raise VouchError(f"Claude failed on some passages ({cause}). The rest are kept: run this again to go on.")

@@ -10,7 +10,7 @@ from rich.markdown import Markdown
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from bot.chat import phrases
+from bot.chat.features.reviews import phrases
 from rag_engine.answer import Answer
 from rag_engine.audience import Identity
 

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from bot.chat import outbox
-from bot.chat.panels import panel_for
+from bot.chat.features.reviews.reviewers import policy_for
+from bot.chat.queue import outbox
 from bot.cli.output import progress_bars, say, show_model_calls
 from bot.cli.runner import print_json, run
 from bot.services import Services
@@ -23,14 +23,19 @@ _KINDS = {
 
 
 def run_replay(limit: int | None, as_json: bool) -> None:
-    (print_json if as_json else _show)(run(partial(replay_all, limit=limit), as_json))
+    figures = run(partial(replay_all, limit=limit), as_json)
+    if as_json:
+        print_json(figures)
+    else:
+        _show(figures)
 
 
 async def replay_all(services: Services, limit: int | None = None) -> dict[str, Any]:
     async def ask_again(record: Record) -> Replayed:
         asked = await outbox.by_answer(services.db, record.answer.id)
-        panel = panel_for(services, asked.address.conversation.place if asked else None)
-        return await replay(services.engine, record, panel.mode, panel.tags)
+        place = asked.address.conversation.place if asked else None
+        policy = policy_for(services.settings, place)
+        return await replay(services.engine, record, policy.mode, policy.tags)
 
     records = await reviewed_records(services.db, Viewer.everything(), limit)
     with progress_bars() as progress:
@@ -41,12 +46,16 @@ async def replay_all(services: Services, limit: int | None = None) -> dict[str, 
 
 def _show(figures: dict[str, Any]) -> None:
     if not figures["questions"]:
-        return say("No answer has been approved, revised or rejected yet, so there is nothing to replay.")
+        say("No answer has been approved, revised or rejected yet, so there is nothing to replay.")
+        return
     say("Questions: {questions:,}. Right: {right:,}. Wrong: {wrong:,}. Cannot tell: {unknown:,}.".format(**figures))
     say(f"\nRegressions: {len(figures['regressions']):,}", "bold")
     for found in figures["regressions"]:
         say(f"\n{found['id']}  {_line(found['question'])}", "bold cyan")
-        say(f"  {_KINDS[found['kind']]}." + " The passage that it cited has changed." * found["evidence_changed"])
+        explanation = f"  {_KINDS[found['kind']]}."
+        if found["evidence_changed"]:
+            explanation += " The passage that it cited has changed."
+        say(explanation)
         say(f"  {found['verdict'].capitalize()}: {_line(found['revision'] or found['before']['text'])}")
         say(f"  Now ({found['now']['status']}, {found['now']['confidence']:.0%}): {_line(found['now']['text'])}")
     if rows := figures["error_by_coverage"]:
@@ -56,7 +65,6 @@ def _show(figures: dict[str, Any]) -> None:
         error = "n/a" if row["error"] is None else f"{row['error']:.3f}"
         say(f"{row['confidence']:<18.2f}{row['answers']:<10,}{row['coverage']:<11.3f}{error:<8}{', '.join(names)}")
     show_model_calls(figures)
-    return None
 
 
 def _line(text: str) -> str:

@@ -5,8 +5,8 @@ from uuid import UUID
 
 import typer
 
-from bot.chat import phrases
-from bot.chat.verdicts import Choice
+from bot.chat.features.reviews import phrases
+from bot.chat.features.reviews.verdicts import Choice
 from bot.cli.conversation import review_here
 from bot.cli.output import say, show_answer
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
@@ -72,13 +72,19 @@ def _decide(
     answer: UUID, choice: Choice, text: str, as_json: bool, question: str | None = None, audience: str | None = None
 ) -> None:
     with exits_with(WRONG_CALL, as_json):
-        readers, wording = audience and parse_audience(audience), question and checked_question(question)
-    verdict, successor = run(lambda services: review_here(services, answer, choice, text, wording, readers), as_json)
+        if audience:
+            audience = parse_audience(audience)
+        if question:
+            question = checked_question(question)
+    verdict, successor = run(lambda services: review_here(services, answer, choice, text, question, audience), as_json)
     if as_json:
         new_answer = AskResult.of(successor).as_json() if successor else None
         print_json({"id": str(answer), "status": verdict.state, "new_answer": new_answer})
         return
-    say(phrases.EVIDENCE_CHANGED if verdict.stale else f"{verdict.state.capitalize()}.")
+    if verdict.stale:
+        say(phrases.EVIDENCE_CHANGED)
+    else:
+        say(f"{verdict.state.capitalize()}.")
     if successor:
         show_answer(successor)
         say(f"\nThe new answer's id is {successor.id}", "dim")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.verifications import change, what_changed
+from bot.chat.features.reviews.verified import change, describe_change, what_changed
 from bot.cli.output import say
 from bot.cli.runner import Json, print_json, run
 from bot.services import Services
@@ -66,14 +66,16 @@ def retire(name: Id, as_json: Json = False) -> None:
 
 def _change(name: str, action: str, text: str, as_json: bool) -> None:
     async def work(services: Services) -> str:
-        if not (found := await find_verified(services.db, Viewer.everything(), clean(name))):
+        found = await find_verified(services.db, Viewer.everything(), clean(name))
+        if not found:
             raise VouchError(f"There is no verified answer {name}. `vouch verified list` shows them.")
+        masked = mask(clean(text), services.settings.privacy.mask)
         async with services.db.transaction() as connection:
-            await change(connection, services, found, None, action, mask(clean(text), services.settings.privacy.mask))
+            await change(connection, services.jobs, found, None, action, masked)
         return str(found.id)
 
     result = {"id": run(work, as_json), "state": "retired" if action == "retire" else "active"}
     if as_json:
         print_json(result)
     else:
-        say("Retired." if action == "retire" else "Verified.")
+        say(describe_change(action))

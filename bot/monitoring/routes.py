@@ -8,7 +8,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from bot.chat.worker import CONCURRENCY
+from bot.chat.features import FEATURES
+from bot.chat.queue.worker import queues
 from bot.monitoring.metrics import Metrics
 from rag_engine.errors import VouchError
 from rag_engine.observers import observers
@@ -54,7 +55,7 @@ class Monitoring:
 
     async def _read_queues(self) -> list[Backlog] | None:
         try:
-            return await backlogs(self._db, list(CONCURRENCY))
+            return await backlogs(self._db, list(queues(FEATURES)))
         except (psycopg.Error, VouchError):
             return None
 

@@ -18,18 +18,22 @@ def render(card: Card) -> list[Part]:
     messages = [[section(text) for text in group] for group in groups]
     if card.banner:
         messages[0].insert(0, section(f":warning: *{mrkdwn.escape(card.banner)}*"))
-    lines = [_source(number, source) for number, source in enumerate(card.sources, 1)]
-    footer = [
-        context(text)
-        for text in mrkdwn.pack(lines, "\n") + [text for note in card.notes for text in mrkdwn.pack([_note(note)], "")]
-    ]
+    messages[-1] += _footer(card)
+    # Notifications and screen readers use the text beside the blocks.
+    banner = f"{mrkdwn.escape(card.banner)}\n" if card.banner else ""
+    texts = [mrkdwn.message_text(banner + group[0]) for group in groups]
+    return [{"text": text, "blocks": blocks} for text, blocks in zip(texts, messages, strict=True)]
+
+
+def _footer(card: Card) -> list[Block]:
+    sources = [_source(number, source) for number, source in enumerate(card.sources, 1)]
+    texts = mrkdwn.pack(sources, "\n")
+    for note in card.notes:
+        texts += mrkdwn.pack([_note(note)], "")
+    footer = [context(text) for text in texts]
     if card.buttons:
         footer.append({"type": "actions", "elements": [_button(button) for button in card.buttons]})
-    messages[-1] += footer
-    # Notifications and screen readers use the text beside the blocks.
-    lead = f"{mrkdwn.escape(card.banner)}\n" if card.banner else ""
-    texts = [mrkdwn.message_text(lead + group[0]) for group in groups]
-    return [{"text": text, "blocks": blocks} for text, blocks in zip(texts, messages, strict=True)]
+    return footer
 
 
 def section(text: str) -> Block:
@@ -41,13 +45,21 @@ def label(text: str) -> Block:
     return {"type": "plain_text", "text": text}
 
 
+def linked(name: str, url: str | None) -> str:
+    if url:
+        return mrkdwn.link(url, name)
+    return mrkdwn.literal(name)
+
+
 def _source(number: int, source: Citation) -> str:
-    name = shorten(source.label, 250)
-    return f"[{number}] {mrkdwn.link(source.url, name) if source.url else mrkdwn.literal(name)}"
+    return f"[{number}] {linked(shorten(source.label, 250), source.url)}"
 
 
 def _note(note: Note) -> str:
-    return mrkdwn.literal(note.text) + (f" <@{note.person.id}>" if note.person else "")
+    text = mrkdwn.literal(note.text)
+    if note.person:
+        text += f" <@{note.person.id}>"
+    return text
 
 
 def context(text: str) -> Block:
@@ -60,4 +72,6 @@ def _mrkdwn(text: str) -> Block:
 
 def _button(button: Button) -> Block:
     element = {"type": "button", "action_id": button.action, "text": label(button.label), "value": button.target}
-    return element | ({"style": button.style} if button.style else {})
+    if button.style:
+        element["style"] = button.style
+    return element

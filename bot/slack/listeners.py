@@ -2,22 +2,25 @@
 
 import logging
 import re
-from typing import Any, get_args
+from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.chat import inbox, phrases, questions, quizzes, reviews, verifications
-from bot.chat.commands import parse_command
-from bot.chat.followups import is_question
+from bot.chat.cards import TextInput
+from bot.chat.commands import HELP, help_request, parse_command
+from bot.chat.feature import CommandHandler, RequestHandler
+from bot.chat.features.home import HOME
+from bot.chat.followups import is_question, overheard
+from bot.chat.queue import inbox
 from bot.chat.requests import (
-    Action,
-    BaseRequest,
     Click,
     Command,
     Conversation,
     FilesShared,
+    Privately,
     Question,
     Reaction,
+    Request,
     SaveThread,
     Upload,
 )
@@ -31,12 +34,14 @@ from rag_engine.store.jobs import RetryLater
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]
 _NEW_CONTENT = (None, "file_share", "thread_broadcast")
+_MENTIONS_ANYONE = re.compile("<[@!]")
 _THUMBS = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
 
 
 class Listeners:
     def __init__(self, services: Services, slack: SlackPlatform) -> None:
-        self.services, self.slack = services, slack
+        self.services = services
+        self.slack = slack
         self._mention = re.compile(rf"<@{slack.home.bot_user}(?:\|[^>]*)?>[:,]?")
 
     def register(self, app: AsyncApp) -> None:
@@ -47,52 +52,54 @@ class Listeners:
         app.event("user_change")(self.on_user_change)
         app.event(re.compile(""))(self.on_other_event)
         app.command(re.compile("^/"))(self.on_command)
-        app.action(re.compile(f"^({'|'.join(get_args(Action))})$"))(self.on_click)
+        for action in self.services.features.buttons:
+            app.action(action)(self.on_click)
         app.message_shortcut(threads.SHORTCUT)(self.on_save_thread)
         app.view(modals.INGEST)(self.on_ingest_form)
-        app.view(modals.REVIEW)(self.on_review_form)
+        app.view(modals.TEXT)(self.on_text_form)
 
     async def on_message(self, body: Payload, event: Payload) -> None:
         if event.get("bot_id") or event.get("subtype") not in _NEW_CONTENT or event.get("user") in (None, "USLACKBOT"):
             return
-        raw, direct = event.get("text") or "", _is_direct(event["channel"], event.get("channel_type"))
-        conversation = Conversation(
-            place=self.slack.identity(event["channel"]),
-            thread=event.get("thread_ts") or (None if direct else event["ts"]),
-            direct=direct,
-            shared=bool(body.get("is_ext_shared_channel")),
-        )
-        sender = BaseRequest(person=self.slack.identity(event["user"]), conversation=conversation)
+        raw = event.get("text") or ""
+        sender = Request(person=self.slack.identity(event["user"]), conversation=self._conversation(body, event))
         # A mention comes as two events, and again under a new event id when it is edited. Its timestamp stays.
-        key = f"{conversation.place.key}:{event['ts']}"
+        key = f"{sender.conversation.place.key}:{event['ts']}"
         text = mrkdwn.plain(self._mention.sub("", raw)).strip()
-        question: Question | None = Question(text=text, message=event["ts"], **dict(sender))
-        if not (direct or event["type"] == "app_mention" or self._mention.search(raw)):
-            in_thread = "thread_ts" in event and not re.search("<[@!]", raw)
-            question = await questions.overheard(self.services, question) if question and in_thread else None
+        question = Question(text=text, message=event["ts"], **dict(sender))
+        if not (sender.conversation.direct or event["type"] == "app_mention" or self._mention.search(raw)):
+            if "thread_ts" in event and not _MENTIONS_ANYONE.search(raw):
+                await self._on_overheard(key, question)
         elif files := event.get("files"):
-            shared = FilesShared(files=[modals.file_of(file) for file in files], **dict(sender))
-            if not (is_question(text) and all(file.get("mimetype", "").startswith("image/") for file in files)):
+            only_images = all(file.get("mimetype", "").startswith("image/") for file in files)
+            if not (only_images and is_question(text)):
+                shared = FilesShared(files=[modals.file_of(file) for file in files], **dict(sender))
                 await inbox.accept(self.services, f"{key}:files", shared)
-            question = question if is_question(text) else None
-        elif text.lower() in ("", "help"):
-            await inbox.accept(self.services, key, Command(name="help", **dict(sender)))
-            return
-        if question:
+            if is_question(text):
+                await inbox.accept(self.services, key, question)
+        elif text.lower() in ("", HELP):
+            await inbox.accept(self.services, key, help_request(sender))
+        else:
             await inbox.accept(self.services, key, question)
 
+    async def _on_overheard(self, key: str, question: Question) -> None:
+        if follow_up := await overheard(self.services.db, question):
+            await inbox.accept(self.services, key, follow_up)
+
     async def on_reaction(self, body: Payload, event: Payload) -> None:
-        helpful, item, bot = _THUMBS.get(event["reaction"].partition("::")[0]), event["item"], self.slack.home.bot_user
-        if helpful is not None and "ts" in item and event.get("item_user", bot) == bot:
+        emoji = event["reaction"].partition("::")[0]  # Without the skin tone.
+        item = event["item"]
+        bot = self.slack.home.bot_user
+        if emoji in _THUMBS and "ts" in item and event.get("item_user", bot) == bot:
             given = event["type"] == "reaction_added"
             sender = self._sender(event["user"], item["channel"])
-            reaction = Reaction(message=item["ts"], helpful=helpful, given=given, **dict(sender))
+            reaction = Reaction(message=item["ts"], helpful=_THUMBS[emoji], given=given, **dict(sender))
             await inbox.accept(self.services, f"slack:{body['event_id']}", reaction)
 
     async def on_home(self, body: Payload, event: Payload) -> None:
         if event.get("tab") == "home":
             sender = self._sender(event["user"], event["channel"])
-            await inbox.accept(self.services, f"slack:{body['event_id']}", Command(name="home", **dict(sender)))
+            await inbox.accept(self.services, f"slack:{body['event_id']}", Command(name=HOME, **dict(sender)))
 
     async def on_user_change(self, event: Payload) -> None:
         if not self.slack.home.has_full_member(event["user"]):
@@ -104,28 +111,35 @@ class Listeners:
 
     async def on_command(self, ack: AsyncAck, body: Payload) -> None:
         sender = self._sender(body["user_id"], body["channel_id"], body["response_url"])
-        request = parse_command(mrkdwn.plain(body.get("text", "")), sender)
+        request = parse_command(self.services.features, mrkdwn.plain(body.get("text", "")), sender)
         if isinstance(request, Upload) and not request.items:
-            form = modals.ingest_form(sender, company=request.reach == "company")
+            form = modals.ingest_form(sender, company=request.audience == "company")
             try:
                 await self.slack.api.call("views.open", trigger_id=body["trigger_id"], view=form)
                 await ack()
             except (Refused, RetryLater) as error:
                 log.warning("A form did not open: %s", error)
-                await ack(phrases.NO_FORM)
+                await ack(modals.NO_FORM)
             return
         if isinstance(request, Question):
-            request.privately = True
+            request.mode = Privately()
         await inbox.accept(self.services, f"slack:{body['trigger_id']}", request)
-        quiz = isinstance(request, Command) and request.name == "quiz" and not sender.conversation.direct
-        pointers = {Question: phrases.ANSWERING_PRIVATELY, Upload: phrases.ADDING}
-        await ack(phrases.QUIZZING if quiz else pointers.get(type(request), ""))
+        await ack(self._acknowledgement(request))
+
+    def _acknowledgement(self, request: Request) -> str:
+        handler = self.services.features.handler_of(request)
+        if isinstance(handler, RequestHandler):
+            return handler.acknowledgement
+        if isinstance(handler, CommandHandler) and not request.conversation.direct:
+            return handler.acknowledgement
+        return ""
 
     async def on_click(self, ack: AsyncAck, body: Payload, action: Payload) -> None:
         channel = (body.get("channel") or {}).get("id") or body["container"]["channel_id"]
         sender = self._sender(body["user"]["id"], channel, body.get("response_url"))
         click = Click(action=action["action_id"], target=action["value"], **dict(sender))
-        if form := await self._form_for(click):
+        if text_input := await self._text_input_for(click):
+            form = modals.text_form(click, text_input)
             await self.slack.api.call("views.open", trigger_id=body["trigger_id"], view=form)
         else:
             await inbox.accept(self.services, f"slack:{body['trigger_id']}", click)
@@ -139,36 +153,45 @@ class Listeners:
         await ack()
 
     async def on_ingest_form(self, ack: AsyncAck, body: Payload, view: Payload) -> None:
-        opened_by = BaseRequest.model_validate_json(view["private_metadata"])
+        opened_by = Request.model_validate_json(view["private_metadata"])
         opened_by.person = self.slack.identity(body["user"]["id"])
         upload = modals.submitted_upload(view, opened_by)
         if upload.items:
             await inbox.accept(self.services, f"slack:{view['id']}", upload)
             await ack()
         else:
-            await ack(response_action="errors", errors={"text": phrases.NOTHING_TO_ADD})
+            await ack(response_action="errors", errors={"text": modals.NOTHING_TO_ADD})
 
-    async def on_review_form(self, ack: AsyncAck, body: Payload, view: Payload) -> None:
+    async def on_text_form(self, ack: AsyncAck, body: Payload, view: Payload) -> None:
         click = modals.submitted_click(view)
         click.person = self.slack.identity(body["user"]["id"])
         await inbox.accept(self.services, f"slack:{view['id']}", click)
         await ack()
 
-    async def _form_for(self, click: Click) -> Payload | None:
-        """The form that a button opens. Whoever may not use it gets none, and the worker tells them why."""
-        if click.action not in ("revise", "search_again", "ask_expert", "share", "update", "quiz_answer"):
+    async def _text_input_for(self, click: Click) -> TextInput | None:
+        """What a button asks for. Whoever may not use it gets no form, and the worker tells them why."""
+        form = self.services.features.buttons[click.action].form
+        if not form:
             return None
         try:
-            feature = {"update": verifications, "quiz_answer": quizzes}.get(click.action, reviews)
-            wanted = await feature.text_wanted(self.services, click)
+            return await form(self.services, click)
         except VouchError:
             return None
-        return modals.text_form(click, wanted) if wanted else None
 
-    def _sender(self, user: str, channel: str, response_url: str | None = None) -> BaseRequest:
+    def _conversation(self, body: Payload, event: Payload) -> Conversation:
+        direct = _is_direct(event["channel"], event.get("channel_type"))
+        thread = event.get("thread_ts")
+        if not thread and not direct:  # In a channel, the reply begins a thread.
+            thread = event["ts"]
+        shared = bool(body.get("is_ext_shared_channel"))
+        return Conversation(place=self.slack.identity(event["channel"]), thread=thread, direct=direct, shared=shared)
+
+    def _sender(self, user: str, channel: str, response_url: str | None = None) -> Request:
         conversation = Conversation(place=self.slack.identity(channel), direct=_is_direct(channel, None))
-        return BaseRequest(person=self.slack.identity(user), conversation=conversation, whisper_to=response_url)
+        return Request(person=self.slack.identity(user), conversation=conversation, ephemeral_handle=response_url)
 
 
 def _is_direct(channel: str, channel_type: str | None) -> bool:
-    return channel_type == "im" if channel_type else channel.startswith("D")
+    if channel_type:
+        return channel_type == "im"
+    return channel.startswith("D")

@@ -3,19 +3,25 @@
 from typing import Any
 
 from bot.chat.cards import TextInput
-from bot.chat.requests import BaseRequest, Click, File, Item, Pasted, Upload
+from bot.chat.requests import Click, File, Item, Pasted, Request, Upload
 from bot.slack.blocks import Block, label
+from rag_engine.language.text import shorten
 
-INGEST, REVIEW = "ingest", "review"
+INGEST = "ingest"
+TEXT = "review"  # Forms that are open carry this id.
+NO_FORM = "The form did not open. Try again."
+NOTHING_TO_ADD = "Choose a file, or paste some text."
 _FIELD_LIMIT = 3000
+_TITLE_LIMIT = 24
 
 
-def ingest_form(sender: BaseRequest, *, company: bool) -> Block:
-    reaches = {"here": "This channel", "me": "Only me", "company": "The whole company (admins)"}
+def ingest_form(sender: Request, *, company: bool) -> Block:
+    audiences = {"here": "This channel", "me": "Only me", "company": "The whole company (admins)"}
     if sender.conversation.direct:
-        del reaches["here"]
-    options = [{"text": label(text), "value": value} for value, text in reaches.items()]
-    audience = {"type": "radio_buttons", "options": options, "initial_option": options[-1 if company else 0]}
+        del audiences["here"]
+    options = [{"text": label(text), "value": value} for value, text in audiences.items()]
+    initial = options[-1] if company else options[0]
+    audience = {"type": "radio_buttons", "options": options, "initial_option": initial}
     fields = [
         _input("files", "Files", {"type": "file_input", "max_files": 10}, optional=True),
         _input("text", "Or paste text", {"type": "plain_text_input", "multiline": True}, optional=True),
@@ -26,32 +32,35 @@ def ingest_form(sender: BaseRequest, *, company: bool) -> Block:
     return _modal(INGEST, "Add a document", "Add", fields, sender)
 
 
-def submitted_upload(view: dict[str, Any], sender: BaseRequest) -> Upload:
+def submitted_upload(view: dict[str, Any], sender: Request) -> Upload:
     values = _values(view)
     items: list[Item] = [file_of(file) for file in values.get("files", {}).get("files") or []]
-    if (text := values.get("text", {}).get("value") or "").strip():
+    text = values.get("text", {}).get("value") or ""
+    if text.strip():
         items.append(Pasted(title=values.get("title", {}).get("value") or "", text=text))
-    return Upload(items=items, reach=values["reach"]["selected_option"]["value"], **dict(sender))
+    return Upload(items=items, audience=values["reach"]["selected_option"]["value"], **dict(sender))
 
 
 def file_of(file: dict[str, Any]) -> File:
     return File(name=file.get("name") or file.get("title") or file["id"], handle=file["id"])
 
 
-def text_form(click: Click, wanted: TextInput) -> Block:
+def text_form(click: Click, text_input: TextInput) -> Block:
     """One field holds 3,000 characters, so longer text is spread over several."""
-    pieces = [wanted.initial[n : n + _FIELD_LIMIT] for n in range(0, len(wanted.initial), _FIELD_LIMIT)] or [""]
-    element = {"type": "plain_text_input", "multiline": wanted.multiline}
-    fields = [
-        _input(
-            f"text{n:03}",
-            f"{wanted.label} (continued)" if n else wanted.label,
-            element | ({"initial_value": piece} if piece else {}),
-            optional=n > 0 or not wanted.required,
-        )
-        for n, piece in enumerate(pieces)
-    ]
-    return _modal(REVIEW, click.action.replace("_", " ").capitalize(), wanted.submit, fields, click)
+    initial = text_input.initial
+    pieces = [initial[start : start + _FIELD_LIMIT] for start in range(0, len(initial), _FIELD_LIMIT)]
+    fields = []
+    for number, piece in enumerate(pieces or [""]):
+        element: Block = {"type": "plain_text_input", "multiline": text_input.multiline}
+        if piece:
+            element["initial_value"] = piece
+        name = f"text{number:03}"
+        if number == 0:
+            fields.append(_input(name, text_input.label, element, optional=not text_input.required))
+        else:
+            fields.append(_input(name, f"{text_input.label} (continued)", element, optional=True))
+    title = shorten(click.action.replace("_", " ").capitalize(), _TITLE_LIMIT)
+    return _modal(TEXT, title, text_input.submit, fields, click)
 
 
 def submitted_click(view: dict[str, Any]) -> Click:
@@ -68,7 +77,7 @@ def _input(name: str, text: str, element: Block, *, optional: bool = False) -> B
     return {"type": "input", "block_id": name, "label": label(text), "element": element, "optional": optional}
 
 
-def _modal(callback: str, title: str, submit: str, blocks: list[Block], opened_by: BaseRequest) -> Block:
+def _modal(callback: str, title: str, submit: str, blocks: list[Block], opened_by: Request) -> Block:
     return {
         "type": "modal",
         "callback_id": callback,

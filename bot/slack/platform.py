@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from bot.chat.cards import Card, Note
-from bot.chat.overview import Overview
+from bot.chat.features.home import Overview
 from bot.chat.platform import Deleted, Part, Stream, Thread, Undeliverable
 from bot.chat.requests import Conversation, File
 from bot.slack import blocks, files, threads
@@ -26,32 +26,28 @@ log = logging.getLogger(__name__)
 NAME = "slack"
 _WORKING = "eyes"
 _QUESTION_DELETED = "the message that began the thread has been deleted"
-_CLOCK_SLACK = 300  # Seconds by which our clock and Slack's may differ.
+_CLOCK_SKEW = 300  # Seconds by which our clock and Slack's may differ.
 _PREVIEW_PATIENCE = 3  # Seconds that a preview may wait for the rate limit before it is replaced by a new message.
 
 
 class SlackPlatform:
-    help = """I answer questions from your company's documents, and cite them.
-
-- Mention me in a channel, or send me a direct message. Follow up in the thread.
-- `/vouch ask QUESTION` answers by direct message.
-- `/vouch ingest URL` adds a page or file for this channel. Admins can end with `company` to share it with everyone.
-- `/vouch ingest` opens a form for files or pasted text. You can also send me a file.
-- `/vouch docs` lists the documents that you can read, and `/vouch remove TITLE` removes one of yours.
-- `/vouch sources add URL` keeps a website in sync. `/vouch sources` lists them; `sync` and `remove` take a URL or id.
-- `/vouch quiz TOPIC` checks your understanding, in private. With no topic it goes over what you missed.
-- `/vouch reviews` lists the reviews that wait for you. So does my Home tab.
-- To save a thread as a document, choose **Save thread** in a message's ⋮ menu.
-- `/vouch mute` stops corrections and late answers; `/vouch unmute` undoes that. Reviewers also have `/vouch verified`.
-- React to an answer with 👍 or 👎 to say whether it helped."""
-
     def __init__(self, api: Api, home: Installation, db: Database) -> None:
-        self.api, self.home = api, home
+        self.api = api
+        self.home = home
         self.directory = SlackDirectory(api, home, db)
 
     def identity(self, native: str) -> Identity:
         """Slack's ids are unique across workspaces, so everyone is keyed under the one that Vouch is installed in."""
         return Identity(platform=NAME, tenant=self.home.team, id=native)
+
+    def help(self, commands: list[str]) -> list[str]:
+        return [
+            "Mention me in a channel, or send me a direct message. Follow up in the thread.",
+            *(line.replace("{prefix}", "/vouch ") for line in commands),
+            "`/vouch ingest` opens a form for files or pasted text. You can also send me a file.",
+            "To save a thread as a document, choose **Save thread** in a message's ⋮ menu.",
+            "React to an answer with 👍 or 👎 to say whether it helped.",
+        ]
 
     def command(self, name: str) -> str:
         return f"/vouch {name}"
@@ -60,10 +56,13 @@ class SlackPlatform:
         return blocks.render(card.model_copy(update={"notes": [await self._named(note) for note in card.notes]}))
 
     async def _named(self, note: Note) -> Note:
-        if not note.person or (note.mention and note.person.platform == NAME):
+        if not note.person:
             return note
-        name = await self.directory.name(note.person.id) if note.person.platform == NAME else "a colleague"
-        return Note(text=f"{note.text} {name}")
+        if note.person.platform != NAME:
+            return Note(text=f"{note.text} a colleague")
+        if note.mention:
+            return note
+        return Note(text=f"{note.text} {await self.directory.name(note.person.id)}")
 
     async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
         posted = await self.api.call(
@@ -81,26 +80,29 @@ class SlackPlatform:
         return str(posted["ts"])
 
     async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
+        method = "conversations.replies" if conversation.thread else "conversations.history"
         messages = self.api.each(
-            "conversations.replies" if conversation.thread else "conversations.history",
+            method,
             "messages",
             channel=conversation.place.id,
             ts=conversation.thread,
-            oldest=f"{since.timestamp() - _CLOCK_SLACK:.6f}",
+            oldest=f"{since.timestamp() - _CLOCK_SKEW:.6f}",
             include_all_metadata=True,
             limit=200,
         )
         try:
             async for message in messages:
-                found = (message.get("metadata") or {}).get("event_payload", {}).get("marker")
-                # A stream gets its marker only when it ends, so a message of ours without one is this one's stream.
-                if found == marker or (
-                    not found and message.get("user") == self.home.bot_user and marker.endswith("-0")
-                ):
+                if self._has_marker(message, marker):
                     return str(message["ts"])
         except Refused as error:
             log.warning("%s, so a message may be posted twice", error)
         return None
+
+    def _has_marker(self, message: dict[str, Any], marker: str) -> bool:
+        if found := (message.get("metadata") or {}).get("event_payload", {}).get("marker"):
+            return bool(found == marker)
+        # A stream gets its marker only when it ends, so a message of ours without one is this one's stream.
+        return message.get("user") == self.home.bot_user and marker.endswith("-0")
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
         try:
@@ -140,7 +142,7 @@ class SlackPlatform:
         with suppress(Refused):
             await self.api.call("chat.delete", channel=conversation.place.id, ts=message)
 
-    async def whisper(self, handle: str, part: Part) -> None:
+    async def post_ephemeral(self, handle: str, part: Part) -> None:
         payload = {**part, "response_type": "ephemeral", "replace_original": False}
         try:
             async with self.api.session.post(handle, json=payload) as response:

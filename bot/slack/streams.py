@@ -19,8 +19,11 @@ class ThreadStream:
     interval = 0.7
 
     def __init__(self, api: Api, conversation: Conversation, person: Identity) -> None:
-        self.api, self.conversation, self.person = api, conversation, person
-        self.message = self.sent = ""
+        self.api = api
+        self.conversation = conversation
+        self.person = person
+        self.message = ""
+        self.sent = ""
 
     async def start(self, text: str, marker: str) -> str:
         self.sent = _defused(text)
@@ -51,13 +54,14 @@ class EditedStream:
     interval = 1.5
 
     def __init__(self, api: Api, conversation: Conversation) -> None:
-        self.api, self.channel, self.message = api, conversation.place.id, ""
+        self.api = api
+        self.channel = conversation.place.id
+        self.message = ""
 
     async def start(self, text: str, marker: str) -> str:
         options = {"metadata": metadata(marker), "unfurl_links": False, "unfurl_media": False}
-        self.message = (await self.api.call("chat.postMessage", channel=self.channel, text=_so_far(text), **options))[
-            "ts"
-        ]
+        posted = await self.api.call("chat.postMessage", channel=self.channel, text=_so_far(text), **options)
+        self.message = posted["ts"]
         return str(self.message)
 
     async def show(self, text: str) -> None:

@@ -18,7 +18,8 @@ _MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 
 
 async def read_thread(api: Api, directory: SlackDirectory, home: Installation, conversation: Conversation) -> Thread:
-    channel, root = conversation.place.id, conversation.thread
+    channel = conversation.place.id
+    root = conversation.thread
     try:
         # By timestamp, because every page of replies may start with the thread's first message.
         replies = api.each("conversations.replies", "messages", channel=channel, ts=root, limit=200)
@@ -37,11 +38,13 @@ def _is_kept(message: dict[str, Any], home: Installation) -> bool:
 
 
 async def _post(directory: SlackDirectory, message: dict[str, Any]) -> Post:
-    raw = message.get("text") or ""
-    names = {user: await directory.name(user) for user in set(_MENTION.findall(raw))}
-    pieces = _MENTION.split(raw)
-    text = "".join(f"@{names[piece]}" if n % 2 else mrkdwn.plain(piece) for n, piece in enumerate(pieces))
-    author = await directory.name(message["user"]) if message.get("user") else message.get("username") or "An app"
+    before, *mentions = _MENTION.split(message.get("text") or "")
+    text = mrkdwn.plain(before)
+    for user, after in zip(mentions[::2], mentions[1::2], strict=True):
+        text += f"@{await directory.name(user)}{mrkdwn.plain(after)}"
+    author = message.get("username") or "An app"
+    if message.get("user"):
+        author = await directory.name(message["user"])
     return Post(author, datetime.fromtimestamp(float(message["ts"]), UTC), text.strip())
 
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import aiohttp
 from aiohttp import web
+from pydantic import SecretStr
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp, AsyncBoltContext, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.chat import inbox
+from bot.chat.queue import inbox
 from bot.services import Services
 from bot.settings.platforms import SlackSettings
 from bot.slack.api import Api, BadToken, Refused
@@ -39,10 +40,11 @@ async def connect(settings: SlackSettings, token: str, db: Database) -> AsyncIte
 
 @asynccontextmanager
 async def listen(services: Services, slack: SlackPlatform, server: web.Application) -> AsyncIterator[None]:
-    secret, app_token = services.settings.slack.signing_secret, services.settings.slack.app_token
+    secret = services.settings.slack.signing_secret
+    app_token = services.settings.slack.app_token
     if not secret and not app_token:
         raise VouchError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
-    bolt = _bolt(services, slack, secret.get_secret_value() if secret else None)
+    bolt = _bolt(services, slack, secret)
 
     async def events(request: web.Request) -> web.Response:
         # Bolt reads these before it checks the signature, and takes anything odd in them for a fault of ours.
@@ -99,7 +101,8 @@ def _is_for(home: Installation, body: dict[str, Any], context: AsyncBoltContext)
     return context.team_id == home.team or in_our_grid
 
 
-def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> AsyncApp:
+def _bolt(services: Services, slack: SlackPlatform, secret: SecretStr | None) -> AsyncApp:
+    signing_secret = secret.get_secret_value() if secret else None
     home = slack.home
 
     async def authorize() -> AuthorizeResult:
@@ -130,7 +133,7 @@ def _bolt(services: Services, slack: SlackPlatform, secret: str | None) -> Async
         logger=quiet,
         client=slack.api.client,
         authorize=authorize,
-        signing_secret=secret,
+        signing_secret=signing_secret,
         request_verification_enabled=secret is not None,  # With no secret there is no HTTP route.
         process_before_response=True,  # Acknowledge only what is stored.
     )

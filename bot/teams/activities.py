@@ -23,7 +23,9 @@ class _Wire(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if value is not None}
 
 
 class Account(_Wire):
@@ -106,9 +108,12 @@ class Incoming(_Wire):
         if data.meeting:
             return "meeting"
         if self.conversation.conversation_type == "channel" or data.team.id:
-            # An event about one channel may arrive in another.
-            return (data.channel.type.lower() if data.channel.id == self.place else "") or None
-        return "personal" if self.conversation.conversation_type == "personal" else "chat"
+            if data.channel.id != self.place:  # An event about one channel may arrive in another.
+                return None
+            return data.channel.type.lower() or None
+        if self.conversation.conversation_type == "personal":
+            return "personal"
+        return "chat"
 
     @property
     def mentions(self) -> list[_Entity]:

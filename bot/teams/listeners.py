@@ -7,31 +7,20 @@ from uuid import uuid4
 
 from pydantic import ValidationError
 
-from bot.chat import inbox, outbox, phrases, questions
+from bot.chat import phrases
 from bot.chat.cards import Card
-from bot.chat.commands import parse_command
-from bot.chat.followups import is_question
-from bot.chat.requests import (
-    BaseRequest,
-    Click,
-    Command,
-    Conversation,
-    FilesShared,
-    Question,
-    Reaction,
-    Request,
-    Upload,
-)
+from bot.chat.commands import HELP, help_request, is_command, parse_command
+from bot.chat.feature import RequestHandler
+from bot.chat.followups import is_question, overheard
+from bot.chat.queue import inbox, outbox
+from bot.chat.requests import Click, Command, Conversation, FilesShared, Privately, Question, Reaction, Request, Upload
 from bot.services import Services
 from bot.teams.activities import Incoming
-from bot.teams.commands import is_command
 from bot.teams.messages import input_id
 from bot.teams.records import Records
-from rag_engine.store.database import fetch_one
 
 log = logging.getLogger(__name__)
 _THUMBS = {"like": True, "yes": True, "dislike": False, "no": False, "1f44e_thumbsdown": False}
-_POINTERS = {Question: phrases.ANSWERING_PRIVATELY, Upload: phrases.ADDING}
 _PERSONAL_CHAT = "personal chat"
 
 
@@ -39,49 +28,55 @@ class Listeners:
     """For one activity."""
 
     def __init__(self, services: Services, records: Records, activity: Incoming) -> None:
-        self.services, self.activity = services, activity
+        self.services = services
+        self.activity = activity
+        thread = None if activity.conversation.id == activity.place else activity.conversation.id
         self.conversation = Conversation(
             place=records.identity(activity.place),
-            thread=None if activity.conversation.id == activity.place else activity.conversation.id,
+            thread=thread,
             direct=activity.kind == "personal",
             shared=activity.kind in ("shared", "meeting"),
         )
         person = records.identity(activity.sender.person)
-        self.sender = BaseRequest(person=person, conversation=self.conversation)
-        self.in_private = self.sender.model_copy(
-            update={"whisper_to": None if self.conversation.direct else _PERSONAL_CHAT}
-        )
+        self.sender = Request(person=person, conversation=self.conversation)
+        self.in_private = self.sender.model_copy()
+        if not self.conversation.direct:
+            self.in_private.ephemeral_handle = _PERSONAL_CHAT
         # Teams sends an activity again if it is not acknowledged in 15 seconds.
         self.key = f"{self.conversation.place.key}:{activity.id or uuid4()}"
 
     async def on_message(self) -> None:
-        activity, text = self.activity, self.activity.words
+        activity = self.activity
+        features = self.services.features
+        text = activity.words
         question = Question(text=text, message=activity.id, **dict(self.sender))
         if not (self.conversation.direct or activity.mentions_vouch):
-            in_thread = self.conversation.thread and not activity.mentions
-            if in_thread and (follow_up := await questions.overheard(self.services, question)):
-                await self._accept(follow_up)
+            if self.conversation.thread and not activity.mentions:
+                await self._on_overheard(question)
         elif files := activity.files:
             await self._accept(FilesShared(files=files, **dict(self.sender)), ":files")
             if is_question(text):
                 await self._accept(question)
-        elif is_command(command := activity.words_with_addresses):
-            await self._on_command(parse_command(command, self.in_private))
+        elif is_command(features, activity.words_with_addresses):
+            await self._on_command(parse_command(features, activity.words_with_addresses, self.in_private))
         else:
             await self._accept(question)
 
+    async def _on_overheard(self, question: Question) -> None:
+        if follow_up := await overheard(self.services.db, question):
+            await self._accept(follow_up)
+
     async def on_members_added(self) -> None:
         if any(member.id == self.activity.recipient.id for member in self.activity.members_added):
-            welcome = Command(name="help", **dict(self.sender))
+            welcome = help_request(self.sender)
             await inbox.accept(self.services, f"{self.conversation.place.key}:welcome", welcome)
 
     async def on_reaction(self) -> None:
         for given, reactions in ((False, self.activity.reactions_removed), (True, self.activity.reactions_added)):
             for reaction in reactions:
-                if (
-                    helpful := _THUMBS.get(reaction.type.partition("-tone")[0])
-                ) is not None and self._names_its_message():
-                    await self._rate(helpful=helpful, given=given)
+                emoji = reaction.type.partition("-tone")[0]
+                if emoji in _THUMBS and self._names_its_message():
+                    await self._rate(helpful=_THUMBS[emoji], given=given)
 
     async def on_invoke(self) -> dict[str, Any] | None:
         """The body of the reply, or None for a kind of invoke that Vouch never asks for."""
@@ -98,35 +93,47 @@ class Listeners:
 
     async def _on_click(self, action: dict[str, Any]) -> dict[str, Any]:
         """The worker authorises the click, and updates the card for everyone."""
-        verb, data = action.get("verb"), _mapping(action.get("data"))
-        fields = {"action": verb, "target": data.get("target"), "text": data.get(input_id(str(verb))) or ""}
-        try:
-            click = Click.model_validate(fields | dict(self.in_private))
-        except ValidationError:
+        click = self._click(action)
+        if not click:
             error = {"code": "BadRequest", "message": "Vouch does not know that button. Ask the question again."}
             return {"statusCode": 400, "type": "application/vnd.microsoft.error", "value": error}
         await self._accept(click)
         text = "Got it." if self.conversation.direct else "Got it. Anything for you alone comes in our personal chat."
         return {"statusCode": 200, "type": "application/vnd.microsoft.activity.message", "value": text}
 
-    async def _on_command(self, request: Command | Upload | Question) -> None:
-        if (isinstance(request, Command) and request.name == "help") or (
-            isinstance(request, Upload) and not request.items
-        ):
-            return await self._accept(Command(name="help", **dict(self.sender)))
-        if self.conversation.direct:
-            return await self._accept(request)
+    def _click(self, action: dict[str, Any]) -> Click | None:
+        verb = str(action.get("verb"))
+        if verb not in self.services.features.buttons:
+            return None
+        data = _mapping(action.get("data"))
+        fields = {"action": verb, "target": data.get("target"), "text": data.get(input_id(verb)) or ""}
+        try:
+            return Click.model_validate(fields | dict(self.in_private))
+        except ValidationError:
+            return None
+
+    async def _on_command(self, request: Request) -> None:
+        wants_help = isinstance(request, Command) and request.name == HELP
+        needs_form = isinstance(request, Upload) and not request.items  # Only Slack has one.
+        if wants_help or needs_form:
+            await self._accept(help_request(self.sender))
+        elif self.conversation.direct:
+            await self._accept(request)
+        else:
+            await self._accept_in_group(request)
+
+    async def _accept_in_group(self, request: Request) -> None:
+        """The group saw the command, so it is told where the reply went."""
         if isinstance(request, Question):
-            request.privately = True
-        # The group saw the command, so it is told where the reply went.
-        key, pointer = f"pointer:{self.key}", Card(text=_POINTERS.get(type(request), phrases.REPLYING_PRIVATELY))
+            request.mode = Privately()
+        pointer = Card(text=phrases.REPLYING_PRIVATELY)
+        handler = self.services.features.handler_of(request)
+        if isinstance(handler, RequestHandler) and handler.acknowledgement:
+            pointer.text = handler.acknowledgement
+        address = outbox.Address(conversation=self.conversation, person=request.person)
         async with self.services.db.transaction() as connection:
             await inbox.accept_in(connection, self.services, self.key, request)
-            # A repeat of the activity has waited above for the first to commit.
-            if not await fetch_one(connection, "SELECT key FROM outbox WHERE key = %s", [key]):
-                address = outbox.Address(conversation=self.conversation, person=request.person)
-                await outbox.send(connection, self.services, key, address, pointer)
-        return None
+            await outbox.send_once(connection, self.services.jobs, f"pointer:{self.key}", address, pointer)
 
     def _names_its_message(self) -> bool:
         if not self.activity.reply_to_id:

@@ -5,8 +5,7 @@ The two are never in one activity. Teams would split it, and return no id to upd
 
 from typing import Any
 
-from bot.chat import phrases
-from bot.chat.cards import Button, Card
+from bot.chat.cards import Button, Card, Note
 from bot.chat.platform import Part
 from bot.teams import markdown
 from rag_engine.answer import Citation
@@ -21,9 +20,9 @@ _STYLES = {"primary": "positive", "danger": "destructive", None: "default"}
 
 def render(card: Card, names: dict[str, str]) -> list[Part]:
     """`names` holds the name of each person in the notes, by key. They are named, and never mentioned."""
-    notes = [f"{note.text} {names[note.person.key]}" if note.person else note.text for note in card.notes]
+    notes = [_note(note, names) for note in card.notes]
     # It takes the place of both of a draft's messages. Deleting the second may fail, and leave its buttons.
-    withdrawn = card.text in phrases.WITHDRAWN.values() and bool(notes)
+    withdrawn = card.withdrawn and bool(notes)
     if not (card.buttons or names or withdrawn):
         return _texts(card, notes)
     lines = [_line(note, size="Small", isSubtle=True) for note in notes]
@@ -38,11 +37,20 @@ def input_id(action: str) -> str:
     return f"{action}_text"
 
 
+def _note(note: Note, names: dict[str, str]) -> str:
+    if note.person:
+        return f"{note.text} {names[note.person.key]}"
+    return note.text
+
+
 def _texts(card: Card, notes: list[str]) -> list[Part]:
-    banner = [f"⚠️ **{markdown.literal(card.banner)}**"] if card.banner else []
+    blocks = []
+    if card.banner:
+        blocks.append(f"⚠️ **{markdown.literal(card.banner)}**")
+    blocks += markdown.blocks(card.text, markdown=card.markdown)
     sources = "\n".join(_source(number, source) for number, source in enumerate(card.sources, 1))
-    footer = [markdown.keep_lines(text) for text in (sources, *map(markdown.literal, notes)) if text]
-    texts = markdown.pack([*banner, *markdown.blocks(card.text, markdown=card.markdown), *footer]) or ["…"]
+    blocks += [markdown.keep_lines(text) for text in (sources, *map(markdown.literal, notes)) if text]
+    texts = markdown.pack(blocks) or ["…"]
     parts: list[Part] = [{"type": "message", "textFormat": "markdown", "text": text} for text in texts]
     if card.is_answer:
         for part in parts:
@@ -53,19 +61,23 @@ def _texts(card: Card, notes: list[str]) -> list[Part]:
 
 def _source(number: int, source: Citation) -> str:
     name = shorten(source.label, 250)
-    return f"[{number}] {markdown.link(source.url, name) if source.url else markdown.literal(name)}"
+    if source.url:
+        return f"[{number}] {markdown.link(source.url, name)}"
+    return f"[{number}] {markdown.literal(name)}"
 
 
 def _label(text: str, sources: list[Citation]) -> Element:
     """The AI label and the citations share one entity: Teams refuses a second."""
     cited = [_citation(number, source) for number, source in enumerate(sources, 1) if f"[{number}]" in text]
-    label = {
+    label: Element = {
         "type": "https://schema.org/Message",
         "@type": "Message",
         "@context": "https://schema.org",
         "additionalType": ["AIGeneratedContent"],
     }
-    return label | ({"citation": cited[:_MAX_CITATIONS]} if cited else {})
+    if cited:
+        label["citation"] = cited[:_MAX_CITATIONS]
+    return label
 
 
 def _citation(number: int, source: Citation) -> Element:
@@ -109,7 +121,8 @@ def _line(text: str, **style: Any) -> Element:
 def _action(button: Button) -> Element:
     execute = {"type": "Action.Execute", "verb": button.action, "data": {"target": button.target}}
     look = {"title": button.label, "style": _STYLES[button.style]}
-    if not (asks := button.asks):
+    asks = button.asks
+    if not asks:
         return execute | look | {"associatedInputs": "none"}
     field = {"type": "Input.Text", "id": input_id(button.action), "label": asks.label, "isMultiline": asks.multiline}
     if asks.required:

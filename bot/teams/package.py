@@ -6,21 +6,15 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from bot.chat.features import FEATURES
+
 SCHEMA = "1.30"
 _ACCENT = (0x1F, 0x6F, 0x5C)
-_COMMANDS = {
-    "help": "How to use this app",
-    "docs": "List the documents that you can read",
-    "ingest": "Add a page or file: ingest URL",
-    "quiz": "Check your understanding, in private: quiz TOPIC",
-    "sources": "List synced websites, or add one: sources add URL",
-    "remove": 'Remove one of your documents: remove "TITLE"',
-}
 
 
 def manifest(app_id: str, *, name: str, company: str, website: str, version: str) -> dict[str, Any]:
     scopes = ["personal", "team", "groupChat"]
-    commands = [{"title": title, "description": text} for title, text in _COMMANDS.items()]
+    commands = [{"title": name, "description": one.menu} for name, one in FEATURES.commands.items() if one.menu]
     return {
         "$schema": f"https://developer.microsoft.com/json-schemas/teams/v{SCHEMA}/MicrosoftTeams.schema.json",
         "manifestVersion": SCHEMA,

@@ -1,6 +1,7 @@
 """Teams as a `Platform`: what goes out."""
 
 import logging
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
@@ -30,9 +31,10 @@ _EYES = "1f440_eyes"
 
 @asynccontextmanager
 async def connect(settings: TeamsSettings, db: Database) -> AsyncIterator["TeamsPlatform"]:
-    timeout, proxied = aiohttp.ClientTimeout(total=15), not settings.development
+    timeout = aiohttp.ClientTimeout(total=15)
+    no_cookies = aiohttp.DummyCookieJar()
     async with aiohttp.ClientSession(
-        timeout=timeout, trust_env=proxied, cookie_jar=aiohttp.DummyCookieJar()
+        timeout=timeout, trust_env=not settings.development, cookie_jar=no_cookies
     ) as session:
         connector = Connector(settings, session, Records(db, settings.app_tenant_id or development.TENANT))
         if settings.development:
@@ -48,27 +50,24 @@ async def connect(settings: TeamsSettings, db: Database) -> AsyncIterator["Teams
 
 
 class TeamsPlatform:
-    help = """I answer questions from your company's documents, and cite them.
-
-- Mention me in a channel or group chat, or write to me in a personal chat.
-- Follow up in a channel's thread. In a private or shared channel, mention me each time.
-- `ask QUESTION` answers in our personal chat.
-- `ingest URL` adds a page or file for this conversation. Admins can end with `company` to share it with everyone.
-- `quiz TOPIC` checks your understanding, in private. With no topic it goes over what you missed.
-- `reviews` lists the reviews that wait for you.
-- To add a file, send it to me in our personal chat.
-- `docs` lists the documents that you can read, and `remove "TITLE"` removes one of yours.
-- `sources add URL` keeps a website in sync, and `sources` lists what is synced.
-- `mute` stops corrections and late answers, and `unmute` undoes that. Reviewers manage answers with `verified`.
-- Use the thumbs under an answer to say whether it helped."""
-
     def __init__(self, connector: Connector) -> None:
-        self.connector, self.records = connector, connector.records
+        self.connector = connector
+        self.records = connector.records
         self.directory = TeamsDirectory(connector)
-        self._posted: dict[str, str] = {}
+        self._posted = deque[tuple[str, str]](maxlen=_REMEMBERED)
+        """The markers and ids of the latest posts."""
 
     def identity(self, native: str) -> Identity:
         return self.records.identity(native)
+
+    def help(self, commands: list[str]) -> list[str]:
+        return [
+            "Mention me in a channel or group chat, or write to me in a personal chat.",
+            "Follow up in a channel's thread. In a private or shared channel, mention me each time.",
+            *(line.replace("{prefix}", "") for line in commands),
+            "To add a file, send it to me in our personal chat.",
+            "Use the thumbs under an answer to say whether it helped.",
+        ]
 
     def command(self, name: str) -> str:
         return f"@Vouch {name}"
@@ -78,15 +77,15 @@ class TeamsPlatform:
         return messages.render(card, names)
 
     async def post(self, conversation: Conversation, part: Part, marker: str) -> str:
+        sent = await self._send(conversation, part)
         # Without an id it cannot be updated, but it has been posted, and must not be again.
-        message = self._posted[marker] = str((await self._send(conversation, part)).get("id") or marker)
-        if len(self._posted) > _REMEMBERED:
-            del self._posted[next(iter(self._posted))]
+        message = str(sent.get("id") or marker)
+        self._posted.append((marker, message))
         return message
 
     async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
         """A bot cannot read a conversation. This covers a post that this process made while the database was away."""
-        return self._posted.get(marker)
+        return dict(self._posted).get(marker)
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
         try:
@@ -97,7 +96,9 @@ class TeamsPlatform:
             raise
 
     def stream(self, conversation: Conversation, person: Identity) -> Stream | None:
-        return streams.TeamsStream(partial(self._send, conversation)) if conversation.direct else None
+        if not conversation.direct:
+            return None
+        return streams.TeamsStream(partial(self._send, conversation))
 
     async def end_stream(self, conversation: Conversation, message: str, part: Part, marker: str) -> str:
         # Refused if the stream timed out, was stopped by its reader, or began with other words than the checked text.
@@ -111,9 +112,10 @@ class TeamsPlatform:
         with suppress(Refused):
             await self._activities(conversation, "DELETE", message)
         # What takes its place has the same marker, and `find` must not mistake this one for it.
-        self._posted = {marker: posted for marker, posted in self._posted.items() if posted != message}
+        kept = [(marker, posted) for marker, posted in self._posted if posted != message]
+        self._posted = deque(kept, _REMEMBERED)
 
-    async def whisper(self, handle: str, part: Part) -> None:
+    async def post_ephemeral(self, handle: str, part: Part) -> None:
         # Targeted messages are a preview, and a service that ignores their flag shows them to the whole group.
         raise Undeliverable("Teams has no private reply in a group")
 
@@ -124,8 +126,9 @@ class TeamsPlatform:
 
     async def show_working(self, conversation: Conversation, message: str, *, working: bool) -> None:
         if conversation.thread and not conversation.direct:  # A channel shows no typing indicator.
+            method = "PUT" if working else "DELETE"
             with suppress(Undeliverable):
-                await self._activities(conversation, "PUT" if working else "DELETE", message, "reactions", _EYES)
+                await self._activities(conversation, method, message, "reactions", _EYES)
         elif working:  # It ends by itself.
             with suppress(Undeliverable, RetryLater):
                 await self._send(conversation, {"type": "typing"})
@@ -137,8 +140,11 @@ class TeamsPlatform:
         return await files.download(self.connector.session, self.connector.settings, file, max_bytes)
 
     async def _name(self, person: Identity) -> str:
-        known = await self.records.person(person.id) if person.platform == "teams" else None
-        return known.name if known and known.name else "a colleague"
+        if person.platform == "teams":
+            known = await self.records.person(person.id)
+            if known and known.name:
+                return known.name
+        return "a colleague"
 
     async def _send(self, conversation: Conversation, part: Part) -> dict[str, Any]:
         return await self._activities(conversation, "POST", body=part)
@@ -148,5 +154,6 @@ class TeamsPlatform:
     ) -> dict[str, Any]:
         place = conversation.place.id
         whole = conversation.thread or place
-        addressed = body and body | {"from": self.connector.bot, "conversation": {"id": whole}}
-        return await self.connector.call(place, method, "conversations", whole, "activities", *path, body=addressed)
+        if body:
+            body = body | {"from": self.connector.bot, "conversation": {"id": whole}}
+        return await self.connector.call(place, method, "conversations", whole, "activities", *path, body=body)

@@ -17,12 +17,16 @@ class TeamsStream:
 
     def __init__(self, send: Callable[[Part], Awaitable[dict[str, Any]]]) -> None:
         self._send = send
-        self._id = self._shown = ""
+        self._id = ""
+        self._shown = ""
         self._sequence = 0
 
     async def start(self, text: str, marker: str) -> str:
         self._shown = _settled(text)
-        started = await self._update(self._shown or "Writing…", "streaming" if self._shown else "informative")
+        if self._shown:
+            started = await self._update(self._shown, "streaming")
+        else:
+            started = await self._update("Writing…", "informative")
         if not started.get("id"):
             raise Undeliverable("Teams gave the stream no id")
         self._id = str(started["id"])
@@ -36,7 +40,9 @@ class TeamsStream:
 
     async def _update(self, text: str, kind: str) -> dict[str, Any]:
         self._sequence += 1
-        info = {"streamType": kind, "streamSequence": self._sequence} | ({"streamId": self._id} if self._id else {})
+        info = {"streamType": kind, "streamSequence": self._sequence}
+        if self._id:
+            info["streamId"] = self._id
         return await self._send(_streamed({"type": "typing", "textFormat": "markdown", "text": text}, info))
 
 

@@ -5,9 +5,11 @@ Only this module imports the SDK, which is archived. It is given no credentials:
 
 import json
 import logging
+from dataclasses import dataclass, field
 from typing import Any
 
 from aiohttp import web
+from async_lru import alru_cache
 from botbuilder.core import ActivityHandler, CloudAdapterBase
 from botbuilder.schema import Activity, InvokeResponse
 from botframework.connector.auth import (
@@ -18,7 +20,7 @@ from botframework.connector.auth import (
 )
 from msrest.exceptions import DeserializationError  # type: ignore[attr-defined]
 
-from bot.chat import inbox
+from bot.chat.queue import inbox
 from bot.services import Services
 from bot.teams import development
 from bot.teams.activities import Incoming
@@ -26,7 +28,6 @@ from bot.teams.keys import Claims, KeysUnavailable, Unauthenticated, Verifier
 from bot.teams.listeners import Listeners
 from bot.teams.platform import TeamsPlatform
 from bot.teams.records import Records
-from rag_engine.expiring import Expiring
 from rag_engine.language.text import clean_all
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,19 @@ _CHANNEL = "msteams"
 _REMEMBER_SECONDS = 10
 
 
+@dataclass(frozen=True)
+class _Sighting:
+    """Two are equal if their activities say the same of the place and the sender."""
+
+    facts: str
+    activity: Incoming = field(compare=False)
+
+
 class Endpoint:
     def __init__(self, services: Services, teams: TeamsPlatform) -> None:
-        self._services, self._records = services, Records(services.db, teams.records.tenant)
-        self._remembered = Expiring[None](_REMEMBER_SECONDS)
+        self._services = services
+        self._records = Records(services.db, teams.records.tenant)
+        self._remember_once = alru_cache(maxsize=10_000, ttl=_REMEMBER_SECONDS)(self._remember)
         self._verifier = Verifier(services.settings.teams, teams.connector.session)
         anonymous = BotFrameworkAuthenticationFactory.create(
             credential_factory=PasswordServiceClientCredentialFactory()
@@ -65,16 +75,21 @@ class Endpoint:
             log.exception("A Teams request was not stored")
             raise web.HTTPServiceUnavailable from None
         # The SDK's own route serialises an invoke's reply twice, and fails.
-        return web.json_response(reply.body, status=reply.status) if reply else web.Response()
+        if reply:
+            return web.json_response(reply.body, status=reply.status)
+        return web.Response()
 
     async def _store(self, incoming: Incoming, activity: Any) -> Any:
         if incoming.kind == "personal":  # `vouch forget` may have erased its row a moment ago.
             await self._records.remember(incoming)
         else:  # Each message in a busy channel would otherwise wait its turn to rewrite the same row.
             known = (incoming.place, incoming.service_url, incoming.channel_data.team, incoming.kind, incoming.sender)
-            await self._remembered.get(repr(known), lambda: self._records.remember(incoming))
+            await self._remember_once(_Sighting(repr(known), incoming))
         router = _Router(Listeners(self._services, self._records, incoming))
         return await self._adapter.process_activity(self._admitted, activity, router.on_turn)
+
+    async def _remember(self, sighting: _Sighting) -> None:
+        await self._records.remember(sighting.activity)
 
     async def _authenticate(self, request: web.Request) -> Claims | None:
         if not self._services.settings.teams.development:
@@ -125,4 +140,6 @@ class _Router(ActivityHandler):  # type: ignore[misc]
     async def on_invoke_activity(self, turn_context: Any) -> Any:
         """The SDK's own cannot reply to a card with a string, and does not know feedback."""
         body = await self._listeners.on_invoke()
-        return InvokeResponse(status=501 if body is None else 200, body=body or {})
+        if body is None:
+            return InvokeResponse(status=501, body={})
+        return InvokeResponse(status=200, body=body)

@@ -8,7 +8,8 @@ import asyncio
 import socket
 
 from bot.app import running
-from bot.chat.worker import CONCURRENCY
+from bot.chat.features import FEATURES
+from bot.chat.queue.worker import queues
 from bot.settings import load_settings
 from tests.support.library import Library
 
@@ -47,7 +48,7 @@ class Chat:
         await until(self._workers_run)
 
     async def _workers_run(self):
-        return len(await self.db.all("SELECT id FROM procrastinate_workers")) >= len(CONCURRENCY)
+        return len(await self.db.all("SELECT id FROM procrastinate_workers")) >= len(queues(FEATURES))
 
     async def settle(self):
         async def idle():

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot.chat import delivery, inbox
+from bot.chat.queue import delivery, inbox
 from rag_engine.retrieval import hybrid
 from rag_engine.store.jobs import RetryLater
 from tests.bot.chat.scenery import LEAVE

@@ -19,10 +19,10 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
-
-from bot.chat import worker
 from bot.chat.exchange import Exchange
 from bot.chat.streaming import _Preview
+
+from bot.chat import worker
 from rag_engine.store import binaries
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING, time_passes
 from tests.bot.driver import _WAKE_WORKERS, until

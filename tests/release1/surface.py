@@ -21,8 +21,8 @@ def commands(command=None, name="vouch"):
         kind = "switch" if option.is_flag else _need(option.required)
         own |= dict.fromkeys([*option.opts, *option.secondary_opts], kind)
     found = {name: own}
-    for word, below in getattr(command, "commands", {}).items():
-        found |= commands(below, f"{name} {word}")
+    for word in command.list_commands(None) if hasattr(command, "commands") else []:
+        found |= commands(command.get_command(None, word), f"{name} {word}")
     return found
 
 

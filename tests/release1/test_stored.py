@@ -81,7 +81,7 @@ async def company(platform, kept_as, empty, handbook, monkeypatch, vouch_here):
     else:
         with psycopg.connect(empty) as connection:
             connection.execute(unpacked(f"{platform}.sql"))
-            connection.execute("UPDATE vouch.outbox SET created_at = now() WHERE key LIKE '%sign:%'")  # Or they lapse.
+            connection.execute("UPDATE vouch.outbox SET created_at = now() WHERE key LIKE '%sign:%'")  # Or they expire.
     async with (
         Website({"/": page("The canteen serves soup on Mondays.")}) as website,
         slack_chat("http", monkeypatch) if platform == "slack" else teams_chat(monkeypatch) as chat,
@@ -92,7 +92,7 @@ async def company(platform, kept_as, empty, handbook, monkeypatch, vouch_here):
             monkeypatch.setenv(name, value)
         yield company
         bot.close()
-        if platform == "slack":  # A sign that waited for an hour is never put up, so there is none to take away.
+        if platform == "slack":  # An indicator that waited for an hour is never put up, so there is none to take away.
             chat.slack.refusals[:] = [refusal for refusal in chat.slack.refusals if refusal.error != "no_reaction"]
 
 
@@ -109,7 +109,7 @@ async def test_vouch_carries_on_where_release_1_stopped(company, kept_as, handbo
     the_decisions_are_whole(listed)
     await what_was_queued_arrives_once(company)
     if kept_as == "database":
-        no_sign_of_work_is_left(company)
+        no_typing_indicator_is_left(company)
     await each_audience_reads_its_own(company)
     if company.chat.platform == "slack":
         await the_open_forms_can_be_sent(company)
@@ -167,7 +167,7 @@ async def what_was_queued_arrives_once(company):
         assert sum("25 days" in text for text in shown) == 1 and not any("get some" in text for text in shown), shown
 
 
-def no_sign_of_work_is_left(company):
+def no_typing_indicator_is_left(company):
     chat = company.chat
     if chat.platform == "slack":
         assert not chat.is_working() and not any(message.stream == "open" for message in chat.slack.messages)

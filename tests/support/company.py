@@ -1,6 +1,6 @@
 """A small company's documents: teams that own systems, and incident reports with three themes."""
 
-from bot.chat import extracting
+from bot.chat.features import extraction
 from rag_engine.knowledge.graph.extraction import estimate, next_batch
 
 SPENDING = "who approves spending for the team that owns billing?"
@@ -68,5 +68,5 @@ async def extract_all(services):
     """Returns how many facts were stored."""
     facts, last = 0, (await estimate(services.db)).last
     while batch := await next_batch(services.db, 0, last):
-        facts += await extracting.read(services, batch)
+        facts += await extraction.read(services, batch)
     return facts

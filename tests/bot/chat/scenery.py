@@ -3,7 +3,10 @@
 import pytest
 from aiohttp import web
 
-from bot.chat.worker import CHORES
+from bot.chat.features import FEATURES
+from bot.chat.features.notices import follow_changes
+from bot.chat.features.reviews.referrals import remind_and_expire
+from bot.chat.features.reviews.verified import announce_suspensions
 from bot.cli.conversation import review_here
 from tests.fakes.claude import cite, say
 from tests.fakes.loopback import LoopbackServer
@@ -11,6 +14,9 @@ from tests.fakes.loopback import LoopbackServer
 everywhere = pytest.mark.parametrize("platform", ["slack-socket", "slack-http", "teams"])
 both_transports = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
 only_slack = pytest.mark.parametrize("platform", ["slack-socket"])
+
+ALL_CHORES = FEATURES.chores
+POSTING_CHORES = (follow_changes, announce_suspensions, remind_and_expire)
 
 HANDBOOK = """# Leave policy
 
@@ -57,7 +63,7 @@ async def time_passes(chat):
     """Run the workers' chores once, and return what that posts."""
 
     async def run():
-        for chore in CHORES:
+        for chore in POSTING_CHORES:
             await chore(chat.services)
 
     return await chat.after(run())

@@ -3,6 +3,8 @@ from importlib import import_module
 import pytest
 
 from bot.chat import phrases
+from bot.chat.features.ask import phrases as ask_phrases
+from bot.chat.features.reviews import phrases as review_phrases
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING, add_to
 
 
@@ -43,12 +45,12 @@ async def test_a_guest_reads_only_the_channel_that_they_ask_in(chat, handbook):
 async def test_in_front_of_an_outsider_a_member_is_offered_a_private_answer(chat, handbook, outsider):
     outsider = getattr(chat, outsider)
     [reply] = await chat.mention(LEAVE, channel=chat.channel("project", chat.ana, outsider))
-    assert phrases.LIMITED in reply.text
+    assert ask_phrases.LIMITED in reply.text
     [told] = await chat.click(reply, "Answer me privately", user=outsider)
     if chat.platform == "teams" and outsider is chat.stranger:  # A bot cannot write to another tenant's people.
         assert told.text == phrases.NO_PRIVATE_ROUTE
     else:
-        assert told.only_for is outsider and told.text == phrases.ONLY_ASKER
+        assert told.only_for is outsider and told.text == review_phrases.ONLY_ASKER
     [private] = await chat.click(reply, "Answer me privately")
     assert "25 days" in private.text and private.channel is chat.dm_channel(chat.ana)
     assert "25 days" not in reply.text and "Leave policy" not in reply.text

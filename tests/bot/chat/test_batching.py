@@ -1,6 +1,6 @@
 import asyncio
 
-from bot.chat.batching import Batcher
+from bot.chat.queue.batcher import Batcher
 
 
 async def test_what_comes_together_is_written_together_and_a_bad_item_fails_alone():

@@ -2,13 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.chat.commands import parse_command
-from bot.chat.requests import BaseRequest, Command, Conversation, Question, Upload
+from bot.chat.features import FEATURES
+from bot.chat.requests import Command, Conversation, Question, Request, Upload
 from rag_engine.audience import Identity
 
-SENDER = BaseRequest(
+SENDER = Request(
     person=Identity(platform="any", tenant="T", id="ana"),
     conversation=Conversation(place=Identity(platform="any", tenant="T", id="general")),
-    whisper_to="handle",
+    ephemeral_handle="handle",
 )
 NAMES = ("ask", "docs", "remove", "ingest", "sources", "help")
 gaps = st.text(" \t\n\u00a0", min_size=1, max_size=3)
@@ -21,25 +22,25 @@ def spelt(name):
 
 @given(st.lists(st.sampled_from(NAMES) | gaps | st.text()).map("".join))
 def test_any_text_becomes_a_request_from_its_sender(text):
-    request = parse_command(text, SENDER)
+    request = parse_command(FEATURES, text, SENDER)
     assert {name: getattr(request, name) for name in dict(SENDER)} == dict(SENDER)
     assert not isinstance(request, Question) or request.text.strip()
 
 
 @given(spelt("ask"), gaps, phrases)
 def test_ask_keeps_the_question_as_typed(name, gap, question):
-    assert parse_command(name + gap + question, SENDER) == Question(text=question, **dict(SENDER))
+    assert parse_command(FEATURES, name + gap + question, SENDER) == Question(text=question, **dict(SENDER))
 
 
 @given(spelt("docs") | spelt("remove"), gaps, phrases)
 def test_a_title_is_kept_as_typed(name, gap, title):
     expected = Command(name=name.strip().lower(), argument=title, **dict(SENDER))
-    assert parse_command(name + gap + title, SENDER) == expected
+    assert parse_command(FEATURES, name + gap + title, SENDER) == expected
 
 
 @given(phrases.filter(lambda text: text.split()[0].lower() not in NAMES))
 def test_what_is_no_command_is_a_question(text):
-    assert parse_command(text, SENDER) == Question(text=text, **dict(SENDER))
+    assert parse_command(FEATURES, text, SENDER) == Question(text=text, **dict(SENDER))
 
 
 @given(
@@ -49,11 +50,11 @@ def test_what_is_no_command_is_a_question(text):
     st.booleans(),
 )
 def test_ingest_keeps_every_link_and_publishes_only_when_told_to(name, gap, links, company):
-    upload = parse_command(gap.join([name, *links, *["company"] * company]), SENDER)
+    upload = parse_command(FEATURES, gap.join([name, *links, *["company"] * company]), SENDER)
     assert isinstance(upload, Upload) and [item.url for item in upload.items] == links
-    assert upload.reach == ("company" if company else None)
+    assert upload.audience == ("company" if company else None)
 
 
 @given(st.sampled_from(["", " "]) | spelt("help") | spelt("ask"))
 def test_a_command_with_nothing_to_do_gets_help(text):
-    assert parse_command(text, SENDER) == Command(name="help", **dict(SENDER))
+    assert parse_command(FEATURES, text, SENDER) == Command(name="help", **dict(SENDER))

@@ -1,4 +1,4 @@
-from bot.chat import conflicts
+from bot.chat.features import conflicts
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site
 
 FAQ = "# FAQ\n\nStaff get 20 days of annual leave."

@@ -1,6 +1,6 @@
 from datetime import date, timedelta
 
-from bot.chat import phrases
+from bot.chat.features.reviews import phrases
 from rag_engine.language.dates import today
 from tests.bot.chat.scenery import HANDBOOK, LEAVE, time_passes
 

@@ -1,7 +1,8 @@
 import re
 from copy import copy
 
-from bot.chat import phrases
+from bot.chat.features.ask import phrases as ask_phrases
+from bot.chat.features.documents import phrases as document_phrases
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, Site, add_to, everywhere, only_slack
 from tests.support.samples import SCANNED, pdf
 
@@ -13,7 +14,9 @@ async def test_a_link_to_a_private_address_is_added_only_once_an_admin_allows_it
         assert site.visits == 0
         await chat.restart(allowed_private_hosts="127.0.0.1")
         working, receipt = await chat.command(f"ingest {site.url}/parking")
-    assert working.text == phrases.ADDING and working.only_for is (chat.ana if chat.platform == "slack" else None)
+    assert working.text == document_phrases.ADDING and working.only_for is (
+        chat.ana if chat.platform == "slack" else None
+    )
     assert receipt.channel is chat.dm_channel(chat.ana)
     assert "Added Parking" in receipt.text and "1 passage, readable by its channel" in receipt.text
     [reply] = await chat.mention(CODE, user=chat.ben)
@@ -35,7 +38,7 @@ async def test_only_an_admin_shares_with_the_company_unless_a_setting_lets_anyon
         *_, again = await chat.command(f"ingest {site.url}/parking", user=chat.admin)
         await chat.restart(anyone_may_publish=True)
         *_, by_anyone = await chat.command(f"ingest {site.url}/parking company")
-    assert phrases.NOT_PUBLISHED in refused.text and "its channel" in refused.text
+    assert document_phrases.NOT_PUBLISHED in refused.text and "its channel" in refused.text
     assert all("readable by the whole company" in receipt.text for receipt in (by_admin, again, by_anyone))
     assert "No change" in again.text
 
@@ -45,7 +48,7 @@ async def test_a_document_meant_for_the_company_never_falls_to_a_channel_with_ou
     partners = chat.channel("partners", chat.ana, chat.stranger)
     async with Site() as site:
         *_, receipt = await chat.command(f"ingest {site.url}/parking company", channel=partners)
-    assert phrases.NOT_PUBLISHED in receipt.text and "readable by only you" in receipt.text
+    assert document_phrases.NOT_PUBLISHED in receipt.text and "readable by only you" in receipt.text
     [reply] = await chat.mention(CODE, user=chat.stranger, channel=partners)
     assert "4711" not in reply.text
 
@@ -57,7 +60,7 @@ async def test_a_file_in_a_direct_message_is_added_once_when_the_offer_is_taken(
     [receipt] = await chat.click(offer, "Add for me")
     assert "Added" in receipt.text and "readable by only you" in receipt.text and offer.buttons == []
     [told] = await chat.click(old_screen, "Add for me")
-    assert told.text == phrases.OFFER_CLOSED
+    assert told.text == document_phrases.OFFER_CLOSED
     [mine], [his] = await chat.dm(CODE), await chat.dm(CODE, user=chat.ben)
     assert "4711" in mine.text and "4711" not in his.text
 
@@ -66,7 +69,7 @@ async def test_a_file_in_a_direct_message_is_added_once_when_the_offer_is_taken(
 async def test_an_offer_is_for_the_sender_alone_and_can_be_declined(chat):
     [offer] = await chat.mention("", files={"parking.md": PARKING})
     [told] = await chat.click(offer, "Add to this channel", user=chat.ben)
-    assert told.only_for is chat.ben and told.text == phrases.OFFER_CLOSED
+    assert told.only_for is chat.ben and told.text == document_phrases.OFFER_CLOSED
     assert await chat.click(offer, "No thanks") == []
     assert offer.text == "I did not add parking.md."
     assert await chat.db.all("SELECT id FROM documents") == []
@@ -97,7 +100,7 @@ async def test_ask_docs_and_help_are_answered_in_private(chat, handbook):
     [listing], [manual] = await chat.command("docs"), await chat.command("help")
     assert "Leave policy" in listing.text and "Parking" not in listing.text
     assert all(word in manual.text for word in ("ask", "ingest", "docs", "remove"))
-    assert listing.only_for is chat.ana and working.text == phrases.ANSWERING_PRIVATELY
+    assert listing.only_for is chat.ana and working.text == ask_phrases.ANSWERING_PRIVATELY
     assert working.only_for is manual.only_for is (chat.ana if chat.platform == "slack" else None)
 
 

@@ -2,9 +2,20 @@
 
 import pytest
 
-from bot.chat import phrases, worker
-from bot.chat.worker import CHORES
-from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, WHY, add_to, at_the_terminal, only_slack, time_passes
+from bot.chat.features import FEATURES, notices
+from bot.chat.features.reviews import phrases as review_phrases
+from tests.bot.chat.scenery import (
+    ALL_CHORES,
+    CODE,
+    HANDBOOK,
+    LEAVE,
+    PARKING,
+    WHY,
+    add_to,
+    at_the_terminal,
+    only_slack,
+    time_passes,
+)
 
 REWORDED = "how many days of annual leave does an employee get"
 NEW_HANDBOOK = HANDBOOK.replace("25 days", "28 days")
@@ -31,14 +42,14 @@ async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_ag
 
     await chat.library.add("leave.md", HANDBOOK)
     [late] = await time_passes(chat)
-    assert "25 days" in late.text and phrases.NOTICES["late"] in late.text and LEAVE in chat.thread_of(late)
+    assert "25 days" in late.text and notices.NOTICES["late"] in late.text and LEAVE in chat.thread_of(late)
 
     [card], [invitation] = split(await chat.rate(late, helpful=False), desk)
     await chat.click(invitation, "Add a comment", entering="What about holidays?")
     assert LEAVE in card.text and "What about holidays?" in card.text and "Evidence [1]" in card.text
     [verdict] = await chat.click(card, "Revise", user=chat.admin, entering="25 days, plus public holidays.")
     assert "plus public holidays" in verdict.text and LEAVE in chat.thread_of(verdict) and not verdict.pings
-    assert phrases.OUTDATED in late.text and card.buttons == []
+    assert review_phrases.OUTDATED in late.text and card.buttons == []
 
     [reused] = await chat.mention(REWORDED, user=chat.ben)
     assert "plus public holidays" in reused.text and "Verified on" in reused.text and not reused.pings
@@ -48,12 +59,12 @@ async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_ag
     [lapse], corrections = split(await time_passes(chat), desk)
     assert "get 25 days" in lapse.text and "get 28 days" in lapse.text and lapse.buttons == ["Keep", "Update", "Retire"]
     assert [REWORDED in chat.thread_of(c) for c in corrections].count(True) == 1 and len(corrections) == 2
-    assert all("28 days" in c.text and phrases.NOTICES["correction"] in c.text for c in corrections)
-    assert phrases.OUTDATED in verdict.text and phrases.OUTDATED in reused.text
+    assert all("28 days" in c.text and notices.NOTICES["correction"] in c.text for c in corrections)
+    assert review_phrases.OUTDATED in verdict.text and review_phrases.OUTDATED in reused.text
     assert await time_passes(chat) == []
 
     [refusal] = await chat.click(lapse, "Keep", user=chat.ben)
-    assert refusal.text == phrases.ONLY_REVIEWERS
+    assert refusal.text == review_phrases.ONLY_REVIEWERS
     await chat.click(lapse, "Update", user=chat.admin, entering="28 days, plus public holidays.")
     [again] = await chat.mention(LEAVE)
     assert "28 days, plus public holidays." in again.text and "Verified on" in again.text
@@ -64,11 +75,11 @@ async def test_a_draft_goes_to_the_reviewers_and_a_duplicate_joins_it(chat, desk
     await chat.restart(channels={chat.listed(chat.general): {"review_mode": "strict"}})
     [card], [waiting] = split(await chat.mention(LEAVE), desk)
     [also_waiting] = await chat.mention(REWORDED, user=chat.ben)
-    assert waiting.text == also_waiting.text == phrases.WITH_REVIEWERS
-    assert "25 days" in card.text and phrases.ALSO_ASKED.format(count=1) in card.text
+    assert waiting.text == also_waiting.text == review_phrases.WITH_REVIEWERS
+    assert "25 days" in card.text and review_phrases.ALSO_ASKED.format(count=1) in card.text
     verdicts = await chat.click(card, "Approve", user=chat.admin)
     assert len(verdicts) == 2 and all("25 days" in v.text and "Approved by" in v.text for v in verdicts)
-    assert waiting.text == also_waiting.text == phrases.VERDICT_BELOW
+    assert waiting.text == also_waiting.text == review_phrases.VERDICT_BELOW
 
 
 async def test_an_unattended_review_gets_one_reminder_and_then_the_asker_is_told(chat, desk):
@@ -79,7 +90,7 @@ async def test_an_unattended_review_gets_one_reminder_and_then_the_asker_is_told
     assert reminder.channel is desk and "Reminder" in reminder.text and await time_passes(chat) == []
     await chat.db.execute("UPDATE reviews SET referred_at = now() - interval '73 hours'")
     [told] = await time_passes(chat)
-    assert told.text == phrases.UNANSWERED and CODE in chat.thread_of(told)
+    assert told.text == review_phrases.UNANSWERED and CODE in chat.thread_of(told)
 
     [verdict] = await chat.click(card, "Revise", user=chat.admin, entering="It is 1234.")
     assert "1234" in verdict.text and "1234" in (await chat.mention(CODE, user=chat.ben))[0].text
@@ -106,7 +117,7 @@ async def test_reviewers_are_not_shown_evidence_that_they_may_not_read(chat, des
     await add_to(chat, chat.general)
     [draft] = await chat.mention(CODE)
     [told] = await chat.click(draft, "Ask an expert", entering="")
-    assert told.text == phrases.NO_REVIEWER_MAY_READ
+    assert told.text == review_phrases.NO_REVIEWER_MAY_READ
     await chat.click(draft, "Approve")
     assert "Approved by" in draft.text and await chat.library.column("SELECT id FROM verified") == []
 
@@ -122,14 +133,14 @@ async def test_a_muted_person_gets_no_correction_but_the_old_answer_is_marked(ch
     [reply] = await chat.mention(LEAVE)
     await chat.command("mute")
     await chat.library.add("leave.md", NEW_HANDBOOK)
-    assert await time_passes(chat) == [] and phrases.OUTDATED in reply.text
+    assert await time_passes(chat) == [] and review_phrases.OUTDATED in reply.text
 
 
 async def test_removing_a_document_erases_its_answer_in_chat_and_says_so(chat, handbook):
     [reply] = await chat.mention(LEAVE)
     await chat.library.remove("leave.md")
     [correction] = await time_passes(chat)
-    assert "25 days" not in reply.text and phrases.OUTDATED in reply.text and "could not find" in correction.text
+    assert "25 days" not in reply.text and review_phrases.OUTDATED in reply.text and "could not find" in correction.text
 
 
 async def test_a_reviewer_lists_edits_and_retires_and_an_edit_corrects_those_who_got_the_old_text(chat, handbook):
@@ -138,7 +149,7 @@ async def test_a_reviewer_lists_edits_and_retires_and_an_edit_corrects_those_who
     assert await at_the_terminal(chat, "approve") == []
     [name] = await chat.library.column("SELECT left(id::text, 8) FROM verified")
     assert name in (await chat.command("verified", user=chat.admin))[0].text
-    assert (await chat.command(f"verified retire {name}"))[0].text == phrases.NOTHING_VERIFIED
+    assert (await chat.command(f"verified retire {name}"))[0].text == review_phrases.NOTHING_VERIFIED
     await chat.command(f"verified edit {name} Five weeks.", user=chat.admin)
     [correction] = await time_passes(chat)
     assert "Five weeks." in correction.text
@@ -154,9 +165,9 @@ async def test_the_workers_wait_for_a_sync_to_settle_and_then_follow_it_by_thems
     [reply] = await chat.mention(LEAVE)
     await chat.library.add("leave.md", NEW_HANDBOOK)
     assert await time_passes(chat) == []
-    monkeypatch.setattr(worker, "CHORES", CHORES)
+    monkeypatch.setattr(FEATURES, "chores", ALL_CHORES)
     await chat.restart(notice_delay=0)
-    await slack.until(lambda: phrases.OUTDATED in reply.text and "28 days" in slack.posts(chat.general)[-1].text)
+    await slack.until(lambda: review_phrases.OUTDATED in reply.text and "28 days" in slack.posts(chat.general)[-1].text)
 
 
 @only_slack

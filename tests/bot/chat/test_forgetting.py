@@ -2,7 +2,7 @@
 
 from psycopg import sql
 
-from bot.chat.forgetting import forget_person
+from bot.chat.features.privacy import forget_person
 from rag_engine.audience import FORGOTTEN, Identity
 from rag_engine.knowledge.conflicts.records import load_conflicts
 from tests.bot.chat.scenery import LEAVE, only_slack

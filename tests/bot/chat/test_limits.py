@@ -1,11 +1,14 @@
 import asyncio
 import logging
+from dataclasses import replace
 
 import pytest
 
 from bot import logs
-from bot.chat import phrases, worker
-from bot.chat.pacing import LATE_INTERVAL
+from bot.chat import phrases
+from bot.chat.features import FEATURES
+from bot.chat.features.reviews import phrases as review_phrases
+from bot.chat.queue.pacing import LATE_INTERVAL
 from rag_engine.retrieval import hybrid
 from tests.bot.chat.scenery import LEAVE, only_slack
 
@@ -66,7 +69,7 @@ async def test_uploads_that_take_for_ever_do_not_hold_up_a_question(chat, slack,
         await finish.wait()
         await exchange.close()
 
-    monkeypatch.setattr(worker.uploads, "add", stuck)
+    monkeypatch.setitem(FEATURES.requests, "upload", replace(FEATURES.requests["upload"], run=stuck))
     for person in (chat.ana, chat.ben, chat.admin):
         await slack.command("/vouch ingest https://wiki.invalid/a", user=person)
     question = await slack.mention(LEAVE)
@@ -109,7 +112,7 @@ async def test_a_late_answer_is_withheld_if_outsiders_have_joined_since(chat, sl
     [reply] = await through_an_outage(
         chat, slack, 1, lambda: monkeypatch.setattr(directory, "only_members_in", outsiders)
     )
-    assert "25 days" not in reply.text and phrases.ANSWER_GONE in reply.text
+    assert "25 days" not in reply.text and review_phrases.ANSWER_GONE in reply.text
 
 
 @only_slack

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.overview import NO_REVIEWS
+from bot.chat.features.reviews.open_reviews import NO_REVIEWS
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING, only_slack
 
 PRIVATE = "How many days of annual leave do contractors get?"

@@ -2,8 +2,9 @@
 
 from copy import copy
 
-from bot.chat import inbox, quiz_cards
-from bot.chat.forgetting import forget_older_than, forget_person
+from bot.chat.features.privacy import forget_older_than, forget_person
+from bot.chat.features.quiz import messages
+from bot.chat.queue import inbox
 from bot.chat.requests import Click, Conversation
 from rag_engine.audience import Identity
 from tests.bot.chat.scenery import HANDBOOK, LEAVE, PARKING, only_slack
@@ -12,7 +13,7 @@ from tests.fakes.claude import http_error
 from tests.fakes.claude.roles import given
 
 EXAMINER, MARKER = "You are the examiner of Vouch", "You are the marker of Vouch"
-CLOSED = quiz_cards.GONE.partition(".")[0]
+CLOSED = messages.GONE.partition(".")[0]
 
 
 async def start(chat, topic="annual leave", **options):
@@ -97,7 +98,7 @@ async def test_forgetting_retention_and_removal_erase_quizzes(chat, handbook):
     await start(chat, user=chat.ben)
     await chat.db.execute("UPDATE quiz_questions SET created_at = now() - interval '8 days'")
     await start(chat)
-    await forget_older_than(chat.db, 7)
+    await forget_older_than(chat.services, 7)
     ana = Identity.from_setting(chat.listed(chat.ana))
     [learner] = await chat.library.column("SELECT DISTINCT learner FROM quiz_questions")
     assert ana.names(Identity.from_key(learner))

@@ -3,7 +3,7 @@ from copy import copy
 
 import pytest
 
-from bot.chat import phrases
+from bot.chat.features.reviews import phrases
 from rag_engine.errors import VouchError
 from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING, WHY, at_the_terminal, everywhere
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from bot.chat import phrases
+from bot.chat.features import sources
+from bot.chat.features.documents import phrases as document_phrases
 from ingestion.index import Placement
 from ingestion.sync import records
 from tests.bot.chat.scenery import CODE, PARKING
@@ -24,7 +25,7 @@ async def site():
 async def test_a_website_belongs_to_its_channel_and_is_managed_by_its_owner_or_an_admin(chat, site):
     office = chat.channel("office", chat.ana, chat.ben, chat.admin)
     started, receipt = await chat.command(f"sources add {site.url} company", channel=office)
-    assert phrases.NOT_PUBLISHED in started.text and receipt.channel is chat.dm_channel(chat.ana)
+    assert document_phrases.NOT_PUBLISHED in started.text and receipt.channel is chat.dm_channel(chat.ana)
     assert "2 added" in receipt.text and "readable by its channel" in receipt.text
     [reply] = await chat.mention(CODE, user=chat.ben, channel=office)
     assert "4711" in reply.text and f"{site.url}/parking" in reply.text
@@ -70,7 +71,7 @@ async def test_chat_neither_shows_nor_takes_a_folder_and_readers_are_for_admins(
         (await chat.command(line, user=chat.admin))[0].text
         for line in ("sources", f"sources add {tmp_path}", f"sources remove {folder.short_id}")
     ]
-    assert "failed" in replies[0] and "folders are added from" in replies[1] and replies[2] == phrases.FOLDER_SOURCE
+    assert "failed" in replies[0] and "folders are added from" in replies[1] and replies[2] == sources.FOLDER_SOURCE
     assert tmp_path.name not in str(replies)
     [refusal] = await chat.command("sources add wiki")
     _, receipt = await chat.command("sources add wiki", user=chat.admin)

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.chat import extracting
+from bot.chat.features import extraction
 from rag_engine.knowledge.graph.extraction import estimate
 from tests.bot.chat.scenery import only_slack
 from tests.fakes.claude.roles import EXTRACTOR
@@ -25,7 +25,7 @@ async def test_the_longest_list_of_topics_is_one_reply_with_every_source(chat):
 async def test_the_workers_extract_facts_until_every_passage_is_read(claude, chat):
     await add_teams(chat.library)
     claude.on(EXTRACTOR, {"facts": [fact("Billing", "is owned by", "Team Kestrel")]})
-    await extracting.start(chat.services, (await estimate(chat.db)).last)
+    await extraction.start(chat.services, (await estimate(chat.db)).last)
     await chat.settle()
-    assert len(claude.requests) == len(TEAMS) and not await extracting.is_running(chat.services)
+    assert len(claude.requests) == len(TEAMS) and not await extraction.is_running(chat.services.db)
     assert await chat.library.column("SELECT object FROM facts") == ["Team Kestrel"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from bot.chat import inbox
+from bot.chat.queue import inbox
 from bot.chat.requests import Conversation, Question
 from bot.monitoring.traces import trace_to
 from bot.settings import load_settings

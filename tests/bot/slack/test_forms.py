@@ -1,7 +1,7 @@
 """Slack's modals, and the files that come through them."""
 
-from bot.chat import phrases
 from bot.chat.cards import TextInput
+from bot.chat.features.documents import phrases as document_phrases
 from bot.chat.requests import Click, Conversation
 from bot.slack import modals
 from rag_engine.audience import Identity
@@ -32,7 +32,7 @@ async def test_the_form_sets_the_audience(chat):
     refused = await fill_in(chat, {TEXT: "Lunch is at noon.", AUDIENCE: "company"})
     shared = await fill_in(chat, {FILES: {"leave.md": HANDBOOK}, AUDIENCE: "company"}, user=chat.admin)
     assert "Added Parking: 1 passage, readable by only you." in mine.text
-    assert phrases.NOT_PUBLISHED in refused.text and "readable by the whole company" in shared.text
+    assert document_phrases.NOT_PUBLISHED in refused.text and "readable by the whole company" in shared.text
     cleo = chat.slack.add_user("cleo")
     [listing] = await chat.command("docs", user=cleo, channel=chat.dm_channel(cleo))
     assert listing.text.count("•") == 1 and "Leave policy" in listing.text
@@ -41,14 +41,14 @@ async def test_the_form_sets_the_audience(chat):
 async def test_an_empty_form_stays_open_and_says_what_is_missing(chat, slack):
     await chat.command("ingest", channel=chat.dm_channel(chat.ana))
     assert slack.modal().fields[AUDIENCE] == "me"
-    assert (await slack.submit({TEXT: " "})).errors == {TEXT: phrases.NOTHING_TO_ADD}
+    assert (await slack.submit({TEXT: " "})).errors == {TEXT: modals.NOTHING_TO_ADD}
     assert slack.modal()
 
 
 async def test_a_form_that_does_not_open_is_not_met_with_silence(chat, slack):
     slack.fail("views.open", "expired_trigger_id")
     [told] = await chat.command("ingest")
-    assert told.text == phrases.NO_FORM
+    assert told.text == modals.NO_FORM
 
 
 async def test_the_revise_form_starts_from_the_draft_and_outlives_a_restart(chat, slack, handbook):

@@ -6,7 +6,8 @@ import math
 import pytest
 
 from bot.chat import phrases
-from bot.chat.delivery import _Delivery
+from bot.chat.features.ask import phrases as ask_phrases
+from bot.chat.queue.delivery import _Delivery
 from rag_engine.store.jobs import RetryLater
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING, add_to, at_the_terminal
 from tests.bot.driver import until
@@ -56,7 +57,7 @@ async def test_who_is_in_a_place_decides_what_is_said_there(chat, teams, handboo
     teams.fail("roster", 403, place=no_roster)
     for exposed in (place("chat", teams.anonymous), place("shared"), place("meeting"), unlisted, no_roster):
         [reply] = await chat.mention(LEAVE, channel=exposed)
-        assert "25 days" not in reply.text and phrases.LIMITED in reply.text
+        assert "25 days" not in reply.text and ask_phrases.LIMITED in reply.text
 
 
 async def test_a_channels_documents_reach_its_team_only_if_it_is_a_standard_channel(chat, teams):
@@ -103,7 +104,7 @@ async def test_a_post_that_could_not_be_recorded_is_not_repeated(chat, teams, mo
     record, failures = _Delivery.record, [RetryLater("the database is away", 0)]
 
     async def flaky(delivery, *, posting):
-        if delivery.message.posted and failures:
+        if delivery.row.posted and failures:
             raise failures.pop()
         await record(delivery, posting=posting)
 

@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from bot.chat import phrases
+from bot.chat.features.ask import phrases as ask_phrases
+from bot.chat.features.reviews import phrases as review_phrases
 from bot.teams import directory
 from rag_engine.store.migrate import migrations
 from tests.bot.chat.scenery import CODE, LEAVE, PARKING
@@ -43,7 +44,7 @@ async def test_a_question_that_release_1_stored_as_public_is_private_after_the_u
     await chat.db.execute("UPDATE answers SET private = false")
     await chat.db.execute(migrations()[14])
     [invitation] = await chat.rate(reply, helpful=False)
-    assert invitation.text == phrases.MAY_I_REFER and invitation.only_for is chat.ana
+    assert invitation.text == review_phrases.MAY_I_REFER and invitation.only_for is chat.ana
 
 
 async def test_a_channel_with_no_type_is_not_taken_for_its_whole_team(chat, handbook):
@@ -81,7 +82,7 @@ async def test_someone_who_became_a_guest_counts_as_one_within_a_minute(chat, ha
     async def replies():
         [shared] = await chat.mention(LEAVE, user=chat.ben, channel=partners)
         [alone], [watched] = await chat.dm(LEAVE, user=chat.ben), await chat.mention(LEAVE)
-        return [phrases.LIMITED in shared.text, "25 days" in alone.text, "25 days" in watched.text]
+        return [ask_phrases.LIMITED in shared.text, "25 days" in alone.text, "25 days" in watched.text]
 
     assert await replies() == [True, True, True]
     chat.ben.kind = "guest"

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat import phrases
 from bot.chat.cards import Button, Card, Note, TextInput
+from bot.chat.commands import is_command
+from bot.chat.features import FEATURES
+from bot.chat.features.reviews import phrases
 from bot.teams.activities import Incoming
-from bot.teams.commands import is_command
 from bot.teams.messages import render
 from rag_engine.answer import Citation
 from rag_engine.language.text import clean
@@ -42,7 +43,7 @@ def test_the_largest_answer_stays_within_the_size_and_citation_limits():
 
 @pytest.mark.parametrize("notice", phrases.WITHDRAWN.values())
 def test_a_withdrawn_draft_overwrites_its_text_and_its_buttons_so_nothing_need_be_deleted(notice):
-    text, card = render(Card(text=notice, notes=[Note(text="Rejected by Ana")]), {})
+    text, card = render(Card(text=notice, withdrawn=True, notes=[Note(text="Rejected by Ana")]), {})
     assert (rules.shown(text), rules.shown(card)) == (notice, "Rejected by Ana")
     assert not card["attachments"][0]["content"]["actions"]
 
@@ -72,7 +73,7 @@ def test_a_title_with_angle_brackets_keeps_its_citation_and_link_whole():
     ],
 )
 def test_a_command_is_recognised(text):
-    assert is_command(text)
+    assert is_command(FEATURES, text)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_a_command_is_recognised(text):
     ],
 )
 def test_a_question_that_starts_like_a_command_stays_a_question(text):
-    assert not is_command(text)
+    assert not is_command(FEATURES, text)
 
 
 def test_a_link_that_teams_shows_by_its_title_is_read_by_its_address():

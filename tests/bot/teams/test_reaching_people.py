@@ -1,6 +1,7 @@
 """Teams opens a personal chat only with someone who has the app, or is in a team that has it."""
 
 from bot.chat import phrases
+from bot.chat.features.reviews import phrases as review_phrases
 from tests.bot.chat.scenery import CODE, LEAVE
 from tests.fakes.teams.tenant import User
 
@@ -10,7 +11,7 @@ async def test_a_reviewer_who_has_never_written_to_vouch_gets_the_first_draft(ch
     await chat.after(teams.install(chat.channel("people team", chat.ben, chat.admin, rita).team))
     await chat.restart(reviewers=chat.listed(rita), review_mode="strict")
     draft, card = await chat.mention(LEAVE)
-    assert card.only_for is rita and "25 days" in card.text and phrases.REFERRED in draft.text
+    assert card.only_for is rita and "25 days" in card.text and review_phrases.REFERRED in draft.text
     await chat.click(card, "Approve", user=rita)
     assert "Approved by Rita Reviewer" in draft.text
 
@@ -20,10 +21,10 @@ async def test_a_reviewer_in_no_team_is_logged_with_the_cure_until_the_app_is_in
     chat.channel("lunch", chat.ana, rita, kind="chat")
     await chat.restart(reviewers=chat.listed(rita), review_mode="strict")
     [draft] = await chat.mention(LEAVE)
-    assert phrases.REFERRED not in draft.text and "Approve" in draft.buttons
+    assert review_phrases.REFERRED not in draft.text and "Approve" in draft.buttons
     assert rita.id in caplog.text and "app setup policy" in caplog.text
     [told] = await chat.click(draft, "Ask an expert", entering="")
-    assert told.text == phrases.NO_REVIEWER_REACHED
+    assert told.text == review_phrases.NO_REVIEWER_REACHED
 
     teams.installed_by.add(rita)
     assert rita in [reply.only_for for reply in await chat.click(draft, "Ask an expert", entering="")]

@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 
 from bot.app import running
-from bot.chat import inbox
+from bot.chat.queue import inbox
 from bot.settings import load_settings
 from rag_engine.errors import VouchError
 from tests.bot.chat.scenery import LEAVE
@@ -167,7 +167,7 @@ async def test_development_mode_needs_no_token_and_serves_only_this_machine(chat
     # A reaction, because it causes no reply whatever the guard does.
     remote = question(teams, type="messageReaction", serviceUrl="https://teams.invalid/")
     assert await teams.deliver(remote) == (401, None)
-    monkeypatch.setattr(aiohttp.web.BaseRequest, "remote", "192.0.2.7")
+    monkeypatch.setattr(aiohttp.web.Request, "remote", "192.0.2.7")
     assert await teams.deliver(question(teams)) == (401, None)
     with pytest.raises(VouchError, match=r"--host 127\.0\.0\.1"):
         await running(chat.services.settings, ("192.0.2.7", 0)).__aenter__()

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from bot.chat import verdicts
+from bot.chat.features.reviews import verdicts
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.answers import history, load_record
 from rag_engine.knowledge.differences import differences, lines_of

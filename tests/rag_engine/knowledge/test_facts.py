@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from bot.app import open_services
-from bot.chat import extracting
+from bot.chat.features import extraction
 from bot.settings import load_settings
 from rag_engine.knowledge.conflicts.records import choose, load_conflicts, note_conflicts
 from rag_engine.knowledge.graph.extraction import estimate
@@ -48,15 +48,15 @@ def new_year(year):
 
 
 async def start(services):
-    await extracting.start(services, (await estimate(services.db)).last)
+    await extraction.start(services, (await estimate(services.db)).last)
 
 
 async def finish(services):
     """What the workers do, without their waits. Returns how often they would have waited."""
     waits = 0
-    while await extracting.is_running(services):
+    while await extraction.is_running(services.db):
         try:
-            await extracting.take_step(services)
+            await extraction.take_step(services)
         except RetryLater:
             waits += 1
     return waits
@@ -121,9 +121,9 @@ async def test_a_stopped_run_is_resumed_and_no_passage_is_paid_for_twice(claude,
     assert expected.passages == 9 and claude.requests == []
 
     await start(services)
-    await extracting.take_step(services)
-    assert await extracting.stop(services) and not await extracting.stop(services)
-    await extracting.take_step(services)
+    await extraction.take_step(services)
+    assert await extraction.stop(services.db) and not await extraction.stop(services.db)
+    await extraction.take_step(services)
     assert (await estimate(library.db)).passages == 3
 
     await start(services)
@@ -150,9 +150,9 @@ async def test_a_run_waits_when_the_days_tokens_are_spent(claude, library):
     await library.add("search.md", "Search is led by Ben.")
     async with open_services(load_settings(daily_tokens=10)) as services:
         await start(services)
-        await extracting.take_step(services)
+        await extraction.take_step(services)
         with pytest.raises(RetryLater, match="VOUCH_DAILY_TOKENS"):
-            await extracting.take_step(services)
+            await extraction.take_step(services)
     assert len(claude.requests) == 1
     await finish(library.services)
     assert len(await known(library, "Search")) == 1

@@ -1,0 +1,117 @@
+"""Takes a question to the engine, and stores the answer with its reply."""
+
+import asyncio
+from functools import partial
+from uuid import UUID
+
+from bot.chat import audiences
+from bot.chat.features import notices
+from bot.chat.features.ask.reply import AnswerReply
+from bot.chat.features.reviews import referrals
+from bot.chat.features.reviews.reviewers import policy_for
+from bot.chat.queue import limits
+from bot.chat.queue.exchange import Exchange
+from bot.chat.queue.outbox import Address
+from bot.chat.queue.streaming import streamed
+from bot.chat.requests import Addressed, Correction, LateAnswer, Mode, Overheard, Privately, Question, SearchAgain
+from bot.services import Services
+from rag_engine.answer import Answer, Turn
+from rag_engine.audience import COMPANY, Viewer
+from rag_engine.knowledge.answers import Reason, history, save_answer
+
+_CONFIDENT = ("answered", "verified")
+
+
+async def answer_question(exchange: Exchange, question: Question) -> None:
+    services = exchange.services
+    mode = question.mode
+    is_notice = isinstance(mode, Correction | LateAnswer)
+    if not is_notice and not _referred_for(mode):
+        await limits.admit(exchange)
+    address = exchange.address("here")
+    if isinstance(mode, Privately):
+        address.conversation = await exchange.platform.direct(question.person, question.conversation)
+    viewer = await audiences.viewer_in(services, question.person, address.conversation)
+    over_budget = await limits.budget_notice(services.db, services.settings)
+    answer = await _ask_engine(exchange, question, address, viewer, quote=bool(over_budget))
+    if not answer:
+        await exchange.close()
+        return
+    reply = AnswerReply(
+        answer=answer.id, limited=await _is_limited(services, answer, address, viewer), note=over_budget
+    )
+    if isinstance(mode, Correction | LateAnswer):
+        reply.notice = mode.kind
+    stored = await _store(exchange, mode, answer, viewer, reply, address)
+    if stored and is_notice:
+        await asyncio.sleep(services.settings.notices.notice_interval)  # Holds back the next one.
+
+
+async def _ask_engine(
+    exchange: Exchange, question: Question, address: Address, viewer: Viewer, *, quote: bool
+) -> Answer | None:
+    """None if nobody asked for an answer, and there is no confident one."""
+    services = exchange.services
+    mode = question.mode
+    policy = policy_for(services.settings, address.conversation.place)
+    hint = mode.hint if isinstance(mode, SearchAgain) else ""
+    ask = partial(services.engine.ask, question.text, viewer, hint=hint, review_mode=policy.mode, tags=policy.tags)
+    if isinstance(mode, LateAnswer):
+        quoted = await ask(quote=True)  # It costs no tokens, and tells whether an answer is worth writing.
+        if quoted.status not in _CONFIDENT:
+            return None
+    earlier: list[Turn] = []
+    if _needs_history(mode):
+        earlier = await history(services.db, viewer, address.conversation.key)
+    if question.expects_reply:
+        async with streamed(exchange, address) as show:
+            answer = await ask(history=earlier, quote=quote, on_text=show)
+    else:
+        answer = await ask(history=earlier, quote=quote)
+    await limits.spend(services.db, answer.usage)
+    if isinstance(mode, Overheard | LateAnswer) and answer.status not in _CONFIDENT:
+        return None
+    return answer
+
+
+async def _store(
+    exchange: Exchange, mode: Mode, answer: Answer, viewer: Viewer, reply: AnswerReply, address: Address
+) -> bool:
+    """The answer, its referral to the reviewers and its reply. False if another late answer came first."""
+    services = exchange.services
+    conversation = address.conversation
+    private = conversation.direct or not await exchange.platform.directory.is_public(conversation)
+    public_draft = answer.status == "needs_review" and not private
+    earlier_reason = _referred_for(mode)
+    referral = None
+    if public_draft or (earlier_reason and answer.status not in _CONFIDENT):
+        referral = await referrals.prepare(services, answer, viewer, conversation)
+    held = public_draft and bool(policy_for(services.settings, conversation.place).channel)
+    async with exchange.closing() as connection:
+        if isinstance(mode, LateAnswer):
+            first = await notices.replace_unanswered(connection, services, UUID(mode.replaces))
+            if not first:
+                return False
+        await save_answer(connection, answer, viewer, conversation.key, address.person, private=private)
+        if referral:
+            await referrals.send(connection, services.jobs, referral, earlier_reason or "draft", held=held)
+        await exchange.reply(connection, reply, address)
+    return True
+
+
+async def _is_limited(services: Services, answer: Answer, address: Address, viewer: Viewer) -> bool:
+    """Whether a direct message may get the asker a better answer."""
+    if COMPANY in viewer.audiences and answer.status not in ("not_found", "needs_review"):
+        return False
+    return await audiences.reads_more_in_private(services, address.person, address.conversation, viewer)
+
+
+def _needs_history(mode: Mode) -> bool:
+    """A question that is asked again already stands on its own."""
+    if isinstance(mode, Privately):
+        return not mode.repeated
+    return isinstance(mode, Addressed | Overheard)
+
+
+def _referred_for(mode: Mode) -> Reason | None:
+    return mode.referred if isinstance(mode, SearchAgain) else None

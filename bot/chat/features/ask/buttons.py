@@ -1,0 +1,29 @@
+"""The buttons "Why this answer?" and "Answer me privately"."""
+
+from bot.chat.cards import Card
+from bot.chat.features.ask.explain import explanation
+from bot.chat.features.reviews.buttons import clicked_answer
+from bot.chat.features.reviews.phrases import ANSWER_GONE, ONLY_ASKER
+from bot.chat.queue import inbox
+from bot.chat.queue.exchange import Exchange
+from bot.chat.requests import Click, Privately, Question
+from rag_engine.errors import VouchError
+
+
+async def explain(exchange: Exchange, click: Click) -> None:
+    clicked = await clicked_answer(exchange.services, click)
+    if not clicked.given_here or clicked.record.withheld:
+        raise VouchError(ANSWER_GONE)
+    await exchange.close(Card(text=explanation(clicked.record.answer)))
+
+
+async def ask_privately(exchange: Exchange, click: Click) -> None:
+    clicked = await clicked_answer(exchange.services, click)
+    if not clicked.by_asker:
+        raise VouchError(ONLY_ASKER)
+    answer = clicked.record.answer
+    question = Question(
+        person=click.person, conversation=click.conversation, text=answer.standalone, mode=Privately(repeated=True)
+    )
+    async with exchange.closing() as connection:
+        await inbox.accept_in(connection, exchange.services, f"privately:{answer.id}", question)

@@ -1,0 +1,5 @@
+"""The sentences around an answer."""
+
+ANSWERING_PRIVATELY = "I am looking, and will answer in a direct message."
+LIMITED = "Here I use only documents that everyone in this conversation may read. I can use yours in a direct message."
+LATE = "Sorry for the delay. This answers a question from {age} ago."

@@ -1,0 +1,104 @@
+"""The message that gives an answer. It follows the answer's review, so it changes over time."""
+
+from typing import Literal
+from uuid import UUID
+
+from bot.chat import audiences
+from bot.chat.cards import Button, Card, Note
+from bot.chat.features import notices
+from bot.chat.features.ask import phrases
+from bot.chat.features.reviews import cards
+from bot.chat.features.reviews import phrases as review_phrases
+from bot.chat.features.reviews.messages import readable_record
+from bot.chat.features.reviews.reviewers import policy_for
+from bot.chat.queue.limits import describe_duration
+from bot.chat.queue.outbox import Envelope, Message
+from bot.services import Services
+from rag_engine.knowledge.answers import Record, record_as_given
+
+
+class AnswerReply(Message):
+    kind = "answer"
+    answer: UUID
+    limited: bool = False
+    """The asker may read more than the place where it is shown."""
+    note: str | None = None
+    """Shown until the message first changes."""
+    notice: Literal["correction", "late"] | None = None
+
+    @property
+    def answer_id(self) -> UUID:
+        return self.answer
+
+    @property
+    def may_be_late(self) -> bool:
+        return not self.notice
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        record = await self._record(services, envelope)
+        if not record:
+            return Card(text=review_phrases.ANSWER_GONE)
+        policy = policy_for(services.settings, envelope.address.conversation.place)
+        card = _answer_card(record, limited=self.limited, has_reviewers=bool(policy.reviewers))
+        if self.notice:
+            notices.mark_as_notice(card, self.notice, record)
+        if envelope.first and self.note:
+            card.notes.append(Note(text=self.note))
+        if envelope.late_by:
+            card.notes.append(Note(text=phrases.LATE.format(age=describe_duration(envelope.late_by))))
+        if card.sources and services.settings.answers.disclaimer:
+            card.notes.append(Note(text=services.settings.answers.disclaimer))
+        return card
+
+    async def _record(self, services: Services, envelope: Envelope) -> Record | None:
+        """A prompt reply is for the viewer that it was written for. Otherwise people may have come or gone."""
+        if not envelope.late_by:
+            return await record_as_given(services.db, self.answer)
+        viewer = await audiences.viewer_in(services, envelope.address.person, envelope.address.conversation)
+        return await readable_record(services.db, viewer, self.answer)
+
+
+def _answer_card(record: Record, *, limited: bool, has_reviewers: bool) -> Card:
+    if record.withheld and record.review != "rejected":
+        return _withheld_card(record)
+    if record.has_separate_verdict:
+        return _card_above_verdict(record)
+    card = cards.verdict_card(record)
+    if record.outdated or record.review in review_phrases.WITHDRAWN:
+        return card
+    answer = record.answer
+    target = str(answer.id)
+    open_draft = record.undecided and answer.is_draft
+    if open_draft and answer.status == "needs_review":
+        card.banner = review_phrases.DRAFT
+        card.buttons += cards.draft_buttons(record)
+    elif open_draft:
+        card.banner = review_phrases.CAUTION
+        card.buttons += cards.caution_buttons(record)
+    if record.review == "open" and record.reason:
+        card.notes.append(Note(text=review_phrases.REFERRED))
+    elif has_reviewers and record.may_be_referred and (open_draft or answer.status == "not_found"):
+        card.buttons.append(cards.expert_button(record))
+    if answer.status not in ("chitchat", "refused"):
+        card.buttons.append(Button(action="why", label="Why this answer?", target=target))
+    if limited:
+        card.notes.append(Note(text=phrases.LIMITED))
+        card.buttons.append(Button(action="ask_privately", label="Answer me privately", target=target))
+    return card
+
+
+def _withheld_card(record: Record) -> Card:
+    if record.review == "open":
+        return Card(text=review_phrases.WITH_REVIEWERS)
+    if record.review == "lapsed":
+        return Card(text=review_phrases.UNANSWERED)
+    return Card(text=review_phrases.WITHDRAWN[record.review or ""], withdrawn=True)
+
+
+def _card_above_verdict(record: Record) -> Card:
+    if record.held or record.joined_to or not record.answer.citations:
+        return Card(text=review_phrases.VERDICT_BELOW)
+    card = cards.original_card(record)
+    if record.review != "approved" or record.outdated:
+        card.banner = review_phrases.OUTDATED
+    return card

@@ -1,0 +1,45 @@
+"""People's decisions on answers: drafts, referrals to the reviewers, verdicts, and the upkeep of verified answers."""
+
+from bot.chat.feature import ButtonHandler, Chore, CommandHandler, Feature, RequestHandler, Slot
+from bot.chat.features.reviews import buttons, erasure, messages, open_reviews, referrals, verified
+from bot.chat.queue.inbox import ACTIONS
+from bot.chat.requests import Reaction
+
+FEATURE = Feature(
+    commands=[
+        CommandHandler(
+            "reviews",
+            open_reviews.list_reviews,
+            help="`{prefix}reviews` lists the reviews that wait for you.",
+            help_on={"slack": "`{prefix}reviews` lists the reviews that wait for you. So does my Home tab."},
+        ),
+        CommandHandler(
+            "verified",
+            verified.run_command,
+            argument=r"[^\s?？]*|(edit|keep|retire)\s+[0-9a-f-]{8,36}\b.*",
+            help="Reviewers manage answers with `{prefix}verified`.",
+        ),
+    ],
+    buttons=[
+        ButtonHandler("approve", buttons.decide),
+        ButtonHandler("revise", buttons.decide, form=buttons.decision_form),
+        ButtonHandler("search_again", buttons.decide, form=buttons.decision_form),
+        ButtonHandler("reject", buttons.decide),
+        ButtonHandler("ask_expert", buttons.ask_expert, form=buttons.expert_form),
+        ButtonHandler("share", buttons.share, form=buttons.share_form),
+        ButtonHandler("keep", verified.on_click),
+        ButtonHandler("update", verified.on_click, form=verified.update_form),
+        ButtonHandler("retire", verified.on_click),
+    ],
+    requests=[RequestHandler(Reaction, referrals.rate, slot=lambda reaction: Slot(ACTIONS, reaction.message))],
+    messages=[
+        messages.ReviewRequest,
+        messages.Reminder,
+        messages.VerdictMessage,
+        messages.Unanswered,
+        messages.Invitation,
+        verified.Suspension,
+    ],
+    chores=[Chore(verified.announce_suspensions), Chore(referrals.remind_and_expire)],
+    forget=erasure.forget,
+)

@@ -1,0 +1,117 @@
+"""How an answer looks at each stage of its review, and the buttons that decide on it."""
+
+from bot.chat.cards import Button, Card, Note, TextInput
+from bot.chat.features.reviews import phrases
+from rag_engine.audience import Identity
+from rag_engine.knowledge.answers import Record
+from rag_engine.language.text import shorten
+
+HINT_INPUT = TextInput(label="Hint: other words, or where to look", submit="Search", required=False)
+COMMENT_INPUT = TextInput(label=phrases.COMMENT, submit="Send", required=False)
+
+
+def revision_input(record: Record) -> TextInput:
+    initial = record.answer.text if record.answer.citations else ""
+    return TextInput(label="Answer", submit="Save", initial=initial, multiline=True)
+
+
+def wording_input(record: Record) -> TextInput:
+    """A private question is not offered as the wording, so that it is not shared by default."""
+    initial = "" if record.private else record.answer.standalone
+    return TextInput(label=phrases.WORDING, submit="Share", initial=initial)
+
+
+def caution_buttons(record: Record) -> list[Button]:
+    target = str(record.answer.id)
+    return [
+        Button(action="approve", label="Approve", target=target, style="primary"),
+        Button(action="revise", label="Revise", target=target, asks=revision_input(record)),
+    ]
+
+
+def draft_buttons(record: Record) -> list[Button]:
+    target = str(record.answer.id)
+    return [
+        *caution_buttons(record),
+        Button(action="search_again", label="Search again", target=target, asks=HINT_INPUT),
+        Button(action="reject", label="Reject", target=target, style="danger"),
+    ]
+
+
+def expert_button(record: Record, label: str = "Ask an expert") -> Button:
+    return Button(action="ask_expert", label=label, target=str(record.answer.id), asks=COMMENT_INPUT)
+
+
+def signed_note(text: str, person: Identity | None, *, mention: bool) -> Note:
+    """`text` ends in "by". Nobody means the person at the terminal."""
+    if person:
+        return Note(text=text, person=person, mention=mention)
+    return Note(text=f"{text} {phrases.TERMINAL_USER}", mention=mention)
+
+
+def verdict_note(record: Record, *, mention: bool = True) -> Note:
+    return signed_note(phrases.VERDICTS[record.review or ""], record.decided_by, mention=mention)
+
+
+def original_card(record: Record) -> Card:
+    """The answer as it was given."""
+    answer = record.answer
+    card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations, is_answer=True)
+    if verification := answer.verification:
+        by = Identity.from_key(verification.by) if verification.by else None
+        card.notes.append(signed_note(f"Verified on {verification.at:%Y-%m-%d} by", by, mention=False))
+    return card
+
+
+def verdict_card(record: Record, *, mention: bool = True) -> Card:
+    """The answer as it stands after whatever has been decided."""
+    card = original_card(record)
+    if record.review == "revised":
+        card = Card(text=record.revision or "", markdown=True, sources=card.sources, is_answer=True)
+    elif record.review in phrases.WITHDRAWN and not record.outdated:
+        card = Card(text=phrases.WITHDRAWN[record.review], withdrawn=True)
+    if record.outdated:
+        card.banner = phrases.OUTDATED
+    if record.review in phrases.VERDICTS and not (record.outdated and record.review == "superseded"):
+        card.notes.append(verdict_note(record, mention=mention))
+    return card
+
+
+def review_card(record: Record, *, joined: int, reminder: bool) -> Card:
+    """What the reviewers see. It does not say who asked."""
+    answer = record.answer
+    card = verdict_card(record, mention=False)
+    card.is_answer = False
+    card.banner = shorten(f"{_heading(record, reminder=reminder)} {answer.standalone}", 900)
+    notes = []
+    if record.comment:
+        notes.append(f"Comment: {shorten(record.comment, 1500)}")
+    if joined and record.undecided:
+        notes.append(phrases.ALSO_ASKED.format(count=joined))
+    if record.outdated:
+        notes.append(phrases.OVERTAKEN)
+    if record.undecided:
+        notes += [f"Evidence [{n}]: “{shorten(cited.quote, 700)}”" for n, cited in enumerate(answer.citations[:8], 1)]
+        card.buttons = [button for button in draft_buttons(record) if answer.citations or button.action != "approve"]
+    elif record.may_be_verified and not record.outdated and not (answer.citations and record.verified_id):
+        notes.append(phrases.SHARED_NARROWLY if record.verified_id else phrases.NOT_SHARED)
+        share = Button(action="share", label="Share as verified", target=str(answer.id), asks=wording_input(record))
+        card.buttons = [share]
+    card.notes += [Note(text=text) for text in notes]
+    return card
+
+
+def already_decided(record: Record) -> Card:
+    card = Card(text=phrases.ALREADY_DECIDED)
+    if record.review in phrases.VERDICTS:
+        card.notes.append(verdict_note(record))
+    return card
+
+
+def _heading(record: Record, *, reminder: bool) -> str:
+    if not record.undecided:
+        return "Closed:"
+    reason = phrases.REASONS[record.reason or "draft"]
+    if reminder:
+        return phrases.REMINDER + reason
+    return reason

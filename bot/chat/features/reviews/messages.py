@@ -1,0 +1,104 @@
+"""The messages that a review adds to an answer's own, for the reviewers and for the asker."""
+
+from typing import ClassVar
+from uuid import UUID
+
+from bot.chat import audiences
+from bot.chat.cards import Card, Note
+from bot.chat.features.reviews import cards, phrases
+from bot.chat.queue import outbox
+from bot.chat.queue.outbox import Address, Envelope, Message
+from bot.services import Services
+from rag_engine.audience import COMPANY, Viewer
+from rag_engine.knowledge.answers import Record, load_record, record_as_given
+from rag_engine.store.database import Database
+
+
+class AboutAnswer(Message):
+    answer: UUID
+
+    @property
+    def subject(self) -> UUID:
+        return self.answer
+
+
+class ReviewRequest(AboutAnswer):
+    """Asks the reviewers to decide."""
+
+    kind = "review"
+    is_reminder: ClassVar[bool] = False
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        viewer = await audiences.viewer_in(services, envelope.address.person, envelope.address.conversation)
+        record = await readable_record(services.db, viewer, self.answer)
+        if not record or COMPANY not in viewer.audiences:
+            return Card(text=phrases.ANSWER_GONE)
+        [joined] = await services.db.all("SELECT count(*) FROM reviews WHERE joined_to = %s", [self.answer])
+        return cards.review_card(record, joined=joined["count"], reminder=self.is_reminder)
+
+
+class Reminder(ReviewRequest):
+    kind = "reminder"
+    is_reminder = True
+
+
+class VerdictMessage(AboutAnswer):
+    """Brings the asker a verdict that an edit of the answer would hide."""
+
+    kind = "verdict"
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        viewer = await audiences.viewer_in(services, envelope.address.person, envelope.address.conversation)
+        record = await readable_record(services.db, viewer, self.answer)
+        if not record:
+            return Card(text=phrases.ANSWER_GONE)
+        card = cards.verdict_card(record, mention=False)
+        if record.review == "rejected":
+            card.text = phrases.REJECTED_BY_REVIEWER
+            card.withdrawn = False
+        if card.sources and services.settings.answers.disclaimer:
+            card.notes.append(Note(text=services.settings.answers.disclaimer))
+        return card
+
+
+class Unanswered(AboutAnswer):
+    """Tells the asker that the review has expired."""
+
+    kind = "unanswered"
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        if not await record_as_given(services.db, self.answer):
+            return Card(text=phrases.ANSWER_GONE)
+        return Card(text=phrases.UNANSWERED)
+
+
+class Invitation(AboutAnswer):
+    """Goes to someone who gave a thumbs-down."""
+
+    kind = "invitation"
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        record = await record_as_given(services.db, self.answer)
+        if not record:
+            return Card(text=phrases.ANSWER_GONE)
+        if record.private and not record.reason:
+            card = Card(text=phrases.MAY_I_REFER, buttons=[cards.expert_button(record)])
+        else:
+            card = Card(text=phrases.DISLIKE_REFERRED, buttons=[cards.expert_button(record, "Add a comment")])
+        if not record.may_be_referred:
+            card.buttons = []
+        return card
+
+
+async def readable_record(db: Database, viewer: Viewer, answer: UUID) -> Record | None:
+    """The answer, if both those it was written for and this viewer may still read its evidence."""
+    if not await record_as_given(db, answer):
+        return None
+    return await load_record(db, viewer, answer)
+
+
+async def review_addresses(db: Database, answer: UUID) -> list[Address]:
+    """Where the reviewers were shown this answer."""
+    requests = [entry for entry in await outbox.about(db, answer) if entry.kind == ReviewRequest.kind]
+    by_conversation = {entry.address.conversation.key: entry.address for entry in requests}
+    return list(by_conversation.values())

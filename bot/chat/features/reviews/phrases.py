@@ -1,0 +1,50 @@
+"""The sentences about reviews and verified answers."""
+
+CAUTION = "I am not sure of this answer. Check the sources before you rely on it."
+DRAFT = "Draft: nobody has checked this yet. Do not rely on it until it is approved."
+WITHDRAWN = {"rejected": "This answer was rejected.", "superseded": "This reply is replaced by a new search."}
+VERDICTS = {
+    "approved": "Approved by",
+    "revised": "Revised by",
+    "rejected": "Rejected by",
+    "superseded": "Searched again by",
+}
+TERMINAL_USER = "a reviewer at the terminal"
+ALREADY_DECIDED = "This has already been decided."
+NOT_YOURS = "Only the person who asked, or a reviewer, can decide on this answer."
+ONLY_REVIEWERS = "Only a reviewer can decide on this."
+OUTDATED = "Outdated: do not rely on this answer any more."
+WITH_REVIEWERS = "I am not sure of my answer, so I have asked the reviewers. Their reply will come here."
+REFERRED = "The reviewers have this question. Their reply will come where it was asked."
+VERDICT_BELOW = "A reviewer has looked at this question. The reply follows."
+UNANSWERED = "No reviewer has answered this question in time. Ask a colleague, or ask me again later."
+NO_REVIEWER_MAY_READ = "No reviewer can be shown the documents behind this answer, so I cannot pass it on."
+NO_REVIEWER_REACHED = "I cannot reach any reviewer, so I have not passed this on. Tell an admin: my log has the cause."
+MAY_I_REFER = "Sorry that my answer did not help. Shall I show the question and the answer to the reviewers?"
+DISLIKE_REFERRED = "Sorry that my answer did not help. I have passed it to the reviewers."
+COMMENT = "Comment for the reviewers, who will see the question"
+REASONS = {"draft": "Draft for review:", "expert": "An expert is wanted for:", "disliked": "Thumbs-down on:"}
+REMINDER = "Reminder. "
+ALSO_ASKED = "Others who asked the same, and will get your verdict: {count}"
+WORDING = "The question, worded for everyone"
+WORD_THE_QUESTION = "Word the question as everyone may see it."
+NOT_SHARED = "This was asked in private. It is reused only if you reword the question and share it."
+SHARED_NARROWLY = "It cites no document, so it is reused only where it was asked, until you share it with the company."
+SHARED = "Shared. It is reused for everyone who may read its evidence."
+SUSPENSIONS = {
+    "changed": "Its evidence has changed.",
+    "removed": "A source that it cited was removed.",
+    "expired": "It cites no document, and is due for a check.",
+}
+TEXT_ERASED = "Its text was erased with the document that it quoted."
+RETIRED = "The verified answer to this question is retired: {question}"
+NOTHING_VERIFIED = "There are no verified answers that you review."
+VERIFIED_USAGE = "{verified} WORD narrows the list. Also: {verified} edit ID TEXT, keep ID, retire ID."
+REJECTED_BY_REVIEWER = "A reviewer found my answer wrong, and I have no other. Ask a colleague, or ask in other words."
+KEEP_QUOTES_ANEW = "This answer is a quote, so Keep makes it quote the new text."
+NEWER_CARD = "This verified answer has lapsed again. A newer card follows."
+OVERTAKEN = "The documents have changed, so the question was answered again."
+ONLY_ASKER = "Only the person who asked can use that button. Send me your own question in a direct message."
+EMPTY_REVISION = "The revision is empty. Write the answer as it should read."
+EVIDENCE_CHANGED = "The documents behind this draft have changed, so I am answering the question again."
+ANSWER_GONE = "That answer is no longer available. Ask the question again."

@@ -1,0 +1,153 @@
+"""Takes a draft, an "Ask an expert" or a thumbs-down to the reviewers, and reminds them of it."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from bot.chat.features.reviews.messages import (
+    Invitation,
+    Reminder,
+    ReviewRequest,
+    Unanswered,
+    VerdictMessage,
+    review_addresses,
+)
+from bot.chat.features.reviews.reviewers import find_reviewers, policy_for
+from bot.chat.queue import outbox
+from bot.chat.queue.exchange import Exchange
+from bot.chat.queue.outbox import Address, Entry
+from bot.chat.requests import Conversation, Reaction
+from bot.services import Services
+from rag_engine.answer import Answer
+from rag_engine.audience import Identity, Viewer
+from rag_engine.knowledge.answers import Reason, Record, record_as_given
+from rag_engine.knowledge.reviews import refer, set_feedback
+from rag_engine.retrieval.matching import best_match
+from rag_engine.store.database import Connection, fetch_all, fetch_one
+from rag_engine.store.jobs import Jobs
+
+_READABLE = "SELECT id FROM readable_documents(%s::text[]) WHERE id = ANY (%s::uuid[])"
+_OPEN_IN = """
+SELECT a.id, a.standalone, a.as_of FROM reviews r JOIN readable_answers(%s::text[]) a ON a.id = r.answer_id
+WHERE state = 'open' AND joined_to IS NULL AND NOT private AND a.id <> %s AND EXISTS (
+    SELECT FROM outbox WHERE subject = a.id AND kind = 'review' AND address #>> '{conversation,place,id}' = ANY (%s)
+) ORDER BY referred_at
+"""
+_STILL_OPEN = "SELECT answer_id FROM reviews WHERE answer_id = %s AND state = 'open' FOR SHARE"
+_ADD_COMMENT = (
+    "UPDATE reviews SET comment = concat_ws(E'\\n', comment, %s::text) WHERE answer_id = %s AND state = 'open'"
+)
+_WAITING = "state = 'open' AND referred_at < now() - %s * interval '1 hour'"
+_EXPIRE = f"UPDATE reviews SET state = 'lapsed' WHERE {_WAITING} RETURNING answer_id"
+_REMIND = f"UPDATE reviews SET reminded = true WHERE {_WAITING} AND NOT reminded RETURNING answer_id"
+
+
+@dataclass(frozen=True)
+class Referral:
+    answer: UUID
+    reviewers: list[Address]
+    """Where its evidence may be read."""
+    joins: UUID | None
+    """An open review of the same question."""
+
+
+async def prepare(services: Services, answer: Answer, viewer: Viewer, asked_in: Conversation) -> Referral | None:
+    """None if no reviewer may see it, and then the asker decides."""
+    reviewers = await find_reviewers(services, policy_for(services.settings, asked_in.place), asked_in)
+    return await prepare_among(services, answer, viewer, reviewers)
+
+
+async def prepare_among(
+    services: Services, answer: Answer, viewer: Viewer, reviewers: list[tuple[Address, Viewer]]
+) -> Referral | None:
+    addresses = []
+    for address, reviewer in reviewers:
+        readable = await services.db.all(_READABLE, [reviewer.sql, list(answer.evidence)])
+        if len(readable) == len(answer.evidence):
+            addresses.append(address)
+    if not addresses:
+        return None
+    return Referral(answer.id, addresses, await _same_question(services, answer, viewer, addresses))
+
+
+async def _same_question(services: Services, answer: Answer, viewer: Viewer, addresses: list[Address]) -> UUID | None:
+    places = [address.conversation.place.id for address in addresses]
+    rows = await services.db.all(_OPEN_IN, [viewer.sql, answer.id, places])
+    rows = [row for row in rows if row["as_of"] == answer.as_of]
+    questions = [row["standalone"] for row in rows]
+    models = await services.engine.search_context()
+    same = await best_match(models.index.embedder, models.reranker, answer.standalone, questions)
+    if same is None:
+        return None
+    review: UUID = rows[same]["id"]
+    return review
+
+
+async def send(
+    connection: Connection, jobs: Jobs, referral: Referral, reason: Reason, comment: str = "", *, held: bool = False
+) -> None:
+    answer = referral.answer
+    joins = None
+    if await fetch_one(connection, _STILL_OPEN, [referral.joins]):
+        joins = referral.joins
+    referred = await refer(connection, answer, reason, comment, held=held, leader=joins)
+    if referred and not joins:
+        for address in referral.reviewers:
+            await outbox.announce(connection, jobs, address, ReviewRequest(answer=answer))
+    if comment and not referred:
+        await connection.execute(_ADD_COMMENT, [comment, answer])
+    await outbox.refresh(connection, jobs, answer)
+    if joins:
+        await outbox.refresh(connection, jobs, joins)
+
+
+async def rate(exchange: Exchange, reaction: Reaction) -> None:
+    """Store the feedback. A thumbs-down also reaches the reviewers, or in private offers to."""
+    services = exchange.services
+    person = reaction.person
+    entry = await outbox.by_message(services.db, reaction.conversation.place, reaction.message)
+    answer = _answer_in(entry)
+    if not entry or not answer:
+        await exchange.close()
+        return
+    record = await record_as_given(services.db, answer)
+    referral = None
+    if reaction.given and not reaction.helpful and record and _may_refer(record, person):
+        referral = await prepare(services, record.answer, record.viewer, entry.address.conversation)
+    async with exchange.closing() as connection:
+        await set_feedback(connection, answer, person, helpful=reaction.helpful, given=reaction.given)
+        if not (referral and record):
+            return
+        if not record.private:
+            await send(connection, services.jobs, referral, "disliked", reaction.text.strip())
+        if record.private or not reaction.text:
+            address = Address(conversation=entry.address.conversation, person=person, route="direct")
+            await outbox.announce(connection, services.jobs, address, Invitation(answer=answer), once=person.key)
+
+
+def _answer_in(entry: Entry | None) -> UUID | None:
+    if not entry:
+        return None
+    if entry.kind == VerdictMessage.kind:
+        return entry.subject
+    return entry.answer_id
+
+
+def _may_refer(record: Record, person: Identity) -> bool:
+    if record.private and person != record.asker:
+        return False
+    return record.may_be_referred and not record.held
+
+
+async def remind_and_expire(services: Services) -> None:
+    """Remind the reviewers once of a review that waits, and tell the asker when it expires."""
+    hours = services.settings.reviews.review_hours
+    async with services.db.transaction() as connection:
+        for row in await fetch_all(connection, _EXPIRE, [hours]):
+            answer = row["answer_id"]
+            await outbox.refresh(connection, services.jobs, answer)
+            if reply := await outbox.by_answer(services.db, answer):
+                await outbox.announce(connection, services.jobs, reply.address, Unanswered(answer=answer))
+        for row in await fetch_all(connection, _REMIND, [hours / 3]):
+            answer = row["answer_id"]
+            for address in await review_addresses(services.db, answer):
+                await outbox.announce(connection, services.jobs, address, Reminder(answer=answer))

@@ -1,0 +1,163 @@
+"""What Approve, Revise, Search again and Reject come to, in chat and in the terminal."""
+
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+from bot.chat.features.reviews import phrases
+from bot.chat.features.reviews.messages import ReviewRequest, VerdictMessage, review_addresses
+from bot.chat.queue import inbox, outbox
+from bot.chat.queue.outbox import Address
+from bot.chat.requests import Question, SearchAgain
+from bot.services import Services
+from rag_engine.answer import Answer, Draft
+from rag_engine.audience import COMPANY, Identity, audience_of
+from rag_engine.errors import VouchError
+from rag_engine.knowledge import verified
+from rag_engine.knowledge.answers import Record, ReviewState
+from rag_engine.knowledge.evidence import Documents
+from rag_engine.knowledge.reviews import decide, decide_joined
+from rag_engine.language.change_questions import asks_for_changes
+from rag_engine.language.dates import today
+from rag_engine.language.masking import mask
+from rag_engine.language.text import clean
+from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+
+Choice = Literal["approve", "revise", "search_again", "reject"]
+_STATES: dict[Choice, ReviewState] = {
+    "approve": "approved",
+    "revise": "revised",
+    "search_again": "superseded",
+    "reject": "rejected",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    record: Record
+    state: ReviewState
+    text: str
+    """The revision, or the hint for searching again."""
+    stale: bool
+    asked: Address | None
+    """Where in chat it was asked."""
+    question: str | None = None
+    """The reviewer's wording, under which a private question's answer may be reused."""
+    audience: str | None = None
+    """The reviewer's choice of readers, for an answer with no evidence."""
+
+
+async def weigh(services: Services, record: Record, choice: Choice, text: str = "") -> Verdict:
+    """Approving an answer whose evidence has changed asks the question again."""
+    text = mask(clean(text).strip(), services.settings.privacy.mask)
+    if choice == "revise" and not text:
+        raise VouchError(phrases.EMPTY_REVISION)
+    stale = choice == "approve" and await _evidence_changed(services.db, record.answer)
+    state = "superseded" if stale else _STATES[choice]
+    reply = await outbox.by_answer(services.db, record.answer.id)
+    asked = reply.address if reply else None
+    return Verdict(record, state, text, stale, asked)
+
+
+async def _evidence_changed(db: Database, answer: Answer) -> bool:
+    if answer.as_of and asks_for_changes(answer.question, today()):  # It cites an old version on purpose.
+        return False
+    async with db.transaction() as connection:
+        return await Documents(connection, answer.as_of).changed(answer.citations)
+
+
+async def apply(
+    connection: Connection, services: Services, verdict: Verdict, by: Identity | None, *, by_reviewer: bool
+) -> bool:
+    """Record the verdict, and pass it on to everyone who waits for it. False means that another came first."""
+    answer = verdict.record.answer.id
+    revision = verdict.text if verdict.state == "revised" else None
+    if not await decide(connection, answer, verdict.state, by, revision, by_reviewer=by_reviewer):
+        return False
+    record = verdict.record.model_copy(
+        update={"review": verdict.state, "revision": revision, "by_reviewer": by_reviewer, "joined_to": None}
+    )
+    if by_reviewer:
+        await _remember(connection, verdict, record, by)
+    await _tell(connection, services, verdict, answer, by_reviewer=by_reviewer, separately=record.has_separate_verdict)
+    if by_reviewer:
+        for joined in await decide_joined(connection, answer):
+            await _tell(connection, services, verdict, joined, by_reviewer=True, separately=True)
+    await hand_on(connection, services, answer)
+    return True
+
+
+async def hand_on(connection: Connection, services: Services, answer: UUID) -> None:
+    """Its review has ended with no reviewer's verdict, so the first question that joined it takes its place."""
+    waiting = "SELECT answer_id FROM reviews WHERE joined_to = %s AND state = 'open' ORDER BY referred_at FOR UPDATE"
+    first = await fetch_one(connection, waiting, [answer])
+    if not first:
+        return
+    successor = first["answer_id"]
+    await connection.execute(
+        "UPDATE reviews SET joined_to = nullif(%s, answer_id) WHERE joined_to = %s AND state = 'open'",
+        [successor, answer],
+    )
+    for address in await review_addresses(services.db, answer):
+        await outbox.announce(connection, services.jobs, address, ReviewRequest(answer=successor))
+
+
+async def publish(
+    connection: Connection, record: Record, asked: Address | None, by: Identity | None, question: str, audience: str
+) -> None:
+    """Make the answer a verified one, in place of any that it repeats or became."""
+    answer = record.answer
+    draft = Draft(**dict(answer))
+    if record.revision:
+        draft = draft.model_copy(update={"text": record.revision, "markdown": True})
+    # Only the place is kept, so that a verified answer says nothing of who asked.
+    place = None
+    if asked and not asked.conversation.direct:
+        place = {"place": asked.conversation.place.model_dump()}
+    if record.verified_id:
+        await verified.retire(connection, record.verified_id)
+    made = await verified.verify(connection, question, draft, audience, by, place)
+    await connection.execute(
+        "UPDATE answers SET verified_id = %s WHERE id = %s OR verified_id = %s", [made, answer.id, record.verified_id]
+    )
+
+
+async def _remember(connection: Connection, verdict: Verdict, record: Record, by: Identity | None) -> None:
+    answer = record.answer
+    asked = verdict.asked
+    row = None
+    if record.verified_id:
+        row = await fetch_one(connection, "SELECT * FROM verified WHERE id = %s", [record.verified_id])
+    if row and row["state"] != "retired" and not verdict.question:
+        repeated = verified.Verified(**row)
+        if verdict.state == "rejected":
+            await verified.retire(connection, repeated.id, wrong=True)
+        elif verdict.state != "superseded":
+            await verified.renew(connection, repeated, by, record.revision)
+        # This one's thread gets the verdict, and needs no correction besides.
+        await connection.execute("UPDATE answers SET outdated = %s WHERE id = %s", [record.outdated, answer.id])
+    elif record.may_be_verified and (verdict.question or not record.private):
+        here = COMPANY
+        if asked and not record.private:
+            here = audience_of("channel", asked.conversation.place)
+        await publish(connection, record, asked, by, verdict.question or answer.standalone, verdict.audience or here)
+
+
+async def _tell(
+    connection: Connection, services: Services, verdict: Verdict, answer: UUID, *, by_reviewer: bool, separately: bool
+) -> None:
+    await outbox.refresh(connection, services.jobs, answer)
+    reply = await outbox.by_answer(services.db, answer)
+    if not reply:
+        return
+    address = reply.address
+    if verdict.state == "superseded":
+        query = "SELECT standalone, reason FROM answers JOIN reviews ON answer_id = id WHERE id = %s"
+        [row] = await fetch_all(connection, query, [answer])
+        mode = SearchAgain(hint=verdict.text)
+        if by_reviewer:
+            mode.referred = row["reason"]
+        again = Question(person=address.person, conversation=address.conversation, text=row["standalone"], mode=mode)
+        await inbox.accept_in(connection, services, f"again:{answer}", again)
+    elif separately:
+        await outbox.announce(connection, services.jobs, address, VerdictMessage(answer=answer))

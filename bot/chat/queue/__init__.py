@@ -1,0 +1,1 @@
+"""Stores each request, runs its handler once, and delivers the reply. It knows no feature."""
