@@ -7,6 +7,8 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 import bot
+from bot.chat.features.reviews.phrases import NEWER_CARD
+from bot.chat.queue.outbox import Entry, Envelope
 from tests.bot.chat.scenery import CODE, LEAVE, WHY
 from tests.bot.slack.driver import slack_chat
 from tests.bot.teams.driver import teams_chat
@@ -108,6 +110,7 @@ async def test_vouch_carries_on_where_release_1_stopped(company, kept_as, handbo
     await the_library_is_whole(company, listed)
     the_decisions_are_whole(listed)
     await what_was_queued_arrives_once(company)
+    await every_message_can_be_drawn_again(company)
     if kept_as == "database":
         no_typing_indicator_is_left(company)
     await each_audience_reads_its_own(company)
@@ -165,6 +168,18 @@ async def what_was_queued_arrives_once(company):
     for name in {"streamer", "stream"} & {*company.people, *company.channels}:
         shown = company.shown_in(name)
         assert sum("25 days" in text for text in shown) == 1 and not any("get some" in text for text in shown), shown
+
+
+async def every_message_can_be_drawn_again(company):
+    services, kinds = company.chat.services, set()
+    for row in await services.db.all("SELECT * FROM outbox WHERE kind NOT IN ('card', 'typing')"):
+        entry = Entry(**row)
+        message = entry.read(services.features.messages[entry.kind])
+        assert (message.answer_id, message.subject) == (entry.answer_id, entry.subject)
+        card = await message.render(services, Envelope(entry.key, entry.address, first=False, late_by=None))
+        assert card.text and card.text != NEWER_CARD
+        kinds.add(entry.kind)
+    assert kinds >= services.features.messages.keys() - {"quiz_mark"}  # No quiz had been marked.
 
 
 def no_typing_indicator_is_left(company):
