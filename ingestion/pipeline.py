@@ -136,7 +136,7 @@ class Ingester:
 
         async def ingest_watched(one: Input) -> Receipt:
             with watch(one) as on_embedded:
-                return await self.ingest(one, placement, on_embedded)
+                return await self._store(one, placement, on_embedded)
 
         if resumable:
             receipts = [await ingest_watched(one) for one in inputs]
@@ -172,7 +172,8 @@ class Ingester:
 
         return await for_each(inputs, attempt)
 
-    async def ingest(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
+    async def _store(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
+        """Fetch, read, redact, split and index one input. Private, so that nothing skips the check for conflicts."""
         index = await self.open_index()
         mask = self.settings.privacy.mask
         try:
@@ -185,7 +186,7 @@ class Ingester:
                 self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.search.graph
             )
         except IndexMoved:
-            return await self.ingest(one, placement, on_embedded)
+            return await self._store(one, placement, on_embedded)
         except VouchError as error:
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
         except psycopg.errors.DiskFull:  # It lasts until somebody acts, so waiting in silence would not help.

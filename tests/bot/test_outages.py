@@ -52,10 +52,10 @@ def test_the_python_api_keeps_its_receipts_when_the_database_stays_away(database
     async def lost(*_):
         raise psycopg.OperationalError("the connection is closed")
 
-    ingest = Ingester.ingest
+    ingest = Ingester._store
     monkeypatch.setattr(
         Ingester,
-        "ingest",
+        "_store",
         lambda self, one, *rest: ingest(self, one, *rest) if one.source.endswith("00.md") else lost(),
     )
     monkeypatch.setattr("ingestion.pipeline.release_losers", lost)

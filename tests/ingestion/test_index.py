@@ -91,7 +91,7 @@ async def test_another_persons_file_of_the_same_name_is_another_document(library
         return raw("a.md", policy(30))
 
     await library.add("a.md", policy(25))
-    receipt = await library.services.ingester.ingest(Input("a.md", load), Placement(origin="ada"))
+    receipt = await library.services.ingester._store(Input("a.md", load), Placement(origin="ada"))
     assert receipt.status == "added" and len(await list_documents(library.db, EVERYTHING)) == 2
 
 

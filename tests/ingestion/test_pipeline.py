@@ -20,7 +20,7 @@ class Site(LoopbackServer):
 
 
 async def ingest(services, *targets):
-    return [await services.ingester.ingest(i, Placement()) for i in services.ingester.from_terminal(map(str, targets))]
+    return [await services.ingester._store(i, Placement()) for i in services.ingester.from_terminal(map(str, targets))]
 
 
 async def test_one_bad_file_does_not_stop_a_folder(services, tmp_path):
@@ -61,7 +61,7 @@ async def test_a_file_whose_accents_are_stored_apart_is_found_by_its_path(servic
 async def test_the_terminal_may_fetch_from_this_machine_and_chat_may_not(services):
     async with Site() as site:
         link = f"{site.url}/leave.md"
-        refused = await services.ingester.ingest(services.ingester.link(link, from_chat=True), Placement())
+        refused = await services.ingester._store(services.ingester.link(link, from_chat=True), Placement())
         [added] = await ingest(services, f"{link}?api_key=hunter2#top")
     assert "VOUCH_ALLOWED_PRIVATE_HOSTS" in refused.reason
     assert (added.status, added.source) == ("added", link)
@@ -69,7 +69,7 @@ async def test_the_terminal_may_fetch_from_this_machine_and_chat_may_not(service
 
 async def test_outside_the_terminal_a_path_on_the_server_finds_nothing(services, tmp_path):
     (path := tmp_path / "pay.md").write_text("# Pay\n\nMonthly.")
-    await services.ingester.ingest(services.ingester.file(path), Placement())
+    await services.ingester._store(services.ingester.file(path), Placement())
     member = Viewer.company()
     assert [len(await find_documents(services.db, member, name)) for name in (str(path), "pay.md", "Pay")] == [0, 0, 1]
 

@@ -14,11 +14,13 @@ class Library:
         self.services, self.db = services, services.db
 
     async def add(self, name, content, audience=None, effective=None, **tags):
+        """Store a document, without the check for conflicts."""
+
         async def load():
             return RawDocument(name, name, content.encode() if isinstance(content, str) else content)
 
         placement = Placement(audience=audience and parse_audience(audience), tags=tags, effective=effective)
-        return await self.services.ingester.ingest(Input(name, load), placement)
+        return await self.services.ingester._store(Input(name, load), placement)
 
     async def search(self, query, viewer=EVERYTHING, top_k=None):
         return [hit.passage for hit in await self.services.engine.search(query, viewer, top_k)]

@@ -76,7 +76,7 @@ async def test_sources_name_the_section_or_page_and_never_a_path_on_the_server(c
     (tmp_path / "leave.md").write_text(HANDBOOK)
     (tmp_path / "site.pdf").write_bytes(pdf("Visitors sign in at the desk.", "The parking garage code is 4711."))
     for name in ("leave.md", "site.pdf"):
-        await chat.services.ingester.ingest(chat.services.ingester.file(tmp_path / name), Placement())
+        await chat.services.ingester._store(chat.services.ingester.file(tmp_path / name), Placement())
     replies = [*await chat.mention(LEAVE), *await chat.mention(CODE), *await chat.command("docs")]
     assert "[1] Leave policy › Annual leave" in replies[0].text
     assert "[1] site.pdf, page 2" in replies[1].text

@@ -74,7 +74,7 @@ async def test_a_title_with_angle_brackets_keeps_its_link_whole(chat, slack):
         text, url = b"The code for the parking garage is 4711.", "https://example.com/a|b?x=1&y=<2>"
         return RawDocument(url, "costs.txt", text, url=url, title="Costs <2025> & more")
 
-    await chat.services.ingester.ingest(Input("costs", load), Placement())
+    await chat.services.ingester._store(Input("costs", load), Placement())
     [reply] = await chat.mention(CODE)
     link = "[1] <https://example.com/a%7Cb?x=1&amp;y=%3C2%3E|Costs &lt;2025&gt; &amp; more>"
     assert link in [block["elements"][0]["text"] for block in reply.blocks if block["type"] == "context"]
