@@ -36,7 +36,7 @@ async def planted_found(services: Services) -> int:
         async def load(text: str = changed) -> RawDocument:
             return RawDocument("note.txt", "note.txt", text.encode(), title="Note")
 
-        document = (await services.ingester.ingest(Input("note.txt", load), Placement())).changed
+        document = (await services.ingester._store(Input("note.txt", load), Placement())).changed
         assert document
         found += bool(await find_conflicts(services.db, Viewer.everything(), document))
         async with services.db.transaction() as connection:
@@ -47,7 +47,7 @@ async def planted_found(services: Services) -> int:
 async def measure(settings: Settings, folder: str) -> None:
     async with open_services(settings) as services:
         ingester = services.ingester
-        receipts = [await ingester.ingest(one, Placement()) for one in ingester.from_terminal([folder])]
+        receipts = [await ingester._store(one, Placement()) for one in ingester.from_terminal([folder])]
         started = time.monotonic()
         await check_for_conflicts(services.db, Viewer.everything(), receipts)
         seconds = round(time.monotonic() - started, 1)

@@ -47,7 +47,7 @@ async def from_handbook(services: Services, pages: Path) -> list[Example]:
     inputs = services.ingester.from_terminal([str(pages)])
     # Each page is its own audience, so a viewer makes a tiny library.
     receipts = await with_progress(
-        "Handbook", inputs, lambda one: services.ingester.ingest(one, Placement(audience=one.source))
+        "Handbook", inputs, lambda one: services.ingester._store(one, Placement(audience=one.source))
     )
     await services.db.execute("ANALYZE")
     sources = sorted(receipt.source for receipt in receipts if receipt.status != "failed")

@@ -83,7 +83,7 @@ class Run:
                 tasks.create_task(server.start(self.settings))
             async with open_services(load_settings(database_url=self.database, ANTHROPIC_API_KEY=None)) as services:
                 for one in services.ingester.from_terminal(self.write_documents()):
-                    await services.ingester.ingest(one, Placement())
+                    await services.ingester._store(one, Placement())
 
     def write_documents(self) -> list[str]:
         paths = []

@@ -26,7 +26,7 @@ _QUESTIONS = {
 async def ask_across_languages(settings: Settings) -> None:
     async with scratch_services(settings) as services:
         for one in services.ingester.from_terminal([str(resources.files("bot") / "samples")]):
-            await services.ingester.ingest(one, Placement())
+            await services.ingester._store(one, Placement())
         for position, language in enumerate(_LANGUAGES):
             counts = Counter[str]()
             for fact, questions in _QUESTIONS.items():
