@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import psycopg
 import pytest
-from psycopg.conninfo import conninfo_to_dict
 
 import bot
 from bot.chat.features.reviews.phrases import NEWER_CARD
@@ -56,16 +55,6 @@ OWED_IN = {
     "slack": {"ben": ["did not help", "Added Thread: The summer party"], "sender": ["Added Plants"]},
     "teams": {"general": ["in a direct message"] * 5},  # Teams has no private reply in a channel.
 }
-
-
-@pytest.fixture
-def empty(postgres, database_url):
-    """The test's database, before any migration."""
-    name = conninfo_to_dict(database_url)["dbname"]
-    with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute(f"DROP DATABASE {name}")
-        connection.execute(f"CREATE DATABASE {name}")
-    return database_url
 
 
 @pytest.fixture
