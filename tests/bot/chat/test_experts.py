@@ -22,7 +22,7 @@ NEW_HANDBOOK = HANDBOOK.replace("25 days", "28 days")
 
 
 @pytest.fixture
-async def desk(chat):
+async def review_channel(chat):
     """The reviewers' channel. The admin is the reviewer."""
     channel = chat.channel("reviews", chat.admin, chat.ben)
     # Teams learns of a channel only when it hears from it.
@@ -31,12 +31,14 @@ async def desk(chat):
     return channel
 
 
-def split(messages, desk):
+def split(messages, review_channel):
     """Those in the reviewers' channel, and the rest."""
-    return [m for m in messages if m.channel is desk], [m for m in messages if m.channel is not desk]
+    return [m for m in messages if m.channel is review_channel], [
+        m for m in messages if m.channel is not review_channel
+    ]
 
 
-async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_again(chat, desk):
+async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_again(chat, review_channel):
     [nothing] = await chat.mention(LEAVE)
     assert "could not find" in nothing.text and "Ask an expert" in nothing.buttons
 
@@ -44,7 +46,7 @@ async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_ag
     [late] = await time_passes(chat)
     assert "25 days" in late.text and notices.NOTICES["late"] in late.text and LEAVE in chat.thread_of(late)
 
-    [card], [invitation] = split(await chat.rate(late, helpful=False), desk)
+    [card], [invitation] = split(await chat.rate(late, helpful=False), review_channel)
     await chat.click(invitation, "Add a comment", entering="What about holidays?")
     assert LEAVE in card.text and "What about holidays?" in card.text and "Evidence [1]" in card.text
     [verdict] = await chat.click(card, "Revise", user=chat.admin, entering="25 days, plus public holidays.")
@@ -56,24 +58,28 @@ async def test_an_answer_is_found_late_verified_reused_corrected_and_verified_ag
     assert chat.admin.name.lower() in reused.text.lower()
 
     await chat.library.add("leave.md", NEW_HANDBOOK)
-    [lapse], corrections = split(await time_passes(chat), desk)
-    assert "get 25 days" in lapse.text and "get 28 days" in lapse.text and lapse.buttons == ["Keep", "Update", "Retire"]
+    [suspension], corrections = split(await time_passes(chat), review_channel)
+    assert (
+        "get 25 days" in suspension.text
+        and "get 28 days" in suspension.text
+        and suspension.buttons == ["Keep", "Update", "Retire"]
+    )
     assert [REWORDED in chat.thread_of(c) for c in corrections].count(True) == 1 and len(corrections) == 2
     assert all("28 days" in c.text and notices.NOTICES["correction"] in c.text for c in corrections)
     assert review_phrases.OUTDATED in verdict.text and review_phrases.OUTDATED in reused.text
     assert await time_passes(chat) == []
 
-    [refusal] = await chat.click(lapse, "Keep", user=chat.ben)
+    [refusal] = await chat.click(suspension, "Keep", user=chat.ben)
     assert refusal.text == review_phrases.ONLY_REVIEWERS
-    await chat.click(lapse, "Update", user=chat.admin, entering="28 days, plus public holidays.")
+    await chat.click(suspension, "Update", user=chat.admin, entering="28 days, plus public holidays.")
     [again] = await chat.mention(LEAVE)
     assert "28 days, plus public holidays." in again.text and "Verified on" in again.text
-    assert lapse.buttons == [] and await time_passes(chat) == []
+    assert suspension.buttons == [] and await time_passes(chat) == []
 
 
-async def test_a_draft_goes_to_the_reviewers_and_a_duplicate_joins_it(chat, desk, handbook):
+async def test_a_draft_goes_to_the_reviewers_and_a_duplicate_joins_it(chat, review_channel, handbook):
     await chat.restart(channels={chat.listed(chat.general): {"review_mode": "strict"}})
-    [card], [waiting] = split(await chat.mention(LEAVE), desk)
+    [card], [waiting] = split(await chat.mention(LEAVE), review_channel)
     [also_waiting] = await chat.mention(REWORDED, user=chat.ben)
     assert waiting.text == also_waiting.text == review_phrases.WITH_REVIEWERS
     assert "25 days" in card.text and review_phrases.ALSO_ASKED.format(count=1) in card.text
@@ -82,12 +88,12 @@ async def test_a_draft_goes_to_the_reviewers_and_a_duplicate_joins_it(chat, desk
     assert waiting.text == also_waiting.text == review_phrases.VERDICT_BELOW
 
 
-async def test_an_unattended_review_gets_one_reminder_and_then_the_asker_is_told(chat, desk):
+async def test_an_unattended_review_gets_one_reminder_and_then_the_asker_is_told(chat, review_channel):
     [nothing] = await chat.mention(CODE)
-    [card], _ = split(await chat.click(nothing, "Ask an expert", entering=""), desk)
+    [card], _ = split(await chat.click(nothing, "Ask an expert", entering=""), review_channel)
     await chat.db.execute("UPDATE reviews SET referred_at = now() - interval '25 hours'")
     [reminder] = await time_passes(chat)
-    assert reminder.channel is desk and "Reminder" in reminder.text and await time_passes(chat) == []
+    assert reminder.channel is review_channel and "Reminder" in reminder.text and await time_passes(chat) == []
     await chat.db.execute("UPDATE reviews SET referred_at = now() - interval '73 hours'")
     [told] = await time_passes(chat)
     assert told.text == review_phrases.UNANSWERED and CODE in chat.thread_of(told)
@@ -100,10 +106,10 @@ async def test_an_unattended_review_gets_one_reminder_and_then_the_asker_is_told
     assert "1234" in (await chat.mention(CODE, user=chat.ben, channel=elsewhere))[0].text
 
 
-async def test_a_private_question_needs_consent_and_new_words_before_it_is_shared(chat, desk, handbook):
+async def test_a_private_question_needs_consent_and_new_words_before_it_is_shared(chat, review_channel, handbook):
     await chat.restart(review_mode="strict")
     [draft] = await chat.dm(f"I am resigning. {LEAVE}")
-    [card], _ = split(await chat.click(draft, "Ask an expert", entering=""), desk)
+    [card], _ = split(await chat.click(draft, "Ask an expert", entering=""), review_channel)
     await chat.click(card, "Approve", user=chat.admin)
     assert "Approved by" in draft.text and await chat.library.column("SELECT question FROM verified") == []
     await chat.click(card, "Share as verified", user=chat.admin, entering=LEAVE)
@@ -112,7 +118,7 @@ async def test_a_private_question_needs_consent_and_new_words_before_it_is_share
     assert "Verified on" in reused.text and "resigning" not in why.text
 
 
-async def test_reviewers_are_not_shown_evidence_that_they_may_not_read(chat, desk):
+async def test_reviewers_are_not_shown_evidence_that_they_may_not_read(chat, review_channel):
     await chat.restart(allowed_private_hosts="127.0.0.1", review_mode="strict")
     await add_to(chat, chat.general)
     [draft] = await chat.mention(CODE)
@@ -171,20 +177,22 @@ async def test_the_workers_wait_for_a_sync_to_settle_and_then_follow_it_by_thems
 
 
 @only_slack
-async def test_searching_again_keeps_one_review_for_all_who_wait_and_the_hint_out_of_the_question(chat, desk, handbook):
+async def test_searching_again_keeps_one_review_for_all_who_wait_and_the_hint_out_of_the_question(
+    chat, review_channel, handbook
+):
     await chat.restart(review_mode="strict")
-    [card], _ = split(await chat.mention(LEAVE), desk)
+    [card], _ = split(await chat.mention(LEAVE), review_channel)
     await chat.mention(REWORDED, user=chat.ben)
-    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering="policy"), desk)
+    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering="policy"), review_channel)
     assert len(await chat.click(second, "Approve", user=chat.admin)) == 2
     assert await chat.library.column("SELECT question FROM verified") == [LEAVE]
 
 
 @only_slack
-async def test_a_search_that_finds_nothing_again_returns_to_the_reviewer(chat, desk):
+async def test_a_search_that_finds_nothing_again_returns_to_the_reviewer(chat, review_channel):
     [nothing] = await chat.dm(CODE)
-    [card], _ = split(await chat.click(nothing, "Ask an expert", entering=""), desk)
-    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering=""), desk)
+    [card], _ = split(await chat.click(nothing, "Ask an expert", entering=""), review_channel)
+    [second], _ = split(await chat.click(card, "Search again", user=chat.admin, entering=""), review_channel)
     assert CODE in second.text and "Revise" in second.buttons
 
 
@@ -199,11 +207,13 @@ async def test_when_the_first_asker_decides_the_next_one_takes_over_the_review(c
 
 
 @only_slack
-async def test_a_stale_draft_is_replaced_unseen_and_removal_erases_every_old_quote(chat, slack, desk, handbook):
+async def test_a_stale_draft_is_replaced_unseen_and_removal_erases_every_old_quote(
+    chat, slack, review_channel, handbook
+):
     await chat.restart(review_mode="strict")
-    [card], [waiting] = split(await chat.mention(LEAVE), desk)
+    [card], [waiting] = split(await chat.mention(LEAVE), review_channel)
     await chat.library.add("leave.md", NEW_HANDBOOK)
-    [second], _ = split(await time_passes(chat), desk)
+    [second], _ = split(await time_passes(chat), review_channel)
     assert card.buttons == [] and "28 days" in second.text and "25 days" not in waiting.text
     await chat.library.remove("leave.md")
     await time_passes(chat)

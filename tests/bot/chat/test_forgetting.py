@@ -64,9 +64,9 @@ async def test_the_workers_erase_conversations_after_the_retention_period(chat, 
 @only_slack
 async def test_a_review_outlives_the_reviewer_that_its_card_was_addressed_to(chat, handbook):
     first, second = sorted((chat.admin, chat.ben), key=lambda user: user.id)
-    desk = chat.channel("experts", first, second)
-    await chat.restart(review_mode="strict", reviewers=f"{first.id},{second.id}", review_channel=desk.id)
-    [card] = [message for message in await chat.mention(LEAVE) if message.channel is desk]
+    review_channel = chat.channel("experts", first, second)
+    await chat.restart(review_mode="strict", reviewers=f"{first.id},{second.id}", review_channel=review_channel.id)
+    [card] = [message for message in await chat.mention(LEAVE) if message.channel is review_channel]
     await forget_person(chat.services, Identity.from_setting(first.id))
     assert await tables_holding(chat.library, first.id) == set()
     [verdict] = await chat.click(card, "Approve", user=second)

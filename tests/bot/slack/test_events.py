@@ -143,7 +143,7 @@ async def test_thumbs_count_in_any_skin_tone_and_other_reactions_do_not(chat, sl
     assert await feedback() == [False]
 
 
-async def test_a_working_sign_that_slack_will_not_remove_yet_goes_later(chat, slack, handbook):
+async def test_a_typing_indicator_that_slack_will_not_remove_yet_goes_later(chat, slack, handbook):
     slack.fail("reactions.remove", 429)
     message = await slack.dm(LEAVE)
     await slack.until(lambda: slack.posts() and len(slack.called("reactions.remove")) == 2 and not message.reactions)

@@ -38,7 +38,7 @@ async def test_a_dropped_connection_does_not_repeat_part_of_a_long_answer(chat, 
     assert [word for part in (reply, *parts) for word in part.text.split() if word.startswith("word")] == words
 
 
-async def test_the_working_sign_goes_even_if_slack_was_slow_to_show_it(chat, slack, monkeypatch):
+async def test_the_typing_indicator_goes_even_if_slack_was_slow_to_show_it(chat, slack, monkeypatch):
     call = Api.call
 
     async def slow_sign(api, method, **arguments):

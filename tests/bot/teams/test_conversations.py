@@ -183,7 +183,7 @@ async def test_a_thumb_that_names_no_message_is_logged(chat, teams, caplog):
     assert caplog.text.count("without the id of its message") == 2
 
 
-async def test_a_channel_that_refuses_the_working_sign_still_gets_its_answer(chat, teams, handbook):
+async def test_a_channel_that_refuses_the_typing_indicator_still_gets_its_answer(chat, teams, handbook):
     teams.fail("react", 403)
     teams.fail("unreact", 404)
     [reply] = await chat.mention(LEAVE)

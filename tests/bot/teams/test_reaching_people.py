@@ -31,10 +31,12 @@ async def test_a_reviewer_in_no_team_is_logged_with_the_cure_until_the_app_is_in
 
 
 async def test_a_reviewers_channel_that_vouch_has_not_heard_from_is_logged_with_the_cure(chat, handbook, caplog):
-    desk = chat.channel("reviews", chat.admin)
-    await chat.restart(reviewers=chat.listed(chat.admin), review_channel=chat.listed(desk), review_mode="strict")
+    review_channel = chat.channel("reviews", chat.admin)
+    await chat.restart(
+        reviewers=chat.listed(chat.admin), review_channel=chat.listed(review_channel), review_mode="strict"
+    )
     [draft] = await chat.mention(LEAVE)
-    assert "Approve" in draft.buttons and desk.id in caplog.text and "mention it there" in caplog.text
+    assert "Approve" in draft.buttons and review_channel.id in caplog.text and "mention it there" in caplog.text
 
 
 async def test_someone_who_shares_only_a_group_chat_is_told_to_add_the_app(chat, teams, handbook, caplog):
