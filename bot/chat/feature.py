@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from bot.chat.cards import TextInput
 from bot.chat.requests import Click, Command, Question, Request
 from rag_engine.audience import Identity
+from rag_engine.models.claude import SampleCall
 from rag_engine.store.database import Connection
 
 if TYPE_CHECKING:  # `Services` holds the features.
@@ -120,6 +121,8 @@ class Feature:
     messages: Sequence[type[Message]] = ()
     queues: Sequence[JobQueue] = ()
     chores: Sequence[Chore] = ()
+    sample_calls: Sequence[SampleCall] = ()
+    """One for each schema that it sends to Claude, for `vouch doctor` to try."""
     forget: Callable[[Erasure], Awaitable[None]] | None = None
     """Erases what it stores about a person."""
     forget_label: str = ""

@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
@@ -35,6 +35,15 @@ _WITHOUT_EFFORT = re.compile(r"claude-3|haiku-4|sonnet-4(?!-6)|opus-4(?!-[5-9])"
 _SLOW = "Raise VOUCH_MODEL_TIMEOUT, or check the network and ANTHROPIC_BASE_URL."
 _BROKEN = "Check that ANTHROPIC_BASE_URL is a Messages API, and that no proxy cuts or holds back its replies."
 _ANTHROPIC = "https://api.anthropic.com"
+
+
+class SampleCall(NamedTuple):
+    """Arguments for `Claude.judge`, with which `vouch doctor` tries a schema. A test fails if a schema has none."""
+
+    role: str
+    prompt: str
+    given: dict[str, Any]
+    shape: type[BaseModel]
 
 
 def read_prompt(beside: str, name: str) -> str:

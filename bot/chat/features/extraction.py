@@ -7,7 +7,7 @@ from bot.chat.queue.limits import budget_notice, spend
 from bot.services import Services
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.graph.extraction import Batch, extract, next_batch
+from rag_engine.knowledge.graph.extraction import SAMPLE_EXTRACTION, Batch, extract, next_batch
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
@@ -78,4 +78,6 @@ async def take_step(services: Services) -> None:
         await services.jobs.enqueue(connection, QUEUE, "", QUEUE)
 
 
-FEATURE = Feature(queues=[JobQueue(QUEUE, 1, lambda services, key: take_step(services))])
+FEATURE = Feature(
+    queues=[JobQueue(QUEUE, 1, lambda services, key: take_step(services))], sample_calls=[SAMPLE_EXTRACTION]
+)

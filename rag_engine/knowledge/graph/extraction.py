@@ -12,7 +12,7 @@ from rag_engine.knowledge.graph.mentions import mention_facts
 from rag_engine.language.dates import end_of, read_day, start_of
 from rag_engine.language.names import key_of, key_of_text
 from rag_engine.language.text import normalise, shorten
-from rag_engine.models.claude import BYTES_A_TOKEN, Claude, estimated_tokens, read_prompt
+from rag_engine.models.claude import BYTES_A_TOKEN, Claude, SampleCall, estimated_tokens, read_prompt
 from rag_engine.passage import breadcrumb
 from rag_engine.store.database import Connection, Database, fetch_one
 
@@ -52,6 +52,10 @@ class Found(BaseModel):
 
 class Findings(BaseModel):
     facts: list[Found]
+
+
+_SAMPLE_PASSAGES = [{"number": 1, "title": "Office", "text": "The office opens at nine."}]
+SAMPLE_EXTRACTION = SampleCall("extractor", EXTRACTOR_PROMPT, {"passages": _SAMPLE_PASSAGES}, Findings)
 
 
 @dataclass(frozen=True)

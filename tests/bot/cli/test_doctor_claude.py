@@ -86,7 +86,7 @@ async def test_every_schema_in_the_source_is_tried(claude):
     judged = {
         ast.unparse(node).removesuffix(")").rpartition(" ")[2].removeprefix("shape=")
         for name, text in texts.items()
-        if ".judge(" in text and name != "bot/doctor/claude.py"
+        if ".judge(" in text and name != "rag_engine/answering/probes.py"
         for node in ast.walk(ast.parse(text))
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "judge"
     }

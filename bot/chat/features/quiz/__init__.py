@@ -4,6 +4,7 @@ from bot.chat.feature import ButtonHandler, CommandHandler, Erasure, Feature, Sl
 from bot.chat.features.quiz import conversation, messages
 from bot.chat.queue.inbox import QUESTIONS
 from bot.chat.requests import Request
+from rag_engine.quiz.examiner import SAMPLE_CALLS
 
 
 def _with_questions(request: Request) -> Slot:
@@ -35,6 +36,7 @@ FEATURE = Feature(
     ],
     intercept=conversation.take_as_reply,
     messages=[messages.QuestionMessage, messages.MarkMessage],
+    sample_calls=SAMPLE_CALLS,
     forget=_forget,
     forget_label="quizzes",
     retention=["DELETE FROM quiz_questions WHERE created_at < now() - %(age)s"],
