@@ -19,7 +19,7 @@ from bot.services import Services
 from bot.settings import Settings
 from rag_engine.answering import confidence
 from rag_engine.evaluation.dataset import Dataset, load_dataset
-from rag_engine.evaluation.report import report
+from rag_engine.evaluation.report import summarise_outcomes
 from rag_engine.evaluation.trial import Outcome, try_question
 
 _SETS = ("mtrag", "hotpotqa", "squad2", "xquad-zh")
@@ -73,10 +73,10 @@ async def hold_out(settings: Settings, data: Path) -> None:
             for run, weights in (("held out", held_out), ("shipped weights", {})):
                 with patch.dict(confidence.WEIGHTS, weights):
                     outcomes = await _ask(spaces[name], dataset)
-                print_row(name, run, report(outcomes))
+                print_row(name, run, summarise_outcomes(outcomes))
                 pooled[run] += outcomes
         for run, outcomes in pooled.items():
-            print_row("pooled", run, report(outcomes))
+            print_row("pooled", run, summarise_outcomes(outcomes))
 
 
 async def look_alikes(settings: Settings, data: Path) -> None:
@@ -84,7 +84,7 @@ async def look_alikes(settings: Settings, data: Path) -> None:
     dataset = _only(load_dataset(data / "squad2"), _LOOK_ALIKES, unanswerable=True)
     async with scratch_services(settings) as services:
         await load_corpus(services, dataset.documents)
-        print_row("squad2", "look-alikes", report(await _ask(services, dataset))["unanswerable"])
+        print_row("squad2", "look-alikes", summarise_outcomes(await _ask(services, dataset))["unanswerable"])
 
 
 def main(data: Path) -> None:

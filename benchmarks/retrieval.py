@@ -15,7 +15,7 @@ from bot.settings import Settings
 from ingestion.split import PASSAGE_CHARACTERS, split
 from rag_engine.engine import Engine
 from rag_engine.evaluation.dataset import Dataset, load_dataset
-from rag_engine.evaluation.report import report
+from rag_engine.evaluation.report import summarise_outcomes
 from rag_engine.evaluation.trial import try_question
 from rag_engine.settings import SearchSettings
 
@@ -31,7 +31,7 @@ async def rank_with_vouch(settings: Settings, name: str, dataset: Dataset) -> No
             runs["vouch, with history"] = services.engine, True
         for run, (engine, history) in runs.items():
             work = partial(try_question, engine, history=history, ask=False)
-            print_row(name, run, report(await with_progress(name, dataset.questions, work)))
+            print_row(name, run, summarise_outcomes(await with_progress(name, dataset.questions, work)))
 
 
 def main(
@@ -47,7 +47,7 @@ def main(
             if peer:
                 from benchmarks.peer import rank_with_peer
 
-                print_row(folder.name, "peer", report(rank_with_peer(settings, dataset)))
+                print_row(folder.name, "peer", summarise_outcomes(rank_with_peer(settings, dataset)))
 
 
 if __name__ == "__main__":

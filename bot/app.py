@@ -13,9 +13,7 @@ from bot.settings import Settings
 from ingestion.pipeline import Ingester
 from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
-from rag_engine.store.database import open_database
-from rag_engine.store.direct import SCHEMA
-from rag_engine.store.jobs import Jobs
+from rag_engine.store import SCHEMA, Jobs, open_database
 
 if TYPE_CHECKING:
     from aiohttp import web

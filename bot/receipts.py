@@ -8,7 +8,7 @@ from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt, Watch, unwatched
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.conflicts.records import SHORT_ID, FoundConflict
+from rag_engine.knowledge.conflicts import SHORT_ID, FoundConflict
 
 _UNCHECKED = "It is stored, but the database failed during the check for conflicts."
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from ingestion.pipeline import Receipt
 from rag_engine.answer import Answer, Citation, Status, Step, Usage, Verification
-from rag_engine.retrieval.results import Hit
+from rag_engine.retrieval import Hit
 
 
 class IngestResult(BaseModel, frozen=True):

@@ -11,9 +11,8 @@ from ingestion.sync.syncer import Syncer
 from rag_engine.answer import Answer
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
-from rag_engine.knowledge.answers import save_answer
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import Jobs, RetryLater
+from rag_engine.knowledge import save_answer
+from rag_engine.store import Database, Jobs, RetryLater
 
 
 @dataclass(frozen=True)

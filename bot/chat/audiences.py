@@ -6,7 +6,7 @@ from bot.chat.requests import Conversation, Request
 from bot.services import Services
 from bot.settings.people import is_listed
 from rag_engine.audience import COMPANY, Identity, Viewer
-from rag_engine.store.database import Database
+from rag_engine.store import Database
 
 
 async def viewer_in(services: Services, person: Identity, conversation: Conversation) -> Viewer:

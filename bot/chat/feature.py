@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from bot.chat.cards import TextInput
 from bot.chat.requests import Click, Command, Question, Request
 from rag_engine.audience import Identity
-from rag_engine.models.claude import SampleCall
-from rag_engine.store.database import Connection
+from rag_engine.models import SampleCall
+from rag_engine.store import Connection
 
 if TYPE_CHECKING:  # `Services` holds the features.
     from bot.chat.queue.exchange import Exchange

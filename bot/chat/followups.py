@@ -5,8 +5,8 @@ from typing import Literal
 
 from bot.chat.queue import inbox
 from bot.chat.requests import Overheard, Question
-from rag_engine.retrieval.query import is_elliptical
-from rag_engine.store.database import Database
+from rag_engine.retrieval import is_elliptical
+from rag_engine.store import Database
 
 _QUESTION = re.compile(
     r"(?i)[?？]|^\W*(?:what|when|where|which|who|why|how|is there|are there|can i|do i|does|tell me|explain)\b"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag_engine.audience import Identity
-from rag_engine.knowledge.answers import Reason
+from rag_engine.knowledge import Reason
 
 AudienceChoice = Literal["here", "me", "company"]
 EphemeralHandle = Annotated[str | None, Field(validation_alias="whisper_to", serialization_alias="whisper_to")]

@@ -13,7 +13,7 @@ from bot.results import AskResult, SearchResult
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_TOP_K, checked_question
-from rag_engine.language.dates import checked_day, end_of
+from rag_engine.language import checked_day, end_of
 from rag_engine.settings import Layer
 
 commands = typer.Typer()

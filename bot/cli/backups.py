@@ -10,9 +10,7 @@ import typer
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import FAILED, Json, configured, exits_with, print_json, warn_of_misspelt_settings
 from rag_engine.settings import DatabaseSettings
-from rag_engine.store.backup.archive import Manifest
-from rag_engine.store.backup.restore import restore as restore_from
-from rag_engine.store.backup.save import back_up
+from rag_engine.store.backup import Manifest, back_up, restore_backup
 
 commands = typer.Typer()
 Transfer = Callable[[DatabaseSettings, Path], Coroutine[Any, Any, tuple[Manifest, dict[str, int]]]]
@@ -29,7 +27,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file from `vouch backup`.", readable=False)], as_json: Json = False
 ) -> None:
     """Fill an empty database from a backup."""
-    _transfer(restore_from, file, "Restored from", as_json)
+    _transfer(restore_backup, file, "Restored from", as_json)
 
 
 def _transfer(transfer: Transfer, file: Path, done: str, as_json: bool) -> None:

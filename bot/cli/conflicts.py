@@ -11,9 +11,8 @@ from bot.cli.runner import Json, print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.conflicts import records
-from rag_engine.knowledge.conflicts.records import SHORT_ID, Conflict, Keep, Side
-from rag_engine.language.text import clean
+from rag_engine.knowledge.conflicts import SHORT_ID, Conflict, Keep, Side, choose, load_conflicts, undo_choice
+from rag_engine.language import clean
 
 commands = typer.Typer()
 conflicts = typer.Typer(help="Choose between documents that disagree.", no_args_is_help=True)
@@ -33,7 +32,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List the conflicts that wait for a choice, with both passages."""
-    found = run(lambda services: records.load_conflicts(services.db, Viewer.everything()), as_json)
+    found = run(lambda services: load_conflicts(services.db, Viewer.everything()), as_json)
     found = [conflict for conflict in found if _is_listed(conflict, decided)]
     if as_json:
         print_json([_conflict_json(conflict) for conflict in found])
@@ -73,14 +72,14 @@ def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
         prefix = clean(name).lower()
         found = []
         if len(prefix) >= SHORT_ID:
-            found = await records.load_conflicts(services.db, viewer, prefix)
+            found = await load_conflicts(services.db, viewer, prefix)
         if len(found) != 1:
             raise VouchError(f"{clean(name)!r} names no one conflict. `vouch conflicts list --all` shows their ids.")
         async with services.db.transaction() as connection:
             if keep:
-                await records.choose(connection, viewer, found[0].id, keep, None)
+                await choose(connection, viewer, found[0].id, keep, None)
             else:
-                await records.undo(connection, viewer, found[0].id)
+                await undo_choice(connection, viewer, found[0].id)
             await refresh(connection, services.jobs, found[0].id)
         return found[0]
 

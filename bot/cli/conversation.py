@@ -16,7 +16,7 @@ from bot.services import Services
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import history, load_record
+from rag_engine.knowledge import history, load_record
 from rag_engine.settings import Layer
 
 _CHOICES: dict[str, verdicts.Choice] = {"a": "approve", "r": "revise", "s": "search_again", "x": "reject"}

@@ -11,18 +11,18 @@ from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
 from rag_engine.audience import Viewer, format_audience
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.documents import (
+from rag_engine.knowledge import (
     Document,
+    Version,
     document_text,
     file_name,
     find_documents,
     list_documents,
     remove_document,
+    versions_of,
 )
-from rag_engine.knowledge.versions import Version, versions_of
-from rag_engine.language.dates import today
-from rag_engine.language.text import clean
-from rag_engine.store.database import Database
+from rag_engine.language import clean, today
+from rag_engine.store import Database
 
 commands = typer.Typer()
 docs = typer.Typer(help="List, show and remove documents.", no_args_is_help=True)

@@ -23,11 +23,9 @@ from ingestion.content import Content, Section
 from ingestion.index import Placement, store
 from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
-from rag_engine.evaluation.dataset import Dataset, Document, load_dataset
-from rag_engine.evaluation.report import report
-from rag_engine.evaluation.trial import try_question
-from rag_engine.knowledge.vector_index import serving_index
-from rag_engine.language.text import clean
+from rag_engine.evaluation import Dataset, Document, load_dataset, summarise_outcomes, try_question
+from rag_engine.knowledge import serving_index
+from rag_engine.language import clean
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -78,7 +76,7 @@ def evaluate(
             await load_corpus(services, dataset.documents)
             work = partial(try_question, services.engine, history=history, ask=not search_only)
             outcomes = await with_progress("Questions", dataset.questions, work)
-        return {"documents": len(dataset.documents), **report(outcomes)}
+        return {"documents": len(dataset.documents), **summarise_outcomes(outcomes)}
 
     with exits_with(FAILED, as_json):
         dataset = load_dataset(folder).sample(limit)

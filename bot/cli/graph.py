@@ -11,13 +11,10 @@ from bot.cli.runner import WRONG_CALL, Json, configured, exits_with, print_json,
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.graph.extraction import Estimate, estimate, next_batch
-from rag_engine.knowledge.graph.profiles import Profile, profile_of
-from rag_engine.knowledge.graph.validity import Fact
-from rag_engine.knowledge.scope import Scope
-from rag_engine.language.dates import day_of, today
-from rag_engine.language.text import clean, shorten
-from rag_engine.models.claude_failures import ModelError
+from rag_engine.knowledge import Scope
+from rag_engine.knowledge.graph import Estimate, Fact, Profile, estimate, next_batch, profile_of
+from rag_engine.language import clean, day_of, shorten, today
+from rag_engine.models import ModelError
 
 commands = typer.Typer()
 _SHOWN = 20

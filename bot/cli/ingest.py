@@ -18,8 +18,7 @@ from ingestion.index import OnEmbedded, Placement
 from ingestion.pipeline import Input, Receipt
 from rag_engine.audience import parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.language.dates import checked_day
-from rag_engine.language.text import clean, shorten
+from rag_engine.language import checked_day, clean, shorten
 
 commands = typer.Typer()
 

@@ -8,7 +8,7 @@ from bot.cli.output import progress_bars, say
 from bot.cli.runner import Json, print_json, run
 from bot.services import Services
 from ingestion.reindex import reindex as move_index
-from rag_engine.knowledge.graph.mentions import add_missing
+from rag_engine.knowledge.graph import add_missing
 from rag_engine.settings import DEFAULT_EMBEDDER
 
 commands = typer.Typer()

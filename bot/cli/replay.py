@@ -10,9 +10,9 @@ from bot.cli.runner import print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.concurrency import for_each
-from rag_engine.evaluation.replay import Replayed, replay, replay_report, reviewed_records
-from rag_engine.knowledge.answers import Record
-from rag_engine.language.text import shorten
+from rag_engine.evaluation import Replayed, replay_report, replay_review, reviewed_records
+from rag_engine.knowledge import Record
+from rag_engine.language import shorten
 
 _KINDS = {
     "lost": "It was right, and now nothing is found",
@@ -35,7 +35,7 @@ async def replay_all(services: Services, limit: int | None = None) -> dict[str, 
         asked = await outbox.by_answer(services.db, record.answer.id)
         place = asked.address.conversation.place if asked else None
         policy = policy_for(services.settings, place)
-        return await replay(services.engine, record, policy.mode, policy.tags)
+        return await replay_review(services.engine, record, policy.mode, policy.tags)
 
     records = await reviewed_records(services.db, Viewer.everything(), limit)
     with progress_bars() as progress:

@@ -13,14 +13,10 @@ from bot.settings.operation import PriceSettings
 from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import serving_index
-from rag_engine.reports.activity import Activity, load_activity
-from rag_engine.reports.page import as_html
-from rag_engine.reports.spreadsheet import as_csv
-from rag_engine.reports.summary import Prices, Summary, summarise
-from rag_engine.reports.topics import find_topics
+from rag_engine.knowledge import serving_index
+from rag_engine.reports import Activity, Prices, Summary, as_csv, as_html, find_topics, load_activity, summarise
 from rag_engine.settings import SearchSettings
-from rag_engine.store.database import Database
+from rag_engine.store import Database
 
 commands = typer.Typer()
 

@@ -14,7 +14,7 @@ from bot.results import AskResult
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import open_reviews
+from rag_engine.knowledge import open_reviews
 
 commands = typer.Typer()
 review = typer.Typer(help="Decide on drafts, or on any other answer.", no_args_is_help=True)

@@ -24,8 +24,8 @@ from ingestion.sync.scope import resolve, start_address
 from ingestion.sync.syncer import OnProgress
 from rag_engine.audience import Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
-from rag_engine.language.text import clean, shorten
-from rag_engine.store.database import Database
+from rag_engine.language import clean, shorten
+from rag_engine.store import Database
 
 commands = typer.Typer()
 sources = typer.Typer(help="Keep folders, websites and readers in sync.", no_args_is_help=True)

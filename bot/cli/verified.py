@@ -10,9 +10,9 @@ from bot.cli.runner import Json, print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.verified import find_verified, list_verified, suspend_aged
+from rag_engine.knowledge import find_verified, list_verified, suspend_aged
+from rag_engine.language import clean
 from rag_engine.language.masking import mask
-from rag_engine.language.text import clean
 
 commands = typer.Typer()
 verified = typer.Typer(help="List, edit and retire verified answers.", no_args_is_help=True)

@@ -7,8 +7,7 @@ from bot.chat.features import FEATURES
 from bot.doctor.finding import Finding
 from bot.settings import Settings
 from rag_engine.answering import probes
-from rag_engine.models.claude import Claude
-from rag_engine.models.claude_failures import Declined, ModelError, ServiceError
+from rag_engine.models import Claude, Declined, ModelError, ServiceError
 
 _PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
 _DECLINED = "A harmless request can trip a safety filter. Run this again, and if it repeats set {} to another model."

@@ -5,8 +5,7 @@ import psycopg
 from bot.doctor.finding import Finding
 from rag_engine.errors import VouchError
 from rag_engine.settings import DatabaseSettings
-from rag_engine.store import migrate
-from rag_engine.store.direct import SCHEMA, Direct, connect
+from rag_engine.store import SCHEMA, Direct, connect, migrate
 
 _SOUND_VACUUM = (0, 8, 4)
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from bot.doctor.finding import Finding
 from rag_engine.errors import VouchError
-from rag_engine.models.files import NEW_IMAGE, Kind, can_convert, exported
-from rag_engine.models.runtime import Damaged, Input, RunFailed, Runtime
+from rag_engine.models import NEW_IMAGE, Damaged, Input, Kind, RunFailed, Runtime, can_convert, exported
 from rag_engine.settings import DEFAULT_EMBEDDER, SearchSettings
 
 _TEXT = "The office opens at nine."

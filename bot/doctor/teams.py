@@ -9,7 +9,7 @@ from bot.settings.platforms import TeamsSettings
 from bot.teams.connector import BadCredentials, sign_in
 from bot.teams.keys import Verifier
 from rag_engine.errors import VouchError
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 
 async def check(settings: TeamsSettings) -> AsyncIterator[Finding]:

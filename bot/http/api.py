@@ -18,8 +18,7 @@ from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.engine import MAX_QUESTION_CHARACTERS, MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
-from rag_engine.language.dates import end_of, read_day
-from rag_engine.language.text import clean_all
+from rag_engine.language import clean_all, end_of, read_day
 from rag_engine.settings import Layer
 
 log = logging.getLogger(__name__)

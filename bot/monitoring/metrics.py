@@ -8,7 +8,7 @@ import prometheus_client as prometheus
 
 from rag_engine.answer import Status
 from rag_engine.observers import Outcome
-from rag_engine.store.jobs import Backlog
+from rag_engine.store import Backlog
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120)
 

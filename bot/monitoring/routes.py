@@ -14,8 +14,7 @@ from bot.monitoring.metrics import Metrics
 from rag_engine.errors import VouchError
 from rag_engine.observers import observers
 from rag_engine.request_id import as_request, usable_id
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import Backlog, backlogs
+from rag_engine.store import Backlog, Database, backlogs
 
 REQUEST_ID_HEADER = "X-Request-Id"
 _DATABASE_SECONDS = 2

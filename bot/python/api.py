@@ -14,8 +14,7 @@ from ingestion.pipeline import Receipt
 from rag_engine.audience import Viewer, parse_audience
 from rag_engine.engine import MAX_TOP_K, checked_question
 from rag_engine.errors import VouchError
-from rag_engine.language.dates import checked_day, end_of
-from rag_engine.language.text import clean
+from rag_engine.language import checked_day, clean, end_of
 from rag_engine.settings import Layer
 
 if TYPE_CHECKING:

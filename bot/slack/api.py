@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.chat.platform import Undeliverable
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 PREVIEW_EDITS = 20
 """Of the 50 edits that Slack allows in a minute. The others are kept for checked answers and verdicts."""

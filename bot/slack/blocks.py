@@ -6,7 +6,7 @@ from bot.chat.cards import Button, Card, Note
 from bot.chat.platform import Part
 from bot.slack import mrkdwn
 from rag_engine.answer import Citation
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 Block = dict[str, Any]
 _SECTIONS_A_MESSAGE = 3  # Slack refuses a message whose blocks come to much more than 12,000 characters.

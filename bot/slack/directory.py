@@ -13,8 +13,7 @@ from bot.slack import roster
 from bot.slack.api import Api, Refused
 from bot.slack.installation import Installation
 from rag_engine.audience import Identity
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from bot.slack.api import Api, Refused
 from ingestion.content import RawDocument
 from ingestion.sources.limits import read_within, too_large
 from rag_engine.errors import VouchError
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 _REDIRECTS = 4
 _SLACK_DOMAINS = (".slack.com", ".slack-gov.com", ".slack-edge.com", ".slack-files.com")

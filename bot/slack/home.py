@@ -7,7 +7,7 @@ from bot.chat.features.home import Overview
 from bot.chat.features.reviews.open_reviews import NO_REVIEWS
 from bot.slack import mrkdwn
 from bot.slack.blocks import Block, label, linked, section
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 _LISTED = 20
 _NO_DOCUMENTS = "You have added none. Send me a file, or use `/vouch ingest`."

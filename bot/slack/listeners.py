@@ -29,7 +29,7 @@ from bot.slack import modals, mrkdwn, roster, threads
 from bot.slack.api import Refused
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 from bot.chat.cards import TextInput
 from bot.chat.requests import Click, File, Item, Pasted, Request, Upload
 from bot.slack.blocks import Block, label
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 INGEST = "ingest"
 TEXT = "review"  # Forms that are open carry this id.

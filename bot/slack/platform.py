@@ -19,8 +19,7 @@ from bot.slack.installation import Installation
 from bot.slack.streams import EditedStream, ThreadStream, metadata
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 NAME = "slack"

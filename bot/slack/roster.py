@@ -6,8 +6,7 @@ import time
 
 from bot.slack.api import Api, Refused
 from bot.slack.installation import Installation
-from rag_engine.store.database import Connection, Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Connection, Database, RetryLater
 
 log = logging.getLogger(__name__)
 SMALL_WORKSPACE = 2000

@@ -23,8 +23,7 @@ from bot.slack.installation import Installation
 from bot.slack.listeners import Listeners
 from bot.slack.platform import SlackPlatform
 from rag_engine.errors import VouchError
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from bot.chat.platform import Undeliverable
 from bot.settings.platforms import TeamsSettings
 from bot.teams import development
 from bot.teams.records import Records
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 TOKEN_SECONDS = 1800  # A token lasts an hour or more. One that Teams refuses is dropped at once.

@@ -14,7 +14,7 @@ from bot.teams.connector import Connector
 from bot.teams.graph import Graph
 from bot.teams.records import Place
 from rag_engine.audience import Identity
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from bot.teams.development import is_local_url
 from ingestion.content import RawDocument
 from ingestion.sources.limits import read_within
 from rag_engine.errors import VouchError
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 _REDIRECTS = 4
 _ONEDRIVE = (".sharepoint.com", ".sharepoint.us", ".sharepoint-mil.us", ".sharepoint.cn")

@@ -14,7 +14,7 @@ from yarl import URL
 from bot.chat.platform import Undeliverable
 from bot.teams.connector import TOKEN_SECONDS, Connector, request, sign_in
 from bot.teams.records import Place
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 _TIMEOUT_SECONDS = 5

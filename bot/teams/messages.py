@@ -9,7 +9,7 @@ from bot.chat.cards import Button, Card, Note
 from bot.chat.platform import Part
 from bot.teams import markdown
 from rag_engine.answer import Citation
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 Element = dict[str, Any]
 _MAX_CITATIONS = 20

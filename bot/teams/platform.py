@@ -21,8 +21,7 @@ from bot.teams.records import Records
 from ingestion.content import RawDocument
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 _REMEMBERED = 1000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.chat.platform import Undeliverable
 from bot.teams.activities import Account, Incoming
 from rag_engine.audience import Identity
-from rag_engine.store.database import Database
+from rag_engine.store import Database
 
 # Not every activity says all of this, so what an earlier one said is kept.
 _SAVE_PLACE = """

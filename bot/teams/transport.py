@@ -28,7 +28,7 @@ from bot.teams.keys import Claims, KeysUnavailable, Unauthenticated, Verifier
 from bot.teams.listeners import Listeners
 from bot.teams.platform import TeamsPlatform
 from bot.teams.records import Records
-from rag_engine.language.text import clean_all
+from rag_engine.language import clean_all
 
 log = logging.getLogger(__name__)
 _CHANNEL = "msteams"

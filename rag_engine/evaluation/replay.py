@@ -147,7 +147,7 @@ async def reviewed_records(db: Database, viewer: Viewer, limit: int | None = Non
     return [record for record in records if record]
 
 
-async def replay(engine: Engine, record: Record, mode: ReviewMode, tags: Mapping[str, str]) -> Replayed:
+async def replay_review(engine: Engine, record: Record, mode: ReviewMode, tags: Mapping[str, str]) -> Replayed:
     asked = record.answer
     answer = await engine.ask(
         asked.standalone, record.viewer, as_of=asked.as_of, reuse=False, review_mode=mode, tags=tags

@@ -13,7 +13,7 @@ Reply = tuple[Question, Answer]
 _THRESHOLDS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.0)
 
 
-def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def summarise_outcomes(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     ranked = [(outcome.ranking, outcome.question.relevant) for outcome in outcomes if outcome.question.relevant]
     figures: dict[str, Any] = {
         "questions": len(outcomes),

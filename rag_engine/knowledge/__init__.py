@@ -1,1 +1,60 @@
 """What Vouch knows: documents and their versions, answers, reviews, verified answers, conflicts and the graph."""
+
+from rag_engine.knowledge.answers import (
+    Reason,
+    Record,
+    ReviewState,
+    history,
+    load_record,
+    open_reviews,
+    record_as_given,
+    save_answer,
+)
+from rag_engine.knowledge.documents import (
+    Document,
+    document_text,
+    file_name,
+    find_documents,
+    list_documents,
+    remove_document,
+)
+from rag_engine.knowledge.evidence import Documents
+from rag_engine.knowledge.reviews import decide, decide_joined, refer, set_feedback
+from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.vector_index import serving_index
+from rag_engine.knowledge.verified import Verified, find_verified, list_verified, renew, retire, suspend_aged, verify
+from rag_engine.knowledge.versions import Version, begin_due_versions, versions_of
+
+__all__ = [
+    "Document",
+    "Documents",
+    "Reason",
+    "Record",
+    "ReviewState",
+    "Scope",
+    "Verified",
+    "Version",
+    "begin_due_versions",
+    "decide",
+    "decide_joined",
+    "document_text",
+    "file_name",
+    "find_documents",
+    "find_verified",
+    "history",
+    "list_documents",
+    "list_verified",
+    "load_record",
+    "open_reviews",
+    "record_as_given",
+    "refer",
+    "remove_document",
+    "renew",
+    "retire",
+    "save_answer",
+    "serving_index",
+    "set_feedback",
+    "suspend_aged",
+    "verify",
+    "versions_of",
+]

@@ -14,10 +14,9 @@ from bot.services import Services
 from ingestion.pipeline import Receipt
 from rag_engine.audience import Identity, Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.conflicts.records import SHORT_ID, Conflict, Keep, choose, load_conflicts, undo
-from rag_engine.knowledge.documents import list_documents
-from rag_engine.store.database import Connection
-from rag_engine.store.jobs import Jobs
+from rag_engine.knowledge import list_documents
+from rag_engine.knowledge.conflicts import SHORT_ID, Conflict, Keep, choose, load_conflicts, undo_choice
+from rag_engine.store import Connection, Jobs
 
 GONE = "This conflict is gone: one of its documents was removed, or can no longer be read here."
 WHOLE_PASSAGE = "The passage that loses leaves search as a whole, with any other facts in it. The choice can be undone."
@@ -94,7 +93,7 @@ async def decide(exchange: Exchange, click: Click) -> None:
         if keep:
             await choose(connection, viewer, conflict.id, keep, click.person)
         else:
-            await undo(connection, viewer, conflict.id)
+            await undo_choice(connection, viewer, conflict.id)
         await refresh(connection, services.jobs, conflict.id)
 
 

@@ -7,10 +7,9 @@ from bot.chat.queue.limits import budget_notice, spend
 from bot.services import Services
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.graph.extraction import SAMPLE_EXTRACTION, Batch, extract, next_batch
-from rag_engine.models.claude_failures import ModelError
-from rag_engine.store.database import Database
-from rag_engine.store.jobs import RetryLater
+from rag_engine.knowledge.graph import SAMPLE_EXTRACTION, Batch, extract, next_batch
+from rag_engine.models import ModelError
+from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 QUEUE = "extraction"

@@ -11,7 +11,7 @@ from bot.chat.platform import Undeliverable
 from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Command
 from rag_engine.audience import Identity, format_audience
-from rag_engine.knowledge.documents import Document, list_documents
+from rag_engine.knowledge import Document, list_documents
 
 log = logging.getLogger(__name__)
 HOME = "home"

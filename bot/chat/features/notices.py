@@ -16,11 +16,9 @@ from bot.chat.queue.outbox import Address
 from bot.chat.requests import Correction, LateAnswer, Question, Request
 from bot.services import Services
 from rag_engine.answer import Citation
-from rag_engine.knowledge.answers import Record
-from rag_engine.knowledge.evidence import Documents
-from rag_engine.knowledge.versions import begin_due_versions
-from rag_engine.retrieval.query import asked_terms
-from rag_engine.store.database import Connection, fetch_all, fetch_one
+from rag_engine.knowledge import Documents, Record, begin_due_versions
+from rag_engine.retrieval import asked_terms
+from rag_engine.store import Connection, fetch_all, fetch_one
 
 NOTICES = {
     "correction": "Correction: my earlier answer is outdated.",

@@ -9,7 +9,7 @@ from bot.chat.feature import Chore, Erasure, Feature
 from bot.chat.queue.outbox import ADDRESSEE
 from bot.services import Services
 from rag_engine.audience import FORGOTTEN, Identity
-from rag_engine.store.database import Connection, fetch_all
+from rag_engine.store import Connection, fetch_all
 
 _SECONDS_BETWEEN_SWEEPS = 3600
 # Slack sends a mention again when it is edited, and only its key tells that it was answered. A key names a chat, so

@@ -21,7 +21,7 @@ from ingestion.sync.records import Kind, Result, Source
 from ingestion.sync.scope import resolve, start_address
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.store.database import Connection
+from rag_engine.store import Connection
 
 SOURCES_USAGE = "Use {sources} to list them, {sources} add URL, {sources} sync URL_OR_ID or {sources} remove URL_OR_ID."
 NOT_A_SOURCE = (

@@ -15,7 +15,7 @@ from bot.chat.queue import pacing, typing_indicator
 from bot.chat.queue.outbox import Address, Entry, Envelope, FixedCard, Message
 from bot.chat.queue.typing_indicator import TypingIndicator
 from bot.services import Services
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 _RECORD = """

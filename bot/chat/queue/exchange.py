@@ -10,7 +10,7 @@ from bot.chat.queue import outbox
 from bot.chat.queue.outbox import Address, Message, Route
 from bot.chat.requests import Question, Request
 from bot.services import Services
-from rag_engine.store.database import Connection, fetch_one
+from rag_engine.store import Connection, fetch_one
 
 
 class AlreadyHandled(Exception):

@@ -15,11 +15,10 @@ from bot.chat.queue.batcher import Batcher
 from bot.chat.registry import Registry
 from bot.chat.requests import Click, Conversation, Overheard, Question, Request
 from bot.services import Services
+from rag_engine.language import clean_all
 from rag_engine.language.masking import Kind, mask
-from rag_engine.language.text import clean_all
 from rag_engine.request_id import as_request, request_id, usable_id
-from rag_engine.store.database import Connection, Database, fetch_all
-from rag_engine.store.jobs import NewJob
+from rag_engine.store import Connection, Database, NewJob, fetch_all
 
 log = logging.getLogger(__name__)
 QUESTIONS = "questions"

@@ -9,7 +9,7 @@ from bot.chat.queue.exchange import Exchange
 from bot.settings import Settings
 from rag_engine.answer import Usage
 from rag_engine.errors import VouchError
-from rag_engine.store.database import Database, fetch_all
+from rag_engine.store import Database, fetch_all
 
 # By when questions arrived, and not when they are handled: a backlog after an outage is nobody's burst. Workers take
 # neighbouring questions in any order, hence the few seconds ahead.

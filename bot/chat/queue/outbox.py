@@ -13,8 +13,7 @@ from bot.chat.cards import Card
 from bot.chat.requests import Conversation, EphemeralHandle, Stored
 from bot.services import Services
 from rag_engine.audience import Identity
-from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
-from rag_engine.store.jobs import Jobs
+from rag_engine.store import Connection, Database, Jobs, fetch_all, fetch_one
 
 QUEUE = "outbox"
 Route = Literal["here", "ephemeral", "direct"]

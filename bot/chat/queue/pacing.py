@@ -1,7 +1,6 @@
 """Spreads out messages that nobody is waiting for any more, so that a backlog neither floods nor holds up the rest."""
 
-from rag_engine.store.database import Database, fetch_all
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import Database, RetryLater, fetch_all
 
 LATE_INTERVAL = 0.5
 

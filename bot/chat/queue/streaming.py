@@ -10,7 +10,7 @@ from psycopg.types.json import Jsonb
 from bot.chat.platform import Stream, Undeliverable
 from bot.chat.queue.exchange import Exchange
 from bot.chat.queue.outbox import Address
-from rag_engine.store.jobs import RetryLater
+from rag_engine.store import RetryLater
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,7 @@ from bot.chat.platform import Platform
 from bot.chat.queue import outbox
 from bot.chat.queue.outbox import Address, Message
 from bot.chat.requests import Conversation, Question
-from rag_engine.store.database import Connection, Database
-from rag_engine.store.jobs import Jobs, RetryLater
+from rag_engine.store import Connection, Database, Jobs, RetryLater
 
 _PATIENCE = timedelta(hours=1)  # Slack removes 20 reactions a minute, which a busy workspace can outrun.
 _SHOW_KEY = "sign:"

@@ -17,7 +17,7 @@ from bot.chat.registry import Registry
 from bot.chat.requests import Question
 from bot.services import Services
 from rag_engine.errors import VouchError
-from rag_engine.store.jobs import Handler, RetryLater
+from rag_engine.store import Handler, RetryLater
 
 log = logging.getLogger(__name__)
 

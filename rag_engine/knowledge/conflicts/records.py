@@ -145,7 +145,7 @@ async def release_losers(db: Database, document: UUID) -> list[UUID]:
             continue
         with suppress(VouchError):  # Someone has just undone it, or removed a document.
             async with db.transaction() as connection:
-                await undo(connection, viewer, conflict.id)
+                await undo_choice(connection, viewer, conflict.id)
             released.append(conflict.id)
     return released
 
@@ -190,7 +190,7 @@ async def choose(connection: Connection, viewer: Viewer, conflict_id: UUID, keep
         await _record_change(connection, loser.passage.document_id)
 
 
-async def undo(connection: Connection, viewer: Viewer, conflict_id: UUID) -> None:
+async def undo_choice(connection: Connection, viewer: Viewer, conflict_id: UUID) -> None:
     conflict = await _locked(connection, viewer, conflict_id)
     if not conflict.kept:
         raise VouchError("Nobody has decided this conflict, so there is nothing to undo.")

@@ -27,7 +27,7 @@ SELECT set_config(name, '256MB', true) FROM pg_settings WHERE name = 'maintenanc
 """
 
 
-async def restore(settings: DatabaseSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
+async def restore_backup(settings: DatabaseSettings, path: Path) -> tuple[Manifest, dict[str, int]]:
     """Returns the manifest and each table's number of rows. A table that no migration makes is left out."""
     manifest = archive.verified(path)
     if manifest.schema_version > (known := max(migrate.migrations())):

@@ -5,7 +5,7 @@ import pytest
 from rag_engine.answer import Answer, Citation
 from rag_engine.evaluation.dataset import Question
 from rag_engine.evaluation.metrics import calibration_error, gives_answer, ndcg, recall
-from rag_engine.evaluation.report import report
+from rag_engine.evaluation.report import summarise_outcomes
 from rag_engine.evaluation.trial import Outcome
 
 
@@ -45,7 +45,7 @@ def outcome(question, status, confidence, cited):
 
 
 def test_a_confident_reply_to_an_unanswerable_question_is_an_error_and_not_found_earns_no_calibration():
-    figures = report(
+    figures = summarise_outcomes(
         [
             outcome(Question("?", {"a": 1}), "answered", 0.9, "a"),
             outcome(Question("?", {"a": 1}), "caution", 0.6, "ba"),

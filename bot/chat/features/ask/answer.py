@@ -17,7 +17,7 @@ from bot.chat.requests import Addressed, Correction, LateAnswer, Mode, Overheard
 from bot.services import Services
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import COMPANY, Viewer
-from rag_engine.knowledge.answers import Reason, history, save_answer
+from rag_engine.knowledge import Reason, history, save_answer
 
 _CONFIDENT = ("answered", "verified")
 

@@ -1,7 +1,7 @@
 """The reply to "Why this answer?", for chat and the terminal."""
 
 from rag_engine.answer import Answer
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 
 def explanation(answer: Answer) -> str:

@@ -14,7 +14,7 @@ from bot.chat.features.reviews.reviewers import policy_for
 from bot.chat.queue.limits import describe_duration
 from bot.chat.queue.outbox import Envelope, Message
 from bot.services import Services
-from rag_engine.knowledge.answers import Record, record_as_given
+from rag_engine.knowledge import Record, record_as_given
 
 
 class AnswerReply(Message):

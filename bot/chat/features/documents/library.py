@@ -7,7 +7,7 @@ from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Command
 from ingestion.sync.records import ORIGIN
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.documents import Document, find_documents, list_documents, remove_document
+from rag_engine.knowledge import Document, find_documents, list_documents, remove_document
 
 _LISTED = 50
 

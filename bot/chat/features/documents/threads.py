@@ -13,7 +13,7 @@ from ingestion.content import RawDocument
 from ingestion.pipeline import Input
 from ingestion.sources.titles import opening_words
 from rag_engine.errors import VouchError
-from rag_engine.language.text import clean
+from rag_engine.language import clean
 
 
 async def save(exchange: Exchange, request: SaveThread) -> None:

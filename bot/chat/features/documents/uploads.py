@@ -16,7 +16,7 @@ from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
 from rag_engine import outages
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 _VERBS = {"added": "Added", "updated": "Updated", "unchanged": "No change in"}
 

@@ -4,7 +4,7 @@ from bot.chat.feature import ButtonHandler, CommandHandler, Erasure, Feature, Sl
 from bot.chat.features.quiz import conversation, messages
 from bot.chat.queue.inbox import QUESTIONS
 from bot.chat.requests import Request
-from rag_engine.quiz.examiner import SAMPLE_CALLS
+from rag_engine.quiz import SAMPLE_CALLS
 
 
 def _with_questions(request: Request) -> Slot:

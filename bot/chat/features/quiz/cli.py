@@ -12,8 +12,7 @@ from bot.cli.output import say
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
-from rag_engine.quiz.quizmaster import NothingToAsk, Quizmaster, checked_topic
-from rag_engine.quiz.records import Progress, QuizQuestion
+from rag_engine.quiz import NothingToAsk, Progress, Quizmaster, QuizQuestion, checked_topic
 
 commands = typer.Typer()
 _LEARNER = "terminal"

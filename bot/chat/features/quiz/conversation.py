@@ -14,9 +14,8 @@ from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Addressed, Click, Command, Question
 from bot.services import Services
 from rag_engine.errors import VouchError
-from rag_engine.language.text import shorten
-from rag_engine.quiz.quizmaster import Quizmaster
-from rag_engine.quiz.records import Progress, awaiting_reply
+from rag_engine.language import shorten
+from rag_engine.quiz import Progress, Quizmaster, awaiting_reply
 
 _TYPING_TIME = timedelta(minutes=15)
 _STOP = re.compile(r"(?i)(?:stop|quit|exit|cancel)(?: (?:the )?quiz)?\W*")

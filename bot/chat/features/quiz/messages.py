@@ -8,7 +8,7 @@ from bot.chat.queue.outbox import Envelope, Message
 from bot.chat.requests import Conversation
 from bot.services import Services
 from rag_engine.audience import Identity
-from rag_engine.quiz.records import Progress, QuizQuestion
+from rag_engine.quiz import Progress, QuizQuestion
 
 QUIZZING = "I am preparing your quiz, and will send it in a direct message."
 GONE = "That question is closed, or its document has changed. Start a new quiz with {quiz} TOPIC."

@@ -15,7 +15,7 @@ from bot.chat.requests import Click
 from bot.services import Services
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.answers import Record, record_as_given
+from rag_engine.knowledge import Record, record_as_given
 
 
 @dataclass(frozen=True)

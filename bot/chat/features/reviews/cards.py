@@ -3,8 +3,8 @@
 from bot.chat.cards import Button, Card, Note, TextInput
 from bot.chat.features.reviews import phrases
 from rag_engine.audience import Identity
-from rag_engine.knowledge.answers import Record
-from rag_engine.language.text import shorten
+from rag_engine.knowledge import Record
+from rag_engine.language import shorten
 
 HINT_INPUT = TextInput(label="Hint: other words, or where to look", submit="Search", required=False)
 COMMENT_INPUT = TextInput(label=phrases.COMMENT, submit="Send", required=False)

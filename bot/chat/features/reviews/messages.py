@@ -10,8 +10,8 @@ from bot.chat.queue import outbox
 from bot.chat.queue.outbox import Address, Envelope, Message
 from bot.services import Services
 from rag_engine.audience import COMPANY, Viewer
-from rag_engine.knowledge.answers import Record, load_record, record_as_given
-from rag_engine.store.database import Database
+from rag_engine.knowledge import Record, load_record, record_as_given
+from rag_engine.store import Database
 
 
 class AboutAnswer(Message):

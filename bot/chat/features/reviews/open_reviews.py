@@ -12,7 +12,7 @@ from bot.chat.queue.outbox import Address
 from bot.chat.requests import Command
 from bot.services import Services
 from rag_engine.audience import COMPANY, Identity, Viewer
-from rag_engine.language.text import shorten
+from rag_engine.language import shorten
 
 _LISTED = 20
 NO_REVIEWS = "Nothing waits for you."

@@ -19,11 +19,9 @@ from bot.chat.requests import Conversation, Reaction
 from bot.services import Services
 from rag_engine.answer import Answer
 from rag_engine.audience import Identity, Viewer
-from rag_engine.knowledge.answers import Reason, Record, record_as_given
-from rag_engine.knowledge.reviews import refer, set_feedback
-from rag_engine.retrieval.matching import best_match
-from rag_engine.store.database import Connection, fetch_all, fetch_one
-from rag_engine.store.jobs import Jobs
+from rag_engine.knowledge import Reason, Record, record_as_given, refer, set_feedback
+from rag_engine.retrieval import best_match
+from rag_engine.store import Connection, Jobs, fetch_all, fetch_one
 
 _READABLE = "SELECT id FROM readable_documents(%s::text[]) WHERE id = ANY (%s::uuid[])"
 _OPEN_IN = """

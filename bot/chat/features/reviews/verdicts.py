@@ -13,15 +13,10 @@ from bot.services import Services
 from rag_engine.answer import Answer, Draft
 from rag_engine.audience import COMPANY, Identity, audience_of
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import verified
-from rag_engine.knowledge.answers import Record, ReviewState
-from rag_engine.knowledge.evidence import Documents
-from rag_engine.knowledge.reviews import decide, decide_joined
-from rag_engine.language.change_questions import asks_for_changes
-from rag_engine.language.dates import today
+from rag_engine.knowledge import Documents, Record, ReviewState, Verified, decide, decide_joined, renew, retire, verify
+from rag_engine.language import asks_for_changes, clean, today
 from rag_engine.language.masking import mask
-from rag_engine.language.text import clean
-from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
+from rag_engine.store import Connection, Database, fetch_all, fetch_one
 
 Choice = Literal["approve", "revise", "search_again", "reject"]
 _STATES: dict[Choice, ReviewState] = {
@@ -115,8 +110,8 @@ async def publish(
     if asked and not asked.conversation.direct:
         place = {"place": asked.conversation.place.model_dump()}
     if record.verified_id:
-        await verified.retire(connection, record.verified_id)
-    made = await verified.verify(connection, question, draft, audience, by, place)
+        await retire(connection, record.verified_id)
+    made = await verify(connection, question, draft, audience, by, place)
     await connection.execute(
         "UPDATE answers SET verified_id = %s WHERE id = %s OR verified_id = %s", [made, answer.id, record.verified_id]
     )
@@ -129,11 +124,11 @@ async def _remember(connection: Connection, verdict: Verdict, record: Record, by
     if record.verified_id:
         row = await fetch_one(connection, "SELECT * FROM verified WHERE id = %s", [record.verified_id])
     if row and row["state"] != "retired" and not verdict.question:
-        repeated = verified.Verified(**row)
+        repeated = Verified(**row)
         if verdict.state == "rejected":
-            await verified.retire(connection, repeated.id, wrong=True)
+            await retire(connection, repeated.id, wrong=True)
         elif verdict.state != "superseded":
-            await verified.renew(connection, repeated, by, record.revision)
+            await renew(connection, repeated, by, record.revision)
         # This one's thread gets the verdict, and needs no correction besides.
         await connection.execute("UPDATE answers SET outdated = %s WHERE id = %s", [record.outdated, answer.id])
     elif record.may_be_verified and (verdict.question or not record.private):

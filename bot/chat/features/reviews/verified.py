@@ -16,11 +16,9 @@ from bot.services import Services
 from bot.settings import Settings
 from rag_engine.audience import COMPANY, Identity
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.evidence import Documents
-from rag_engine.knowledge.verified import Verified, find_verified, list_verified, renew, retire, suspend_aged
-from rag_engine.language.text import shorten
-from rag_engine.store.database import Connection, Database, fetch_one
-from rag_engine.store.jobs import Jobs
+from rag_engine.knowledge import Documents, Verified, find_verified, list_verified, renew, retire, suspend_aged
+from rag_engine.language import shorten
+from rag_engine.store import Connection, Database, Jobs, fetch_one
 
 _LISTED = 30
 _NOWHERE = Identity(platform="", tenant="", id="")

@@ -7,7 +7,7 @@ from ingestion.pipeline import check_for_conflicts
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts.find import MAX_CONFLICTS, find_conflicts
-from rag_engine.knowledge.conflicts.records import choose, load_conflicts, note_conflicts, undo
+from rag_engine.knowledge.conflicts.records import choose, load_conflicts, note_conflicts, undo_choice
 from rag_engine.knowledge.scope import Scope
 from rag_engine.retrieval.sections import read_section
 from tests.fakes.claude import cite
@@ -46,7 +46,7 @@ async def test_a_superseded_passage_is_gone_only_for_those_who_may_read_its_succ
     with pytest.raises(VouchError, match="decided already"):
         await keep(library, conflict, "old")
     async with library.db.transaction() as connection:
-        await undo(connection, EVERYTHING, conflict)
+        await undo_choice(connection, EVERYTHING, conflict)
     assert await titles(library) == {"Leave", "FAQ"}
     assert await library.column("SELECT kind FROM changes ORDER BY id") == ["added"] * 2 + ["relabelled"] * 2
     await keep(library, conflict, "new")
