@@ -1,6 +1,5 @@
 """Answers with no language model, by quoting the best sentences with their context, or by listing topics."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
@@ -9,13 +8,11 @@ from rag_engine.answering.both_sides import with_both_sides
 from rag_engine.answering.confidence import USABLE
 from rag_engine.answering.inquiry import Inquiry
 from rag_engine.answering.search import Evidence
+from rag_engine.answering.topics import list_topics
 from rag_engine.language.phrases import phrase
-from rag_engine.language.sentences import Unit, readable, units
+from rag_engine.language.sentences import Unit, readable
 from rag_engine.language.text import normalise, shorten
-from rag_engine.passage import breadcrumb
-from rag_engine.retrieval.clusters import KEY_DOCUMENTS
 from rag_engine.retrieval.excerpts import Excerpt
-from rag_engine.retrieval.results import Community
 
 QuoteReason = Literal["quoting", "unavailable", "declined"]
 """The phrase that tells the reader why the answer is not a written one."""
@@ -25,8 +22,6 @@ _FIRST_QUOTE_CHARACTERS = 650
 _FURTHER_QUOTE_CHARACTERS = 350
 _CLOSE_SCORE = 0.75
 _CLOSE_SENTENCE = 3.0
-_TITLE_CHARACTERS = 60
-_MAX_CITATIONS = 20  # As many as Teams shows.
 
 
 async def quote_evidence(inquiry: Inquiry, evidence: Evidence, reason: QuoteReason) -> tuple[Draft, float] | None:
@@ -35,7 +30,7 @@ async def quote_evidence(inquiry: Inquiry, evidence: Evidence, reason: QuoteReas
         opening = phrase("topics", inquiry.question)
         if reason != "quoting":
             opening = f"{phrase(reason, inquiry.question)}\n{opening}"
-        return _list_topics(evidence.communities, opening), evidence.confidence
+        return list_topics(evidence.communities, opening), evidence.confidence
     if evidence.confidence < USABLE:
         return None
     draft = _quote(evidence.excerpts, phrase(reason, inquiry.question))
@@ -82,24 +77,3 @@ def _shown(text: str, chosen: list[Unit]) -> str:
             gap = "\n"
         shown += gap + readable(unit)
     return shown
-
-
-def _list_topics(communities: Sequence[Community], opening: str) -> Draft:
-    cited_for_each = min(KEY_DOCUMENTS, _MAX_CITATIONS // len(communities))
-    lines = [opening, ""]
-    citations: list[Citation] = []
-    for community in communities:
-        titles = []
-        for passage in community.passages[:cited_for_each]:
-            first_sentences = [unit.text for unit in units(passage.text)[:3]]
-            citations.append(Citation.of(passage, max(first_sentences, key=len, default=passage.title)))
-            section = passage.headings[:1] if community.documents < len(community.passages) else ()
-            titles.append(f"{shorten(breadcrumb(passage.title, section), _TITLE_CHARACTERS)} [{len(citations)}]")
-        label = shorten(community.label, _TITLE_CHARACTERS)
-        if titles == [f"{label} [{len(citations)}]"]:
-            lines.append(f"• {titles[0]}")
-        else:
-            lines.append(f"• {label} ({community.documents}): {'; '.join(titles)}")
-    # A label draws on all the key documents, cited or not.
-    documents = (passage.document_id for community in communities for passage in community.passages[:KEY_DOCUMENTS])
-    return Draft(text="\n".join(lines), citations=citations, evidence=frozenset(documents))
