@@ -1,6 +1,6 @@
 """An answer, as every front end receives it."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, Self
 from uuid import UUID, uuid4
 
@@ -18,6 +18,7 @@ class Citation(BaseModel):
     url: str | None = None
     headings: tuple[str, ...] = ()
     page: int | None = None
+    dated: date | None = Field(None, description="The date of the cited version of the document.")
     version_id: int | None = Field(None, exclude=True)
 
     @classmethod

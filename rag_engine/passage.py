@@ -1,6 +1,7 @@
 """A passage as search returns it."""
 
 from collections.abc import Sequence
+from datetime import date
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
@@ -22,6 +23,8 @@ class Passage(BaseModel):
     headings: tuple[str, ...]
     page: int | None
     text: str
+    dated: date | None = None
+    """The date of its version of the document."""
 
     @property
     def label(self) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from rag_engine.answer import Answer, Citation, Turn
 from rag_engine.audience import Identity, Viewer
+from rag_engine.knowledge.scope import DATED
 from rag_engine.language.text import digest, normalise
 from rag_engine.store.database import Connection, Database, fetch_all
 
@@ -85,10 +86,13 @@ INSERT INTO answers (
 )
 """
 
-_RECORDS = """
+_RECORDS = f"""
 SELECT a.*, r.state AS review, r.decided_by, r.revision, r.reason, r.comment, r.joined_to,
     coalesce(r.held, false) AS held, coalesce(r.by_reviewer, false) AS by_reviewer,
-    (SELECT coalesce(jsonb_agg(c ORDER BY number), '[]') FROM citations c WHERE c.answer_id = a.id) AS citations
+    (
+        SELECT coalesce(jsonb_agg(to_jsonb(c) || jsonb_build_object('dated', {DATED}) ORDER BY number), '[]')
+        FROM citations c LEFT JOIN versions v ON v.id = c.version_id WHERE c.answer_id = a.id
+    ) AS citations
 FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
 """
 

@@ -15,7 +15,11 @@ VISIBLE = """visible AS MATERIALIZED (
     WHERE %(tags)s = '{}'::jsonb OR v.document_id IN (SELECT id FROM documents WHERE tags @> %(tags)s)
 )"""
 
-PASSAGE_COLUMNS = "p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text"
+DATED = "coalesce(v.stated_date, v.effective_at::date)"
+
+PASSAGE_COLUMNS = (
+    f"p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, {DATED} AS dated"
+)
 
 
 def is_visible(version: str) -> str:
