@@ -24,8 +24,9 @@ class RawDocument:
 class Section:
     """The text under one heading, on one page.
 
-    `text` is plain text without markup. A paragraph is one line, and a blank line separates blocks. A list item is a
-    line that starts with `- ` or `1. `. A table is a block of `| cell | cell |` lines; the first holds the column
+    `text` is plain text, in which a link is `[label](target)`. A paragraph is one line, and a blank line separates
+    blocks. A list item is a line that starts with `- ` or `1. `, after two spaces for each item that it is under. Its
+    further paragraphs are indented likewise. A table is a block of `| cell | cell |` lines; the first holds the column
     headers. A heading with no text and no subheading of its own is kept as a section with empty text.
     """
 
@@ -42,3 +43,5 @@ class Content:
     warnings: tuple[str, ...] = ()
     """What was not read, with the cause and the cure."""
     links: tuple[Link, ...] = ()
+    keywords: str = ""
+    """Words by which its author wants it to be found."""

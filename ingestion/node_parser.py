@@ -1,14 +1,17 @@
-"""A LlamaIndex node parser whose passages end on sentences, and keep a table's header with its rows."""
+"""A LlamaIndex node parser whose passages end on sentences, and repeat what leads in to their rows and list items."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from llama_index.core.node_parser import MetadataAwareTextSplitter
 
 from ingestion.split import CONTEXT_SHARE, Load
-from rag_engine.language.sentences import Unit, units
+from rag_engine.language.inline_links import Offsets, without_targets
+from rag_engine.language.sentences import Line, outline
 
 _OVERLAP_SHARE = 0.3
+_LEAD_IN_SHARE = 0.4
 
 
 class PassageSplitter(MetadataAwareTextSplitter):
@@ -22,20 +25,38 @@ class PassageSplitter(MetadataAwareTextSplitter):
         return list(_Packer(text, metadata_str, self.load, self.size).passages())
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """What is never cut: a sentence, a row, a list item, or a part of one that is too long."""
+
+    start: int
+    end: int
+    lead_in: str
+    header: str
+    """The lead-in and then this go before it, when it is the first of its passage."""
+    stands_alone: bool
+    follows: frozenset[int]
+    """The ends of the sentences that lead in to it."""
+
+
 class _Packer:
+    """Link targets count towards no size."""
+
     def __init__(self, text: str, context: str, load: Load, size: int) -> None:
         self.text = text
         self.context = context
         self.load = load
         self.size = size
+        self.plain = without_targets(text)
+        self.offsets = Offsets(text)
 
     def passages(self) -> Iterator[str]:
         if not self.text:
             return
-        if len(self.text) <= self.size and self.fits_window(self.text):
+        if len(self.plain) <= self.size and self.fits_window(self.plain):
             yield self.text
             return
-        pieces = [piece for unit in units(self.text) for piece in self.within_limits(unit)]
+        pieces = list(self.pieces())
         first = 0
         first_unused = 0
         while first_unused < len(pieces):
@@ -43,29 +64,43 @@ class _Packer:
             if end <= first_unused:  # The overlap leaves no room for anything new.
                 first = first_unused
                 continue
-            # A header that leaves no room for its first row comes with that row anyway.
-            is_lone_header = end == first + 1 and _ends_on_table_header(pieces, end)
-            if not is_lone_header:
+            # A header or lead-in that leaves no room for what it leads in to comes with that anyway.
+            if end == len(pieces) or not self.repeats(pieces[end], pieces[first:end]):
                 yield self.join(pieces[first:end])
             first = self.overlap_start(pieces, first, end)
             first_unused = end
 
+    def length(self, start: int, end: int) -> int:
+        return self.offsets.plain(end) - self.offsets.plain(start)
+
     def fits_window(self, text: str) -> bool:
         return self.load(f"{self.context}\n{text}") <= 1
 
-    def fits(self, pieces: Sequence[Unit]) -> bool:
-        """A table's header is repeated, and may take as much room as the rows."""
-        text = self.join(pieces)
+    def fits(self, pieces: Sequence[_Piece]) -> bool:
+        """What is repeated may take as much room as the rest."""
+        text = without_targets(self.join(pieces))
         return len(text) <= 2 * self.size and self.fits_window(text)
 
-    def join(self, pieces: Sequence[Unit]) -> str:
-        body = self.text[pieces[0].start : pieces[-1].end]
-        return f"{pieces[0].header}\n{body}" if pieces[0].header else body
+    def fits_alone(self, piece: _Piece) -> bool:
+        return self.length(piece.start, piece.end) <= self.size and self.fits([piece])
 
-    def longest_run(self, pieces: list[Unit], first: int) -> int:
+    def join(self, pieces: Sequence[_Piece]) -> str:
+        return pieces[0].lead_in + pieces[0].header + self.text[pieces[0].start : pieces[-1].end]
+
+    def repeats(self, piece: _Piece, before: Sequence[_Piece]) -> bool:
+        """Whether a passage that starts with the piece holds all of those."""
+        return all(self.leads_in(each, piece) for each in before)
+
+    def leads_in(self, piece: _Piece, following: _Piece) -> bool:
+        text = self.text[piece.start : piece.end]
+        if following.header == f"{text}\n":
+            return not piece.header
+        return piece.end in following.follows and text in following.lead_in
+
+    def longest_run(self, pieces: list[_Piece], first: int) -> int:
         """The end of the longest run from `first` that fits."""
         end = first + 1
-        while end < len(pieces) and pieces[end].end - pieces[first].start <= self.size:
+        while end < len(pieces) and self.length(pieces[first].start, pieces[end].end) <= self.size:
             end += 1
 
         def overflows(stop: int) -> bool:
@@ -73,44 +108,89 @@ class _Packer:
 
         if overflows(end):
             end = first + 1 + bisect_left(range(first + 2, end), True, key=overflows)
-        if end > first + 1 and _ends_on_table_header(pieces, end):
-            return end - 1  # A table's header goes with its first row.
+        while first + 1 < end < len(pieces) and self.leads_in(pieces[end - 1], pieces[end]):
+            end -= 1  # A header goes with its first row, and a lead-in with its first item.
         return end
 
-    def overlap_start(self, pieces: list[Unit], first: int, end: int) -> int:
-        """The next passage repeats this one's last sentence. Rows stand alone, so they are not repeated."""
+    def overlap_start(self, pieces: list[_Piece], first: int, end: int) -> int:
+        """The next passage repeats this one's last sentence. Rows and items stand alone, so they are not repeated."""
         last = pieces[end - 1]
-        if end - 1 > first and not last.header and len(last.text) <= self.size // 2:
+        if end - 1 > first and not last.stands_alone and self.length(last.start, last.end) <= self.size // 2:
             return end - 1
         return end
 
-    def within_limits(self, unit: Unit) -> Iterator[Unit]:
-        """The unit, or its parts if it cannot be a passage by itself."""
-        if unit.header and (len(unit.header) > self.size or self.load(unit.header) > 1 - 1.5 * CONTEXT_SHARE):
-            unit = Unit(unit.start, unit.end, unit.text)
-        if len(unit.text) <= self.size and self.fits([unit]):
-            yield unit
-            return
-        # Parts are small enough for one to be the overlap between two passages.
-        start = unit.start
-        while start < unit.end:
+    def pieces(self) -> Iterator[_Piece]:
+        for lines in _items(outline(self.text)):
+            start, end = lines[0].units[0].start, lines[-1].units[-1].end
+            if lines[0].is_item and (whole := self.fitted(self.piece(lines[0], start, end, stands_alone=True))):
+                yield whole
+                continue
+            for line in lines:
+                for unit in line.units:
+                    piece = self.piece(line, unit.start, unit.end, stands_alone=bool(unit.header))
+                    fitted = self.fitted(piece)
+                    yield from [fitted] if fitted else self.parts(piece)
+
+    def piece(self, line: Line, start: int, end: int, *, stands_alone: bool) -> _Piece:
+        above = line.lead_ins
+        indent = line.indent
+        if line.is_item and start > line.units[0].start:  # The rest of a long item goes under its first sentence.
+            above = [*above, replace(line, units=line.units[:1])]
+            indent += 2
+        while above and len(without_targets(_written(above))) > self.size * _LEAD_IN_SHARE:
+            above = above[1:]
+        lead_in = _written(above) + " " * indent if above else ""
+        header = without_targets(line.units[0].header or "")
+        has_header = header and len(header) <= self.size and self.load(header) <= 1 - 1.5 * CONTEXT_SHARE
+        follows = frozenset(unit.end for each in above for unit in each.units)
+        return _Piece(start, end, lead_in, f"{line.units[0].header}\n" if has_header else "", stands_alone, follows)
+
+    def fitted(self, piece: _Piece) -> _Piece | None:
+        """The piece if it can be a passage by itself, without its lead-in if need be."""
+        if self.fits_alone(piece):
+            return piece
+        if piece.lead_in and self.fits_alone(bare := replace(piece, lead_in="")):
+            return bare
+        return None
+
+    def parts(self, piece: _Piece) -> Iterator[_Piece]:
+        """Parts are small enough for one to be the overlap between two passages."""
+        if self.load(without_targets(piece.lead_in + piece.header)) > 1 - 1.5 * CONTEXT_SHARE:
+            piece = replace(piece, lead_in="")
+        start = piece.start
+        while start < piece.end:
             limit = int(self.size * _OVERLAP_SHARE)
-            part = self.cut(unit, start, limit)
+            part = self.cut(piece, start, limit)
             while not self.fits([part]) and limit > 1:
                 limit //= 2
-                part = self.cut(unit, start, limit)
-            if part.text.strip():
+                part = self.cut(piece, start, limit)
+            if self.text[part.start : part.end].strip():
                 yield part
             start = part.end
 
-    def cut(self, unit: Unit, start: int, limit: int) -> Unit:
-        end = min(start + limit, unit.end)
-        if end < unit.end:
-            space = self.text.rfind(" ", start + limit // 2, end)
-            if space >= 0:
-                end = space + 1
-        return Unit(start, end, self.text[start:end], unit.header)
+    def cut(self, piece: _Piece, start: int, limit: int) -> _Piece:
+        if self.length(start, piece.end) <= limit:
+            return replace(piece, start=start)
+        first = self.offsets.plain(start)
+        space = self.plain.rfind(" ", first + limit // 2, first + limit)
+        stop = space + 1 if space >= 0 else first + limit
+        while (end := self.offsets.cut_at(stop)) is None:  # A link stays whole.
+            stop += 1
+        return replace(piece, start=start, end=end)
 
 
-def _ends_on_table_header(pieces: list[Unit], end: int) -> bool:
-    return end < len(pieces) and pieces[end].header == pieces[end - 1].text
+def _items(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    """Each list item with the paragraphs that directly follow within it, and any other line by itself."""
+    group: list[Line] = []
+    for line in lines:
+        if group and (line.is_item or not group[0].is_item or line.indent <= group[0].indent):
+            yield group
+            group = []
+        group.append(line)
+    if group:
+        yield group
+
+
+def _written(lead_ins: list[Line]) -> str:
+    lines = (" " * line.indent + " ".join(unit.text for unit in line.units) for line in lead_ins)
+    return "".join(f"{text}\n" for text in lines)

@@ -11,6 +11,7 @@ from ingestion.content import Content, Section
 from ingestion.index import OnEmbedded, write_vectors
 from ingestion.split import split
 from rag_engine.knowledge.vector_index import VectorIndex, add_index, serve
+from rag_engine.language.inline_links import without_targets
 from rag_engine.models.encoders import Embedder, load_embedder, unit
 from rag_engine.models.runtime import Vector
 from rag_engine.store.database import Database, fetch_all, fetch_one
@@ -75,6 +76,6 @@ async def _fill(db: Database, index: VectorIndex, done: int, on_embedded: OnEmbe
 
 async def _embed(embedder: Embedder, row: dict[str, Any]) -> Vector:
     """A passage too long for the new embedder's window is embedded in parts and averaged, so none of it is cut off."""
-    content = Content(row["title"], (Section(tuple(row["headings"]), row["text"]),))
+    content = Content(row["title"], (Section(tuple(row["headings"]), without_targets(row["text"])),))
     chunks = split(content, embedder.load, size=len(row["text"]) + len(row["title"]) + 1000)
     return unit(np.sum(await embedder.embed_passages([chunk.embedded for chunk in chunks]), axis=0))

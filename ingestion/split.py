@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ingestion.content import Content
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import shorten
 from rag_engine.passage import breadcrumb
 
@@ -22,7 +23,7 @@ class Chunk:
     page: int | None
     text: str
     embedded: str
-    """The text under its title and heading path, as the embedder sees it."""
+    """The text under its title and heading path and without link targets, as the embedder sees it."""
 
 
 def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[Chunk]:
@@ -46,5 +47,5 @@ def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[
         cut_names = [name for name in names if name not in context and name != body]
         for block in [*cut_names, body]:
             for text in splitter.split_text_metadata_aware(block, context):
-                chunks.append(Chunk(headings, section.page, text, f"{context}\n{text}"))
+                chunks.append(Chunk(headings, section.page, text, f"{context}\n{without_targets(text)}"))
     return chunks

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
 from rag_engine.knowledge.graph.addresses import Link, link_key
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import clean, normalise
 
 _MAX_LINKS, _LINK_CHARACTERS = 1000, 120
+_MAX_DEPTH = 8
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060"))
 
 
@@ -32,6 +34,8 @@ class SectionBuilder:
         self._headings: list[tuple[int, str]] = []
         self._drafts: list[_Draft] = []
         self._in_list = False
+        self._depths: list[int] = []
+        """Of the last item and those that it is under, as the document counts them."""
         self._links: dict[Link, None] = {}
 
     @property
@@ -39,7 +43,7 @@ class SectionBuilder:
         return not self._drafts
 
     def heading(self, level: int, text: str) -> None:
-        if not (text := one_line(text)):
+        if not (text := without_targets(one_line(text))):
             return
         if self._open and self._open[-1][0] < level and not self._drafts[-1].blocks:
             self._drafts.pop()  # The parent has no text, and lives on in this heading's path.
@@ -54,10 +58,20 @@ class SectionBuilder:
         """A block whose line breaks mean something, such as an address."""
         self._add([line for line in map(one_line, lines) if line])
 
-    def item(self, text: str, number: int | None = None) -> None:
+    def item(self, text: str, number: int | None = None, depth: int = 0) -> None:
         if not (text := one_line(text)):
             return
-        line = f"- {text}" if number is None else f"{number}. {text}"
+        above = [each for each in self._depths if each < depth][:_MAX_DEPTH]
+        self._add_to_list(len(above), f"- {text}" if number is None else f"{number}. {text}")
+        self._depths = [*above, depth]
+
+    def item_paragraph(self, text: str, depth: int) -> None:
+        """A further paragraph of the last item at that depth."""
+        if text := one_line(text):
+            self._add_to_list(sum(each <= depth for each in self._depths), text)
+
+    def _add_to_list(self, level: int, text: str) -> None:
+        line = "  " * level + text
         if self._in_list and self._drafts[-1].page == self.page:
             self._drafts[-1].blocks[-1].append(line)
         else:
@@ -108,6 +122,7 @@ class SectionBuilder:
     def _start(self) -> None:
         self._drafts.append(_Draft(tuple(text for _, text in self._open), self.page))
         self._in_list = False
+        self._depths = []
 
     def _add(self, block: list[str]) -> None:
         if not block:

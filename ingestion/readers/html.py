@@ -28,11 +28,10 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         raise VouchError(
             f"{clean(raw.name)} is empty until a browser runs its scripts. Print the page to PDF and add that."
         )
-    markup.write(root, builder, skipped)
+    title = _title(root, skipped)
+    markup.write(root, builder, raw.url, skipped)
     metadata = {meta.get("name", "").lower(): meta.get("content", "") for meta in root.iter("meta")}
-    return builder.build(
-        raw, _title(root, skipped), {key: value for key, value in metadata.items() if key in _METADATA}
-    )
+    return builder.build(raw, title, {key: value for key, value in metadata.items() if key in _METADATA})
 
 
 def parse(raw: RawDocument) -> Element:

@@ -17,7 +17,9 @@ _PIECE = re.compile(
 )
 _RAW_MARK = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
 _OPEN_TARGET = re.compile(r"(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=[\"']?)[^\s()<>\"']*\Z")
-_PATH = re.compile(r"""["']([\w./#-]+)["']""")
+_PATH = re.compile(r"""["']([^\s"'()<>]+)["']""")
+_SITE_ROOT = re.compile(r"\{\{-?\s*site\.(?:base)?url\s*-?\}\}")
+_UNKNOWN = "{{}}"
 _STRING = re.compile(r"(?:(\w+)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
 _SHOWN_ARGUMENTS = {"alt", "caption", "content", "description", "heading", "label", "message", "text", "title"}
 _LOGIC = {"assign", "capture", "case", "cycle", "elif", "elsif", "for", "if", "set", "unless", "when"}
@@ -34,14 +36,24 @@ def strip_tags(source: str) -> str:
         if piece["raw"] or piece["code"]:
             parts.append(_RAW_MARK.sub("", piece[0]))
         elif _OPEN_TARGET.search("".join(part[-300:] for part in parts[-5:])):
-            path = _PATH.search(piece[0])
-            parts.append(path[1] if path else ".")  # The link must still parse, and the graph wants its last part.
+            parts.append(_target(piece[0]))
         elif piece["variable"]:
             # `Dear {{name}}` in a letter is there to be read; `{{ site.baseurl }}` is not.
             parts.append("" if re.match(r"\{\{-?\s*(?:site|page)\.", piece[0]) else piece[0])
         elif piece["name"]:
             parts.append(_shown(piece["name"], piece["arguments"]))
     return "".join(parts) + source[position:]
+
+
+def _target(tag: str) -> str:
+    """Where only the site knows the address, a placeholder keeps the link's form, and the graph gets its last part."""
+    if _SITE_ROOT.fullmatch(tag):
+        return ""
+    if not (path := _PATH.search(tag)):
+        return _UNKNOWN
+    if path[1].startswith(("/", "#", "http://", "https://")):
+        return path[1]
+    return f"{_UNKNOWN}/{path[1]}"
 
 
 def _shown(name: str, arguments: str) -> str:

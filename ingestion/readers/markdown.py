@@ -1,6 +1,7 @@
 """Markdown is rendered to HTML and read as that, so embedded HTML needs no second treatment."""
 
 import re
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, reference, table
@@ -60,9 +61,11 @@ def read(raw: RawDocument, limits: Limits) -> Content:
             token.content = parser.renderInline(token.content, env)
         _drop_attribute_lists(token)
     builder = SectionBuilder()
-    markup.write(markup.parse(parser.renderer.render(tokens, parser.options, env), raw), builder)
+    markup.write(markup.parse(parser.renderer.render(tokens, parser.options, env), raw), builder, raw.url)
     title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
-    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
+    content = builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
+    keywords = (value for key, value in content.metadata.items() if key.lower() in ("keywords", "tags"))
+    return replace(content, keywords=", ".join(keywords))
 
 
 def _parser() -> MarkdownIt:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
 
 from lxml import etree
 
 from ingestion.content import RawDocument
 from ingestion.readers.builder import SectionBuilder, one_line
 from rag_engine.errors import VouchError
+from rag_engine.language.inline_links import linked
 from rag_engine.language.text import clean
 
 Element = etree._Element
@@ -25,6 +26,7 @@ _BLOCKS = {
 _SPACED = {"button", "label", "option", "select", "textarea"}
 _UNSHOWN = {"datalist", "iframe", "noembed", "rp", "rt", "script", "style", "svg", "template", "title"}
 _STRUCK = {"del", "s", "strike"}
+_NOT_XML = re.compile("[\ufffe\uffff]")
 _MAX_SPAN = 100
 _REPEATS_PER_CELL = 20
 _BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document's own text.
@@ -40,12 +42,31 @@ def parse(html: str, raw: RawDocument) -> Element:
     return etree.Element("html") if root is None else root
 
 
-def write(root: Element, builder: SectionBuilder, skipped: frozenset[Element] = frozenset()) -> None:
+def write(root: Element, builder: SectionBuilder, url: str | None, skipped: frozenset[Element] = frozenset()) -> None:
+    """Relative links are resolved against `url`. The tree's links are rewritten on the way."""
+    opened = [event[1] for event in _events(root, skipped) if not isinstance(event, str) and event[0]]
+    base = _base(root, url)
+    # Unclosed links nest, and reading the text of each would take quadratic time.
+    for link in (each for each in opened if each.tag == "a" and each.find(".//a") is None):
+        words = text_of(link, skipped)
+        target = link.get("href", "")
+        builder.link(words, target)
+        label = re.sub(r"\s+", " ", clean(words))
+        text = linked(label, target, base)
+        if text != label and one_line(label) and next(link.iterdescendants(*_BLOCKS), None) is None:
+            link[:] = []
+            link.text = _NOT_XML.sub("", text)
     _Writer(builder, skipped).write(root)
-    for event in _events(root, skipped):
-        # Unclosed links nest, and reading the text of each would take quadratic time.
-        if not isinstance(event, str) and event[0] and (link := event[1]).tag == "a" and link.find(".//a") is None:
-            builder.link(text_of(link, skipped), link.get("href", ""))
+
+
+def _base(root: Element, url: str | None) -> str | None:
+    declared = root.find(".//base[@href]")
+    if declared is None:
+        return url
+    try:
+        return urljoin(url or "", declared.get("href", ""))
+    except ValueError:
+        return url
 
 
 def text_of(element: Element, skipped: frozenset[Element] = frozenset(), gap: str = " ") -> str:
@@ -120,6 +141,8 @@ class _Writer:
         self.text: list[str] = []
         self.lists: list[_List] = []
         self.item: _List | None = None
+        """The list of an item whose first words are still to come."""
+        self.open_items = 0
 
     def write(self, root: Element) -> None:
         whole: set[Element] = set()
@@ -139,6 +162,7 @@ class _Writer:
                 self.lists.pop()
             elif element.tag == "li":
                 self.item = (self.lists[-1] if self.lists else _List(None)) if opening else None
+                self.open_items += 1 if opening else -1
         self.flush()
 
     def flush(self) -> None:
@@ -147,10 +171,13 @@ class _Writer:
         if not text.strip():
             return
         if self.item:
-            self.builder.item(text, self.item.next_number)
+            self.builder.item(text, self.item.next_number, max(len(self.lists), self.open_items))
             if self.item.next_number is not None:
                 self.item.next_number += 1
             self.item = None
+        elif self.open_items:
+            for line in text.split(_BREAK):
+                self.builder.item_paragraph(line, max(len(self.lists), self.open_items))
         else:
             for block in re.split(rf"{_BREAK}\s*{_BREAK}", text):
                 self.builder.lines(block.split(_BREAK))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rag_engine.knowledge.evidence import bare_words
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, units
 from rag_engine.language.terms import jaccard
 
@@ -37,7 +38,7 @@ def lines_of(sections: Sequence[Mapping[str, Any]]) -> list[Line]:
     return [
         Line(unit, tuple(section["headings"]), section["page"], words)
         for section in sections
-        for unit in units(section["text"])
+        for unit in units(without_targets(section["text"]))
         if (words := bare_words(unit.text))
     ]
 

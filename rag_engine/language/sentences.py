@@ -1,8 +1,14 @@
 """Cuts text into the units that are packed into passages, quoted and cited: sentences, list items and table rows."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
+from rag_engine.language.inline_links import Offsets, without_targets
+
+_ITEM = re.compile(r"(?:-|\d{1,9}[.)])(?: |$)")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _END = re.compile(r"""[.!?…।؟]["'”’)\]]*(?=\s+[^\sa-z])|[。！？]+[」』”’）]*""")
 _NOT_AN_END = re.compile(
@@ -44,7 +50,67 @@ def units(text: str) -> list[Unit]:
 
 
 def _ends(line: str) -> list[int]:
-    return [m.end() for m in _END.finditer(line) if not _NOT_AN_END.search(line, max(0, m.end() - 12), m.end())]
+    """Where its sentences end, which is never inside a link."""
+    indent = len(line) - len(line.lstrip(" "))
+    plain = without_targets(line[indent:])
+    ends = [m.end() for m in _END.finditer(plain) if not _NOT_AN_END.search(plain, max(0, m.end() - 12), m.end())]
+    if not ends:
+        return []
+    offsets = Offsets(line[indent:])
+    return [indent + cut for cut in map(offsets.cut_at, ends) if cut is not None]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A paragraph, list item or table row, with its place in a list or table."""
+
+    units: list[Unit]
+    indent: int
+    is_item: bool
+    lead_ins: list["Line"]
+    """Outermost first, and each cut down to the sentences that lead in."""
+
+
+def outline(text: str) -> Iterator[Line]:
+    introduction: list[Line] = []
+    parents: list[Line] = []
+    was_row = False
+    for start, sentences in _lines(text):
+        first, last = sentences[0], sentences[-1]
+        indent = first.start - start
+        is_item = bool(_ITEM.match(first.text))
+        is_row = not indent and first.text.startswith("| ") and last.text.endswith("|")
+        parents = [parent for parent in parents if parent.indent < indent]
+        if was_row and not first.header:
+            introduction = []  # It was that table's.
+        was_row = is_row
+        if not (is_item or is_row or parents):
+            yield Line(sentences, indent, False, [])
+            introduction = [Line([last], 0, False, [])]
+            continue
+        yield Line(sentences, indent, is_item, introduction + parents)
+        if is_item:
+            announces = last is not first and without_targets(last.text).endswith((":", "："))
+            parents.append(Line([first, last] if announces else [first], indent, True, []))
+
+
+def _lines(text: str) -> Iterator[tuple[int, list[Unit]]]:
+    """The start and the units of each line that has any."""
+    starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    for number, sentences in groupby(units(text), key=lambda unit: bisect_right(starts, unit.start) - 1):
+        yield starts[number], list(sentences)
+
+
+def lead_ins(text: str, unit: Unit) -> list[Unit]:
+    """What says whom or what a list item or table row covers, outermost first.
+
+    That is the last sentence before the list or table, then of each parent item its first sentence, and its last if
+    that ends in a colon. A table's header is not among them, and a sentence of a paragraph has none.
+    """
+    for line in outline(text):
+        if unit.start < line.units[-1].end:
+            return [sentence for above in line.lead_ins for sentence in above.units]
+    return []
 
 
 def readable(unit: Unit) -> str:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ingestion.content import Content, Section
 from ingestion.split import NAME_CHARACTERS, split
-from rag_engine.language.sentences import units
+from rag_engine.language.sentences import lead_ins, units
 from rag_engine.models.encoders import load_embedder
 from rag_engine.settings import DEFAULT_EMBEDDER
 
@@ -98,3 +98,32 @@ def test_the_work_grows_in_step_with_the_text(load, pattern):
         return sum(seen) / size
 
     assert tokenised_per_character(16_000) < min(1.3 * tokenised_per_character(4_000), 50)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(1, 40)), min_size=20, max_size=40))
+def test_every_list_item_is_whole_and_comes_with_its_lead_ins(load, items):
+    lines, depth = ["Rules vary. These apply to interns:", ""], -1
+    for n, (wanted, length) in enumerate(items):
+        depth = min(wanted, depth + 1)
+        lines.append(f"{'  ' * depth}- Rule {n} holds. It says that{' staff' * length} may rest.")
+
+    def outlines(text):
+        starts = [unit for unit in units(text) if unit.text.startswith("- ")]
+        return {(unit.text, *(above.text for above in lead_ins(text, unit))) for unit in starts}
+
+    passages = [chunk.text for chunk in split(document("\n".join(lines)), load)]
+    assert set(lines[2:]) <= {line for passage in passages for line in passage.split("\n")}
+    assert set().union(*map(outlines, passages)) == outlines("\n".join(lines))
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True), st.sampled_from([" ", ". ", ".\n- "]))
+def test_targets_take_no_room_and_no_link_is_cut(load, random, gap):
+    words = [f"Form {n}" for n in range(300)]
+    links = [f"[{word}](https://x.test/{'a.B/' * 30})" if random.random() < 0.5 else word for word in words]
+    chunks = split(document(gap.join(links)), load)
+    assert all("x.test" not in chunk.embedded and load(chunk.embedded) <= 1 for chunk in chunks)
+    assert all(any(link in chunk.text for chunk in chunks) for link in links if link.startswith("["))
+    if gap != " ":
+        assert [c.embedded for c in chunks] == [c.embedded for c in split(document(gap.join(words)), load)]

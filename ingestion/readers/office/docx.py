@@ -13,6 +13,7 @@ from ingestion.readers.office import drawings
 from ingestion.readers.office.numbering import Numbering, Styles
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, tag
 from ingestion.readers.office.tables import write_table
+from rag_engine.language.inline_links import linked, without_targets
 
 _SKIPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "trPr", "tcPr", "sectPr", "rt"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -81,14 +82,19 @@ class _Writer:
         if not text:
             return
         level = self.styles.heading_level(paragraph)
-        if level and len(text) <= _LONGEST_HEADING:
+        if level and len(without_targets(text)) <= _LONGEST_HEADING:
             self.builder.heading(level, f"{label or ''} {text}")
         elif label is None:
             self.builder.lines(text.split("\n"))
         elif numbered := re.fullmatch(r"([0-9]+)[.)]?", label):
-            self.builder.item(text, int(numbered[1]))
+            self.builder.item(text, int(numbered[1]), self.depth(paragraph))
         else:
-            self.builder.item(f"{label} {text}")
+            self.builder.item(f"{label} {text}", depth=self.depth(paragraph))
+
+    def depth(self, item: Element) -> int:
+        if styled := re.fullmatch(r"list (?:bullet|number) ([2-9])", self.styles.name(item)):
+            return int(styled[1]) - 1
+        return integer(attribute(child(item, "pPr", "numPr", "ilvl")))
 
     def labelled(self, paragraph: Element) -> tuple[str | None, str]:
         text = self.text(paragraph).strip()
@@ -152,9 +158,13 @@ class _Writer:
                 yield False, f"^{self.text(each)}"
             elif not is_on(child(each, "sdtPr", "showingPlcHdr")):
                 pieces = list(self.runs(each))
-                yield from pieces
                 link = self.package.target(self.part, each) if name == "hyperlink" else ""
                 self.builder.link(words := "".join(text for _, text in pieces), link)
+                if link and not any(struck for struck, _ in pieces):
+                    anchor = attribute(each, "anchor")
+                    yield False, linked(words, f"{link}#{anchor}" if anchor else link, self.package.raw.url)
+                else:
+                    yield from pieces
                 address = unquote(link[7:].partition("?")[0]) if link.lower().startswith("mailto:") else ""
                 if address.lower() not in words.lower():
                     yield False, f" ({address})"

@@ -1,15 +1,19 @@
 """What all three programs draw alike: the text of shapes, charts, SmartArt and pictures."""
 
+from collections.abc import Callable
+
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office.number_formats import display
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, tag
+from rag_engine.language.inline_links import linked
 
 PICTURE_CURE = "If there is text in them, type it out, or save those pages as a PDF for OCR, and add that."
 OBJECT_CURE = "Add each as a file of its own."
 _LARGE_PICTURE = 6 * 914_400**2  # Six square inches, which is more than a logo or an icon takes.
 
 
-def text_of(paragraph: Element) -> str:
+def text_of(paragraph: Element, target_of: Callable[[Element | None], str] | None = None) -> str:
+    """With `target_of`, which gives the address of a run's `hlinkClick`, it keeps its links."""
     parts = []
     for each in paragraph.iter("{*}t", "{*}br"):
         text, style = each.text or "", child(each.getparent(), "rPr")
@@ -19,6 +23,8 @@ def text_of(paragraph: Element) -> str:
             text = f"[struck out: {text}]"
         elif integer(attribute(style, "baseline")) > 0 and text.isdigit():
             text = f"^{text}"
+        elif target_of:
+            text = linked(text, target_of(child(style, "hlinkClick")))
         parts.append(text)
     return "".join(parts)
 

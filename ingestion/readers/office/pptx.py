@@ -1,6 +1,7 @@
 """PowerPoint decks: each slide is a page under its title, followed by its notes."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
@@ -106,25 +107,25 @@ def _write_shape(package: Package, part: str, shape: Element, builder: SectionBu
     elif tag(shape) == "graphicFrame":
         drawings.write_graphics(package, part, shape, builder)
     else:
-        _write_text(shape, builder)
+        _write_text(package, part, shape, builder)
 
 
-def _write_text(shape: Element, builder: SectionBuilder) -> None:
+def _write_text(package: Package, part: str, shape: Element, builder: SectionBuilder) -> None:
     counts: dict[int, int] = {}
     is_list = _role(shape) in ("body", "obj")
     for paragraph in shape.iter("{*}p"):
-        if not (text := drawings.text_of(paragraph)).strip():
+        if not (text := drawings.text_of(paragraph, partial(package.target, part))).strip():
             continue
         style = child(paragraph, "pPr")
         depth = integer(attribute(style, "lvl"))
         counts = {level: count for level, count in counts.items() if level <= depth}
         if (numbered := child(style, "buAutoNum")) is not None:
             counts[depth] = counts.get(depth, integer(numbered.get("startAt"), 1) - 1) + 1
-            builder.item(text, counts[depth])
+            builder.item(text, counts[depth], depth)
             continue
         counts.pop(depth, None)
         if child(style, "buChar") is not None or (is_list and child(style, "buNone") is None):
-            builder.item(text)
+            builder.item(text, depth=depth)
         else:
             builder.lines(text.split("\n"))
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from rag_engine.answer import Usage
 from rag_engine.knowledge.graph.mentions import mention_facts
 from rag_engine.language.dates import end_of, read_day, start_of
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.names import key_of, key_of_text
 from rag_engine.language.text import normalise, shorten
 from rag_engine.models.claude import BYTES_A_TOKEN, Claude, SampleCall, estimated_tokens, read_prompt
@@ -98,7 +99,7 @@ async def next_batch(db: Database, after: int, last: int) -> Batch | None:
 async def extract(db: Database, claude: Claude, usage: Usage, batch: Batch) -> int:
     """Returns how many facts it stored."""
     shown = [
-        {"number": number, "title": breadcrumb(row["title"], row["headings"]), "text": row["text"]}
+        {"number": number, "title": breadcrumb(row["title"], row["headings"]), "text": without_targets(row["text"])}
         for number, row in enumerate(batch.rows, 1)
     ]
     findings = await claude.judge(usage, EXTRACTOR_PROMPT, {"passages": shown}, Findings)

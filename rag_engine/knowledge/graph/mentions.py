@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from rag_engine.knowledge.graph.addresses import Link, document_keys
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.names import aliases_in, key_of, names_in, title_names
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
@@ -66,6 +67,7 @@ async def add_missing(db: Database, on_added: Callable[[int, int], None]) -> int
 
 
 def _rows(version: int, passages: list[dict[str, Any]], links: Sequence[Link], names: bool) -> dict[str, Rows]:
+    passages = [passage | {"text": without_targets(passage["text"])} for passage in passages]
     linked = {
         (passage["id"], link.key): link.words for link in links for passage in passages if link.words in passage["text"]
     }

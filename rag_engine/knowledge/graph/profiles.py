@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from rag_engine.knowledge.graph.addresses import MARK
 from rag_engine.knowledge.graph.validity import Fact, Source, in_time
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope, is_visible
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.names import key_of, key_of_text
 from rag_engine.language.sentences import readable, units
 from rag_engine.language.terms import terms
@@ -124,7 +125,7 @@ async def profile_of(db: Database, scope: Scope, name: str) -> Profile | None:
 
 
 def _statements(row: dict[str, Any], keys: list[str]) -> Iterator[Fact]:
-    found = units(row["text"])
+    found = units(without_targets(row["text"]))
     headers = {unit.header for unit in found}
     for number, text in enumerate(readable(unit) for unit in found if unit.text not in headers):
         words = f" {key_of_text(text)} "

@@ -51,7 +51,7 @@ def test_clauses_get_the_numbers_that_word_shows():
         <w:lvl w:ilvl="0"><w:start w:val="4"/><w:numFmt w:val="decimal"/><w:lvlText w:val="%1."/></w:lvl>
         <w:lvl w:ilvl="1"><w:numFmt w:val="lowerLetter"/><w:lvlText w:val="%1(%2)"/></w:lvl>
         </w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num></w:numbering>"""
-    assert text_of(zipped(parts)) == "4. Term\n- 4(a) Term\n- 4(b) Term\n5. Term\n- 5(a) Term"
+    assert text_of(zipped(parts)) == "4. Term\n  - 4(a) Term\n  - 4(b) Term\n5. Term\n  - 5(a) Term"
 
 
 def test_a_merged_cell_is_repeated_in_each_row():

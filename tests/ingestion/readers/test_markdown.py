@@ -32,7 +32,7 @@ def test_broken_front_matter_is_not_fatal():
 @pytest.mark.parametrize(
     ("source", "text"),
     [
-        ("See **the**\n[policy](https://x.test/a) at https://x.test/b", "See the policy at https://x.test/b"),
+        ("See **the**\n[policy](/a) at <https://x.test/b>", "See the policy at https://x.test/b"),
         ("[Write](mailto:hr@x.test) or <it@x.test>", "Write (hr@x.test) or it@x.test"),
         ("<!channel> ask **<@U123>**", "<!channel> ask <@U123>"),
         (
@@ -41,7 +41,7 @@ def test_broken_front_matter_is_not_fatal():
         ),
         ("Use a <script> tag.\n\nMore", "Use a <script> tag.\n\nMore"),
         ("<script>track()</script>\n\n<!-- draft -->\nShown", "Shown"),
-        ("3. a\n4. b\n   - c", "3. a\n4. b\n- c"),
+        ("3. a\n4. b\n   - c", "3. a\n4. b\n  - c"),
         ("|City|Rate|\n|-|-|\n|Berlin|45|EUR|", "| City | Rate |\n| Berlin | 45 EUR |"),
         ("<table><tr><th>A<th>B<tr><td>**1**<td>2</table>", "| A | B |\n| 1 | 2 |"),
         ("```\nif a:\n    {% b %} <c>\n```", "if a:\n    {% b %} <c>"),
