@@ -13,12 +13,12 @@ _EVER_IN_FORCE = "document_id = %(document)s AND ended_at IS DISTINCT FROM effec
 _OF_THE_DAY = "(stated_date = %(day)s OR effective_at BETWEEN %(start)s AND %(end)s AND stated_date IS NULL)"
 
 # With no date, the file that came last is the same file again, even if a flag dated it in the past or the future.
-SAME_VERSION = f"""
-SELECT id, passage_count FROM versions WHERE {_EVER_IN_FORCE} AND hash = %(hash)s AND CASE WHEN %(day)s::date IS NULL
+REPEATABLE_VERSIONS = f"""
+SELECT * FROM versions WHERE {_EVER_IN_FORCE} AND CASE WHEN %(day)s::date IS NULL
     THEN id = (SELECT id FROM current_versions WHERE document_id = %(document)s)
         OR id = (SELECT max(id) FROM versions WHERE document_id = %(document)s)
     ELSE stated_date = %(day)s AND id = (SELECT max(id) FROM versions WHERE {_EVER_IN_FORCE} AND {_OF_THE_DAY})
-END ORDER BY id DESC LIMIT 1
+END
 """
 
 

@@ -13,12 +13,15 @@ from pgvector import HalfVector
 from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
-from ingestion.effective import SAME_VERSION, Slot, day_parameters, make_room, stated_date
+from ingestion.effective import Slot, make_room, stated_date
+from ingestion.redact import masked_in
+from ingestion.reread import File, reader, same_version
 from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import record_change
 from rag_engine.knowledge.graph.mentions import add_version
+from rag_engine.knowledge.rereading import replace_passages, set_aside
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import terms
 from rag_engine.language.text import digest, shorten
@@ -29,6 +32,8 @@ Outcome = Literal["added", "updated", "unchanged"]
 OnEmbedded = Callable[[int, int], None]
 """Told how many of how many passages are embedded."""
 _BATCH = 32
+_MAX_KEYWORDS = 100
+_UNKNOWN_FILE = File()
 
 
 class IndexMoved(Exception):
@@ -60,7 +65,7 @@ class Stored:
 
 
 _LATEST = """
-SELECT d.id, d.audience, d.tags, (SELECT max(id) FROM versions WHERE document_id = d.id) AS version_id
+SELECT d.id, d.audience, d.tags, d.url, ARRAY(SELECT hash FROM versions WHERE document_id = d.id ORDER BY id) AS hashes
 FROM documents d WHERE d.origin = %s AND md5(d.source) = md5(%s)
 """
 
@@ -69,6 +74,11 @@ INSERT INTO versions (document_id, hash, title, passage_count, term_count, effec
 VALUES (
     %(document)s, %(hash)s, %(title)s, %(passages)s, %(terms)s, %(effective_at)s, %(ended_at)s, %(day)s, %(awaited)s
 ) RETURNING id
+"""
+
+_REWRITE_VERSION = """
+UPDATE versions SET hash = %(hash)s, title = %(title)s, passage_count = %(passages)s, term_count = %(terms)s
+WHERE id = %(id)s
 """
 
 
@@ -82,6 +92,7 @@ async def store(
     on_embedded: OnEmbedded | None = None,
     *,
     graph: bool = True,
+    file: File = _UNKNOWN_FILE,
 ) -> Stored:
     fingerprint = digest(json.dumps([content.title, [asdict(s) for s in content.sections], content.metadata]))
     day = placement.effective or stated_date(content)
@@ -94,8 +105,8 @@ async def store(
         same = None
         if latest:
             known_id = latest["id"]
-            same = await db.one(SAME_VERSION, day_parameters(known_id, day) | {"hash": fingerprint})
-        if not same:
+            same = await same_version(db, known_id, day, content, fingerprint, file, moved=url != latest["url"])
+        if not same or same.needs_rewrite:
             if not chunks:
                 chunks = await asyncio.to_thread(split, content, index.embedder.load)
             if not chunks:
@@ -112,14 +123,21 @@ async def store(
             if await fetch_one(connection, _LATEST + " FOR NO KEY UPDATE OF d", [placement.origin, source]) != latest:
                 continue
             document, audience, relabelled = await _place(connection, latest, source, url, placement)
-            if same and relabelled:
-                await record_change(connection, document, "relabelled", same["id"], same["id"])
-                return Stored("updated", same["passage_count"], audience, document, same["id"])
             if same:
-                return Stored("unchanged", same["passage_count"], audience, document, same["id"])
-            version, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
-            await write_vectors(connection, index, document, vectors)
-            await add_version(connection, version, content.links, names=graph)
+                version = same.id
+                if same.needs_rewrite:
+                    await _rewrite_version(connection, document, version, fingerprint, content, chunks)
+            else:
+                version, slot = await _write_version(connection, document, day, fingerprint, content, chunks)
+            if not same or same.needs_rewrite:
+                await write_vectors(connection, index, document, vectors)
+                await add_version(connection, version, content.links, names=graph)
+            await _note_reading(connection, version, content, file)
+            if same:
+                passages = len(chunks) if same.needs_rewrite else same.passages
+                if relabelled:
+                    await record_change(connection, document, "relabelled", version, version)
+                return Stored("updated" if relabelled else "unchanged", passages, audience, document, version)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
             await record_change(connection, document, outcome, slot.displaced, version)
             return Stored(outcome, len(chunks), audience, document, version, slot.warning)
@@ -171,31 +189,72 @@ async def _place(
 async def _write_version(
     connection: Connection, document: UUID, day: date | None, fingerprint: bytes, content: Content, chunks: list[Chunk]
 ) -> tuple[int, Slot]:
-    counts = await asyncio.to_thread(lambda: [Counter(terms(chunk.embedded)) for chunk in chunks])
-    sizes = {"passages": len(chunks), "terms": sum(count.total() for count in counts)}
-    title = shorten(content.title, NAME_CHARACTERS)
+    counts = await asyncio.to_thread(_term_counts, chunks)
     slot = await make_room(connection, document, day)
-    parameters = {"document": document, "hash": fingerprint, "title": title, "day": day}
-    [row] = await fetch_all(connection, _NEW_VERSION, parameters | sizes | asdict(slot))
+    parameters = _summary(fingerprint, content, counts) | {"document": document, "day": day}
+    [row] = await fetch_all(connection, _NEW_VERSION, parameters | asdict(slot))
     version: int = row["id"]
+    await connection.execute("INSERT INTO contents VALUES (%s, %s, %s)", [version, *_as_json(content)])
+    await _write_passages(connection, version, chunks, counts, content.keywords)
+    return version, slot
+
+
+async def _rewrite_version(
+    connection: Connection, document: UUID, version: int, fingerprint: bytes, content: Content, chunks: list[Chunk]
+) -> None:
+    counts = await asyncio.to_thread(_term_counts, chunks)
+    await connection.execute(_REWRITE_VERSION, _summary(fingerprint, content, counts) | {"id": version})
     await connection.execute(
-        "INSERT INTO contents VALUES (%s, %s, %s)",
-        [version, Jsonb([asdict(section) for section in content.sections]), Jsonb(content.metadata)],
+        "UPDATE contents SET sections = %s, metadata = %s WHERE version_id = %s", [*_as_json(content), version]
     )
+    await set_aside(connection, version)
+    await _write_passages(connection, version, chunks, counts, content.keywords)
+    await replace_passages(connection, document, version)
+
+
+def _term_counts(chunks: list[Chunk]) -> list[Counter[str]]:
+    return [Counter(terms(chunk.embedded)) for chunk in chunks]
+
+
+def _summary(fingerprint: bytes, content: Content, counts: list[Counter[str]]) -> dict[str, Any]:
+    title = shorten(content.title, NAME_CHARACTERS)
+    return {"hash": fingerprint, "title": title, "passages": len(counts), "terms": sum(c.total() for c in counts)}
+
+
+def _as_json(content: Content) -> tuple[Jsonb, Jsonb]:
+    return Jsonb([asdict(section) for section in content.sections]), Jsonb(content.metadata)
+
+
+async def _write_passages(
+    connection: Connection, version: int, chunks: list[Chunk], counts: list[Counter[str]], keywords: str
+) -> None:
     cursor = connection.cursor()
     async with cursor.copy("COPY passages (version_id, position, headings, page, text, hash) FROM STDIN") as copy:
         for position, chunk in enumerate(chunks):
             await copy.write_row(
                 [version, position, list(chunk.headings), chunk.page, chunk.text, digest(chunk.embedded)]
             )
-    rows = await fetch_all(connection, "SELECT id FROM passages WHERE version_id = %s ORDER BY position", [version])
+    rows = await fetch_all(
+        connection, "SELECT id FROM passages WHERE version_id = %s AND position >= 0 ORDER BY position", [version]
+    )
+    # A keyword that the text has leads to the right passage already. Any other stands for the whole page.
+    unsaid = {term: 1 for term in terms(keywords)[:_MAX_KEYWORDS] if not any(term in count for count in counts)}
     async with cursor.copy("COPY postings (passage_id, version_id, length, frequency, term) FROM STDIN") as copy:
         for row, count in zip(rows, counts, strict=True):
             # Terms hold no tabs or backslashes, so they need no escaping.
             prefix = f"{row['id']}\t{version}\t{count.total()}"
-            await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in count.items()))
+            frequencies = unsaid | count
+            await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in frequencies.items()))
             await asyncio.sleep(0)  # A copy that is keeping up never yields to other work.
-    return version, slot
+
+
+async def _note_reading(connection: Connection, version: int, content: Content, file: File) -> None:
+    masked = await asyncio.to_thread(masked_in, content)
+    file_hash = None if masked else file.hash  # From a file's hash, a short masked number could be guessed.
+    await connection.execute(
+        "UPDATE contents SET reading = %s, reader = %s, warned = %s WHERE version_id = %s",
+        [file_hash, reader(), bool(content.warnings), version],
+    )
 
 
 async def write_vectors(

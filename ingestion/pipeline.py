@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,12 +19,13 @@ from ingestion.content import RawDocument
 from ingestion.index import IndexMoved, OnEmbedded, Placement, store
 from ingestion.readers import SUFFIXES
 from ingestion.redact import describe_masked, masked_in
+from ingestion.reread import File
 from ingestion.sandbox import parse
 from ingestion.settings import IngestionSettings
 from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
 from ingestion.split import NAME_CHARACTERS
-from ingestion.unchanged import input_hash, known_document, save_input_hash
+from ingestion.unchanged import input_hash, known_document
 from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.concurrency import for_each
@@ -66,6 +67,8 @@ class Input:
 
     source: str
     load: Callable[[], Awaitable[RawDocument]]
+    unchanged: bool = False
+    """Its source says that it is the file that was stored last."""
 
 
 Watch = Callable[[Input], AbstractContextManager[OnEmbedded | None]]
@@ -182,8 +185,10 @@ class Ingester:
             if known := await known_document(self.db, raw, placement, file_hash):
                 return Receipt(source=raw.source, status="unchanged", **known)
             content = await parse(raw, self.settings.files, mask)
+            file = File(file_hash, one.unchanged)
+            graph = self.settings.search.graph
             stored = await store(
-                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.search.graph
+                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=graph, file=file
             )
         except IndexMoved:
             return await self._store(one, placement, on_embedded)
@@ -198,10 +203,6 @@ class Ingester:
             reason = f"Vouch failed on this document ({type(error).__name__}). Save it again and retry."
             return Receipt(source=one.source, status="failed", reason=reason)
         masked = masked_in(content)
-        # Warnings are repeated each time, and from a file's hash a short masked number could be guessed.
-        if not masked and not content.warnings:
-            with suppress(psycopg.OperationalError):  # The document is stored, and this only saves reading it again.
-                await save_input_hash(self.db, stored.version, file_hash)
         warnings = list(content.warnings)
         if masked:
             warnings.append(describe_masked(masked))

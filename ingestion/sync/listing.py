@@ -16,11 +16,13 @@ class SyncState(BaseModel):
     etag: str | None = None
     last_modified: str | None = None
     links: list[str] = []
+    reader: str | None = None
+    """What read the document. After a change of readers it is read again, whatever its stamp."""
 
 
 @dataclass(frozen=True)
 class Found:
-    """It is read, unless its stamp is the remembered one."""
+    """It is read, unless its stamp and its reader are the remembered ones."""
 
     input: Input
     state: SyncState

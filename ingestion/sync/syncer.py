@@ -12,6 +12,7 @@ from psycopg import sql
 
 from ingestion.content import RawDocument
 from ingestion.pipeline import Ingester, Input, Receipt
+from ingestion.reread import reader
 from ingestion.sync import records
 from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
@@ -148,14 +149,15 @@ class _Run:
         name = found.input.source
         self.seen.add(name)
         state = self.known.get(name)
-        if state and state.stamp and state.stamp == found.state.stamp:
+        unchanged = bool(state and state.stamp and state.stamp == found.state.stamp)
+        if state and unchanged and state.reader == reader():
             self.result.unchanged += 1
         else:
             # If this is killed after storing, the old stamp must not vouch for the new text.
-            if state and state.stamp:
+            if state and state.stamp and not unchanged:
                 state = SyncState()
                 await records.save_state(self.db, self.source, name, state)
-            receipt = await self._ingest(found.input)
+            receipt = await self._ingest(replace(found.input, unchanged=unchanged))
             await self._follow_changes()
             if receipt.status == "failed":
                 if found.prefix:
@@ -163,8 +165,9 @@ class _Run:
                 self._fail(name, receipt.reason or "")
                 return
             self._count(name, receipt)
-        if state != found.state:
-            await records.save_state(self.db, self.source, name, found.state)
+        current = found.state.model_copy(update={"reader": reader()})
+        if state != current:
+            await records.save_state(self.db, self.source, name, current)
 
     async def _ingest(self, listed: Input) -> Receipt:
         async def load() -> RawDocument:
@@ -172,7 +175,7 @@ class _Run:
 
         # Nobody uploaded it, so only the terminal, which reads everything, lists its conflicts.
         [receipt] = await self.ingester.ingest_batch(
-            [Input(listed.source, load)], self.source.placement, Viewer.everything(), resumable=True
+            [replace(listed, load=load)], self.source.placement, Viewer.everything(), resumable=True
         )
         return receipt
 

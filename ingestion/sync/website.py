@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from ingestion.content import RawDocument
 from ingestion.pipeline import Input
+from ingestion.reread import reader
 from ingestion.sources import signin, url
 from ingestion.sources.limits import TooLarge
 from ingestion.sync.listing import Entry, Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
@@ -81,7 +82,7 @@ class Crawl:
                     raise VouchError(f"The site's robots.txt forbids {address}. Ask its owner to allow {url.AGENT}.")
                 return Gone(address)
             self.requests += 1
-            reply = await self.visitor.visit(address, self.known.get(address))
+            reply = await self.visitor.visit(address, self._validators(address))
         except VouchError as error:
             if address in self.entry_points:
                 raise
@@ -90,6 +91,11 @@ class Crawl:
         if reply.location:
             return self._redirect(address, reply)
         return await self._page(address, reply)
+
+    def _validators(self, address: str) -> SyncState | None:
+        """A page that is to be read again must be sent again."""
+        state = self.known.get(address)
+        return state if state and state.reader == reader() else None
 
     def _failure(self, address: str, error: VouchError) -> Entry:
         if isinstance(error, url.Declined) and error.status in (404, 410):

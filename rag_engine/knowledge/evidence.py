@@ -3,13 +3,14 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from rag_engine.answer import Citation
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import units
 from rag_engine.language.terms import jaccard, terms
 from rag_engine.language.text import normalise
@@ -39,7 +40,12 @@ AND tstzrange(v.effective_at, v.ended_at) @> coalesce(%(as_of)s::timestamptz, cl
 
 
 def bare_words(text: str) -> str:
-    return " ".join(_TOKEN.findall(_LIST_NUMBER.sub("", normalise(text))))
+    return " ".join(_TOKEN.findall(_LIST_NUMBER.sub("", normalise(without_targets(text)))))
+
+
+def _sentences(text: str) -> list[str]:
+    """Targets go first, because a link would hold two sentences together."""
+    return [words for unit in units(without_targets(text)) if (words := bare_words(unit.text))]
 
 
 class _Presence(IntEnum):
@@ -62,8 +68,8 @@ class _Version:
         for section in self.sections:
             blocks = (self.title, *section["headings"], section["text"])
             sentences = found.setdefault(bare_words("".join(section["headings"][-1:])), [])
-            sentences += [bare_words(unit.text) for block in blocks for unit in units(block)]
-        return {heading: f" | {' | '.join(filter(None, sentences))} | " for heading, sentences in found.items()}
+            sentences += [words for block in blocks for words in _sentences(block)]
+        return {heading: f" | {' | '.join(sentences)} | " for heading, sentences in found.items()}
 
     def presence(self, sentence: str, heading: str) -> _Presence:
         """Only its own heading counts, if that is still there: under another, it may be about someone else."""
@@ -76,15 +82,19 @@ class _Version:
             return _Presence.WITHIN_A_SENTENCE
         return _Presence.ABSENT
 
+    def has(self, quote: str) -> bool:
+        text = "".join(self._under.values()).replace("| ", "")
+        return all(f" {sentence} " in text for sentence in _sentences(quote))
+
     def closest(self, citation: Citation) -> Citation | None:
-        wanted = set(terms(citation.quote))
+        wanted = set(terms(without_targets(citation.quote)))
         size = len(units(citation.quote))
         best = None
         best_likeness = _LEAST_LIKENESS
         for section in self.sections:
             headings = tuple(section["headings"])
             found = [unit for unit in units(section["text"]) if not any(unit.text in gone for gone in self.superseded)]
-            words = [set(terms(unit.text)) for unit in found]
+            words = [set(terms(without_targets(unit.text))) for unit in found]
             for first in range(len(found)):
                 run = found[first : first + size]
                 likeness = jaccard(set().union(*words[first : first + size]), wanted)
@@ -116,8 +126,13 @@ class Documents:
         if not (pair := await self._then_and_now(citation.version_id)):
             return False
         then, now = pair
+        if not await asyncio.to_thread(then.has, citation.quote):  # Its file has been read again, in other words.
+            reworded = await asyncio.to_thread(replace(then, superseded=[]).closest, citation)
+            if not reworded:
+                return then.id == now.id
+            citation = reworded
         heading = bare_words("".join(citation.headings[-1:]))
-        sentences = [words for unit in units(citation.quote) if (words := bare_words(unit.text))]
+        sentences = _sentences(citation.quote)
 
         def is_kept(sentence: str) -> bool:
             presence = now.presence(sentence, heading)

@@ -160,3 +160,10 @@ async def test_a_stray_character_spoils_neither_a_file_nor_a_question(library, o
     receipt = await library.add("a.txt", f"Leave is{odd} 25 days".encode(errors="surrogatepass"))
     assert receipt.status == "added"
     assert "25 days" in (await library.answered(f"Leave is{odd} how many days?")).text
+
+
+async def test_front_matter_s_keywords_and_tags_find_the_page(library):
+    await library.add("a.md", "---\ntitle: Rules\nkeywords: FTTW\ntags: [quokka]\n---\nSign the agreement first.")
+    await library.add("b.md", "# Animals\n\nThe FTT wombat is our mascot.")
+    for keyword in ("FTTW", "quokka"):
+        assert (await library.search(keyword))[0].text == "Sign the agreement first."

@@ -1,6 +1,7 @@
 """Stores conflicts, and the choices that people make between their sides."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +10,12 @@ from uuid import UUID
 from rag_engine.audience import Identity, Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts.find import Pair, all_statements, find_conflicts
-from rag_engine.knowledge.conflicts.statements import Statement, statements_in, upholds
+from rag_engine.knowledge.conflicts.statements import Statement, plain_start, statements_in, upholds
 from rag_engine.knowledge.documents import record_change
+from rag_engine.knowledge.evidence import bare_words
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, readable, units
+from rag_engine.language.terms import jaccard
 from rag_engine.language.text import digest
 from rag_engine.passage import Passage
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
@@ -40,7 +44,7 @@ class Side:
 
     @property
     def statement(self) -> str:
-        return readable(self.unit)
+        return without_targets(readable(self.unit))
 
     @property
     def parsed(self) -> list[Statement]:
@@ -94,12 +98,23 @@ SELECT c.*, to_jsonb(n) AS new, to_jsonb(o) AS old FROM conflicts c, {_SIDE.form
 WHERE starts_with(c.id::text, %(id)s) ORDER BY c.found_at
 """
 
-# Passages overlap, so the statement may be in the next one too.
-_SUPERSEDE = """
+# Passages overlap, so the statement may be in the next one too. One that leads in to a list is in all of its parts.
+_HOLDERS = """
+FROM passages p, passages own
+WHERE own.id = %(passage)s AND (p.version_id, p.headings) = (own.version_id, own.headings) AND p.position >= 0
+AND (abs(p.position - own.position) <= 1 AND strpos(p.text, %(statement)s) > 0 OR starts_with(p.text, %(statement)s))
+"""
+
+_SUPERSEDE = f"""
 INSERT INTO superseded (document_id, hash, by_document_id, chosen_by, conflict_id)
-SELECT DISTINCT %(document)s, p.hash, %(winner)s, %(by)s::text, %(conflict)s FROM passages p, passages own
-WHERE own.id = %(passage)s AND (p.version_id, p.headings) = (own.version_id, own.headings)
-AND abs(p.position - own.position) <= 1 AND strpos(p.text, %(statement)s) > 0
+SELECT DISTINCT %(document)s, p.hash, %(winner)s, %(by)s::text, %(conflict)s {_HOLDERS}
+"""
+
+_SUPERSEDE_AGAIN = f"""
+INSERT INTO superseded (document_id, hash, by_document_id, chosen_by, chosen_at, conflict_id)
+SELECT s.document_id, holder.hash, s.by_document_id, s.chosen_by, s.chosen_at, s.conflict_id
+FROM superseded s, (SELECT p.hash {_HOLDERS}) holder
+WHERE s.conflict_id = %(conflict)s AND s.document_id = %(document)s ON CONFLICT DO NOTHING
 """
 
 
@@ -107,11 +122,11 @@ async def save_conflicts(connection: Connection, pairs: Sequence[Pair]) -> list[
     """The ids of those that were not known. Two documents that arrive together may each find the other."""
     saved = []
     for new, old in pairs:
-        sides = sorted(f"{s.passage.document_id} {s.unit.start} {s.passage.labelled_text}" for s in (new, old))
+        sides = sorted(f"{s.passage.document_id} {s.start} {s.passage.labelled_text}" for s in (new, old))
         parameters: dict[str, Any] = {"pair": digest(repr(sides))}
         for name, side in (("new", new), ("old", old)):
             passage = side.passage
-            parameters |= {name: passage.id, f"{name}_document": passage.document_id, f"{name}_start": side.unit.start}
+            parameters |= {name: passage.id, f"{name}_document": passage.document_id, f"{name}_start": side.start}
         saved += [row["id"] for row in await fetch_all(connection, _INSERT, parameters)]
     return saved
 
@@ -200,6 +215,39 @@ async def undo_choice(connection: Connection, viewer: Viewer, conflict_id: UUID)
         await _record_change(connection, loser.passage.document_id)
 
 
+async def move_conflicts(
+    connection: Connection, document: UUID, old: Mapping[bytes, Passage], new: Sequence[Passage]
+) -> None:
+    """Points conflicts and choices at the same statements in another reading of a version. `old` is by hash."""
+    for side in ("new", "old"):
+        own = f"SELECT id, {side}_hash AS hash, {side}_start AS start FROM conflicts WHERE {side}_document = %s"
+        for row in await fetch_all(connection, own, [document]):
+            if not (before := old.get(row["hash"])):
+                continue
+            passage, unit = await asyncio.to_thread(_counterpart, before, _unit_at(before, row["start"]), new)
+            await connection.execute(
+                f"UPDATE conflicts SET {side}_hash = (SELECT hash FROM passages WHERE id = %s), {side}_start = %s "
+                "WHERE id = %s",
+                [passage.id, plain_start(passage, unit), row["id"]],
+            )
+            await connection.execute(
+                _SUPERSEDE_AGAIN,
+                {"conflict": row["id"], "document": document, "passage": passage.id, "statement": unit.text},
+            )
+
+
+def _counterpart(passage: Passage, unit: Unit, others: Sequence[Passage]) -> tuple[Passage, Unit]:
+    wanted = set(bare_words(readable(unit)).split())
+    around = set(bare_words(passage.text).split())
+    candidates = []
+    for other in [other for other in others if other.headings == passage.headings] or others:
+        surroundings = jaccard(around, set(bare_words(other.text).split()))
+        for each in units(other.text):
+            likeness = jaccard(wanted, set(bare_words(readable(each)).split()))
+            candidates.append(((likeness, surroundings), (other, each)))
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
 async def both_hold(db: Database, pair: Pair) -> bool:
     """Whether someone has said that these two statements are both right."""
     one, other = pair
@@ -207,7 +255,7 @@ async def both_hold(db: Database, pair: Pair) -> bool:
         "SELECT 1 FROM conflicts c JOIN passages n ON n.hash = c.new_hash JOIN passages o ON o.hash = c.old_hash "
         "WHERE c.kept = 'both' AND (n.id, c.new_start, o.id, c.old_start) IN "
         "((%(a)s, %(a_start)s, %(b)s, %(b_start)s), (%(b)s, %(b_start)s, %(a)s, %(a_start)s))",
-        {"a": one.passage.id, "a_start": one.unit.start, "b": other.passage.id, "b_start": other.unit.start},
+        {"a": one.passage.id, "a_start": one.start, "b": other.passage.id, "b_start": other.start},
     )
     return row is not None
 
@@ -229,11 +277,14 @@ async def _record_change(connection: Connection, document: UUID) -> None:
     await record_change(connection, document, "relabelled", row["id"], row["id"])
 
 
+def _unit_at(passage: Passage, start: int) -> Unit:
+    return next(unit for unit in units(passage.text) if len(without_targets(passage.text[: unit.end])) > start)
+
+
 def _conflict(row: dict[str, Any]) -> Conflict:
     def side(name: str) -> Side:
         passage = Passage(**row[name])
-        unit = next(unit for unit in units(passage.text) if unit.end > row[f"{name}_start"])
-        return Side(passage, unit, row[name]["owner"])
+        return Side(passage, _unit_at(passage, row[f"{name}_start"]), row[name]["owner"])
 
     by = Identity.from_key(row["chosen_by"]) if row["chosen_by"] else None
     standing = row["new"]["standing"] and row["old"]["standing"]

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from rag_engine.language.figures import currencies_in, dates_in, hour_of_day, numbers_in, spelled_numbers_in
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.number_words import number_words
 from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.terms import terms
@@ -82,7 +83,11 @@ class Statement:
 
     @property
     def text(self) -> str:
-        return readable(self.unit)
+        return without_targets(readable(self.unit))
+
+    @property
+    def start(self) -> int:
+        return plain_start(self.passage, self.unit)
 
     @property
     def search_terms(self) -> set[str]:
@@ -91,15 +96,21 @@ class Statement:
         return (own & self.words) or own & _SAME.keys()
 
 
+def plain_start(passage: Passage, unit: Unit) -> int:
+    """Where it begins in the passage without its targets, which is the text that the passage's hash stands for."""
+    return len(without_targets(passage.text[: unit.start]))
+
+
 def statements_in(passage: Passage) -> list[Statement]:
     found: list[Statement] = []
     if not _PERHAPS_FIGURE.search(passage.text):
         return found
     context = frozenset(word for word in _words(passage.label) if not re.fullmatch(r"[a-z]|v\d+", word))
     for unit in units(passage.text):
-        if len(unit.text) > _MAX_CHARACTERS or unit.text.endswith("?") or not _PERHAPS_FIGURE.search(unit.text):
+        plain = without_targets(unit.text)
+        if len(plain) > _MAX_CHARACTERS or plain.endswith("?") or not _PERHAPS_FIGURE.search(plain):
             continue
-        text = _LIST_NUMBER.sub("", readable(unit))
+        text = _LIST_NUMBER.sub("", without_targets(readable(unit)))
         names: list[str] = []
         if unit.header:  # The first cell says what the row is about, even if it is a number.
             key, _, text = text.partition("; ")

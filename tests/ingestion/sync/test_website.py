@@ -5,6 +5,7 @@ import gzip
 
 import pytest
 
+from ingestion import reread
 from ingestion.sync import visitor
 from ingestion.sync.scope import Scope, resolve, start_address
 from rag_engine.errors import VouchError
@@ -135,3 +136,12 @@ async def test_a_site_that_is_down_is_named_by_the_address_that_was_given(add, s
     site.pages["/robots.txt"] = 503
     reason = (await source.sync()).reason
     assert f"{site.url}/hr/" in reason and "503" in reason and "robots.txt" not in reason
+
+
+async def test_better_readers_read_each_page_once_more_whatever_its_etag(add, site, monkeypatch):
+    source = await add("website", f"{site.url}/hr/")
+    await source.sync()
+    monkeypatch.setattr(reread, "REVISION", reread.REVISION + 1)
+    assert (await source.sync()).counts == "4 unchanged" and not site.answered(304)
+    assert await source.services.db.all("SELECT DISTINCT reader FROM contents") == [{"reader": reread.reader()}]
+    assert (await source.sync()).counts == "4 unchanged" and len(site.answered(304)) == 4
