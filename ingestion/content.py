@@ -43,5 +43,8 @@ class Content:
     warnings: tuple[str, ...] = ()
     """What was not read, with the cause and the cure."""
     links: tuple[Link, ...] = ()
-    keywords: str = ""
-    """Words by which its author wants it to be found."""
+
+    @property
+    def keywords(self) -> str:
+        """Words by which its author wants it to be found."""
+        return ", ".join(value for key, value in self.metadata.items() if key.lower() in ("keywords", "tags"))

@@ -32,7 +32,6 @@ Outcome = Literal["added", "updated", "unchanged"]
 OnEmbedded = Callable[[int, int], None]
 """Told how many of how many passages are embedded."""
 _BATCH = 32
-_MAX_KEYWORDS = 100
 _UNKNOWN_FILE = File()
 
 
@@ -195,7 +194,7 @@ async def _write_version(
     [row] = await fetch_all(connection, _NEW_VERSION, parameters | asdict(slot))
     version: int = row["id"]
     await connection.execute("INSERT INTO contents VALUES (%s, %s, %s)", [version, *_as_json(content)])
-    await _write_passages(connection, version, chunks, counts, content.keywords)
+    await _write_passages(connection, version, chunks, counts)
     return version, slot
 
 
@@ -208,7 +207,7 @@ async def _rewrite_version(
         "UPDATE contents SET sections = %s, metadata = %s WHERE version_id = %s", [*_as_json(content), version]
     )
     await set_aside(connection, version)
-    await _write_passages(connection, version, chunks, counts, content.keywords)
+    await _write_passages(connection, version, chunks, counts)
     await replace_passages(connection, document, version)
 
 
@@ -226,7 +225,7 @@ def _as_json(content: Content) -> tuple[Jsonb, Jsonb]:
 
 
 async def _write_passages(
-    connection: Connection, version: int, chunks: list[Chunk], counts: list[Counter[str]], keywords: str
+    connection: Connection, version: int, chunks: list[Chunk], counts: list[Counter[str]]
 ) -> None:
     cursor = connection.cursor()
     async with cursor.copy("COPY passages (version_id, position, headings, page, text, hash) FROM STDIN") as copy:
@@ -237,14 +236,11 @@ async def _write_passages(
     rows = await fetch_all(
         connection, "SELECT id FROM passages WHERE version_id = %s AND position >= 0 ORDER BY position", [version]
     )
-    # A keyword that the text has leads to the right passage already. Any other stands for the whole page.
-    unsaid = {term: 1 for term in terms(keywords)[:_MAX_KEYWORDS] if not any(term in count for count in counts)}
     async with cursor.copy("COPY postings (passage_id, version_id, length, frequency, term) FROM STDIN") as copy:
         for row, count in zip(rows, counts, strict=True):
             # Terms hold no tabs or backslashes, so they need no escaping.
             prefix = f"{row['id']}\t{version}\t{count.total()}"
-            frequencies = unsaid | count
-            await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in frequencies.items()))
+            await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in count.items()))
             await asyncio.sleep(0)  # A copy that is keeping up never yields to other work.
 
 

@@ -51,7 +51,8 @@ async def _fill(db: Database, index: VectorIndex, done: int, on_embedded: OnEmbe
     [left] = await db.all(f"SELECT count(DISTINCT (v.document_id, p.hash)) {_MISSING}", [index.id])
     total = done + left["count"]
     last_id = 0
-    columns = "p.id, p.hash, p.headings, p.text, v.title, v.document_id"
+    metadata = "(SELECT metadata FROM contents WHERE version_id = v.id AND p.position = 0)"  # For its keywords.
+    columns = f"p.id, p.hash, p.headings, p.text, v.title, v.document_id, {metadata}"
     while rows := await db.all(
         f"SELECT {columns} {_MISSING} AND p.id > %s ORDER BY p.id LIMIT %s", [index.id, last_id, _BATCH]
     ):
@@ -76,6 +77,8 @@ async def _fill(db: Database, index: VectorIndex, done: int, on_embedded: OnEmbe
 
 async def _embed(embedder: Embedder, row: dict[str, Any]) -> Vector:
     """A passage too long for the new embedder's window is embedded in parts and averaged, so none of it is cut off."""
-    content = Content(row["title"], (Section(tuple(row["headings"]), without_targets(row["text"])),))
+    content = Content(
+        row["title"], (Section(tuple(row["headings"]), without_targets(row["text"])),), row["metadata"] or {}
+    )
     chunks = split(content, embedder.load, size=len(row["text"]) + len(row["title"]) + 1000)
     return unit(np.sum(await embedder.embed_passages([chunk.embedded for chunk in chunks]), axis=0))

@@ -12,6 +12,7 @@ PASSAGE_CHARACTERS = 900
 NAME_CHARACTERS = 300
 """The most of a title or heading that is repeated with each passage."""
 CONTEXT_SHARE = 0.3
+_KEYWORD_SHARE = 0.4
 
 Load = Callable[[str], float]
 """The share of the embedder's window that a text takes."""
@@ -30,7 +31,7 @@ def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[
     from ingestion.node_parser import PassageSplitter  # LlamaIndex takes a second to import.
 
     splitter = PassageSplitter(load=load, size=size)
-    chunks = []
+    chunks: list[Chunk] = []
     indexed: set[str] = set()
     title = shorten(content.title, NAME_CHARACTERS)
     for section in content.sections:
@@ -46,6 +47,16 @@ def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[
         # A title or heading that was cut from the context becomes text, once, so that it can still be found.
         cut_names = [name for name in names if name not in context and name != body]
         for block in [*cut_names, body]:
-            for text in splitter.split_text_metadata_aware(block, context):
-                chunks.append(Chunk(headings, section.page, text, f"{context}\n{without_targets(text)}"))
+            # Keywords go with the first passage only. On all, they would hide which one is about each.
+            opening = context if chunks else _with_keywords(context, content.keywords, load)
+            for text in splitter.split_text_metadata_aware(block, opening):
+                above = context if chunks else opening
+                chunks.append(Chunk(headings, section.page, text, f"{above}\n{without_targets(text)}"))
     return chunks
+
+
+def _with_keywords(context: str, keywords: str, load: Load) -> str:
+    keywords = keywords[:PASSAGE_CHARACTERS]
+    while keywords and load(f"{context}\n{keywords}") > _KEYWORD_SHARE:
+        keywords = keywords[: len(keywords) * 3 // 4]
+    return f"{context}\n{keywords}" if keywords else context

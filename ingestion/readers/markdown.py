@@ -1,7 +1,6 @@
 """Markdown is rendered to HTML and read as that, so embedded HTML needs no second treatment."""
 
 import re
-from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, reference, table
@@ -63,9 +62,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     builder = SectionBuilder()
     markup.write(markup.parse(parser.renderer.render(tokens, parser.options, env), raw), builder, raw.url)
     title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
-    content = builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
-    keywords = (value for key, value in content.metadata.items() if key.lower() in ("keywords", "tags"))
-    return replace(content, keywords=", ".join(keywords))
+    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
 
 
 def _parser() -> MarkdownIt:

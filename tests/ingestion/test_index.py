@@ -163,7 +163,10 @@ async def test_a_stray_character_spoils_neither_a_file_nor_a_question(library, o
 
 
 async def test_front_matter_s_keywords_and_tags_find_the_page(library):
-    await library.add("a.md", "---\ntitle: Rules\nkeywords: FTTW\ntags: [quokka]\n---\nSign the agreement first.")
-    await library.add("b.md", "# Animals\n\nThe FTT wombat is our mascot.")
-    for keyword in ("FTTW", "quokka"):
-        assert (await library.search(keyword))[0].text == "Sign the agreement first."
+    await library.add(
+        "a.md", "---\ntitle: Rules\nkeywords: relocating\ntags: [telework]\n---\nSign the agreement first."
+    )
+    await library.add("b.md", "# Office\n\nDesks are booked at reception.")
+    for keyword in ("relocating", "telework"):
+        best, *_ = await library.services.engine.search(keyword, EVERYTHING, None)
+        assert best.passage.text == "Sign the agreement first." and best.bm25 > 0
