@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from rag_engine.answer import Answer, Citation, Turn
 from rag_engine.audience import Identity, Viewer
 from rag_engine.knowledge.scope import DATED
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import digest, normalise
 from rag_engine.store.database import Connection, Database, fetch_all
 
@@ -149,7 +150,7 @@ async def save_answer(
         place = [cited.version_id, cited.source, cited.url, cited.title, list(cited.headings), cited.page]
         await connection.execute(
             "INSERT INTO citations VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
-            [answer.id, number, *place, cited.quote, digest(normalise(cited.quote))],
+            [answer.id, number, *place, cited.quote, digest(normalise(without_targets(cited.quote)))],
         )
     if answer.is_draft:
         await connection.execute("INSERT INTO reviews (answer_id, state) VALUES (%s, 'open')", [answer.id])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import readable, units
 from rag_engine.language.terms import coverage, jaccard, terms
 from rag_engine.language.text import normalise
@@ -60,7 +61,7 @@ def statements_in(passages: Sequence[Passage], attempts: Sequence[Attempt]) -> l
         cut = units(passage.text)
         headers = {unit.header for unit in cut}
         for unit in cut:
-            text = readable(unit).removeprefix("- ")
+            text = without_targets(readable(unit)).removeprefix("- ")
             if unit.text not in headers and len(text) <= _LONGEST and not text.endswith(("?", "？", ":")):
                 found.setdefault(normalise(text), Statement(passage, unit.text, text))
     for attempt in attempts:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, SIMILARITY, Scope, is_visible
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.names import names_in, phrases_in
 from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
@@ -105,7 +106,7 @@ async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequen
     question = question[:_QUESTION_CHARACTERS]
     question_phrases = phrases_in(question)
     seed_keys = [(_QUESTION, set(names_in(question)), "name"), (_QUESTION, question_phrases, "phrase")]
-    seed_keys += [(seed.id, phrases_in(seed.text), "phrase") for seed in seeds]
+    seed_keys += [(seed.id, phrases_in(without_targets(seed.text)), "phrase") for seed in seeds]
     parameters = {
         "seeds": [seed.id for seed in seeds],
         "versions": [seed.version_id for seed in seeds],
