@@ -1,5 +1,6 @@
 """The results that the Python API returns, the HTTP API sends and the commands print with `--json`."""
 
+from datetime import date
 from typing import Any, Literal, Self
 from uuid import UUID
 
@@ -35,6 +36,7 @@ class SearchResult(BaseModel, frozen=True):
     url: str | None
     headings: list[str]
     page: int | None
+    dated: date | None = Field(None, description="The date of this version of the document.")
 
     @classmethod
     def of(cls, hit: Hit) -> Self:
@@ -47,6 +49,7 @@ class AskResult(BaseModel, frozen=True):
     id: UUID = Field(description="What `vouch review` takes.")
     status: Status
     text: str = Field(description="`[n]` refers to the n-th citation.")
+    markdown: bool = Field(False, description="Whether `text` is Markdown. If not, show it letter for letter.")
     confidence: float = Field(description="The estimated chance that the answer is right, from 0 to 1.")
     citations: list[Citation]
     trace: list[Step]

@@ -30,6 +30,13 @@ class Citation(BaseModel):
         place = breadcrumb(self.title, self.headings)
         return f"{place}, page {self.page}" if self.page else place
 
+    @property
+    def date_suffix(self) -> str:
+        """What follows the label in a list of sources. The title of an earlier version may hold the date already."""
+        if not self.dated or f"version of {self.dated}" in self.title:
+            return ""
+        return f" · {self.dated}"
+
 
 class Step(BaseModel):
     step: str

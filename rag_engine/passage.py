@@ -6,6 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
+from rag_engine.language.inline_links import without_targets
+
 
 def breadcrumb(title: str, headings: Sequence[str]) -> str:
     return " › ".join([title, *headings])
@@ -32,4 +34,5 @@ class Passage(BaseModel):
 
     @property
     def labelled_text(self) -> str:
-        return f"{self.label}\n{self.text}"
+        """What is ranked, so it leaves out the targets of links."""
+        return f"{self.label}\n{without_targets(self.text)}"

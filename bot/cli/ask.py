@@ -70,14 +70,14 @@ def search(
         lambda services: services.engine.search(query, Viewer.everything(), top_k, as_of=moment, layer=layer), as_json
     )
     if as_json:
-        print_json([SearchResult.of(hit).model_dump() for hit in hits])
+        print_json([SearchResult.of(hit).model_dump(mode="json") for hit in hits])
         return
     for hit in hits:
         say(f"{hit.score:.2f}  {hit.passage.label}", "bold cyan")
         location = hit.passage.source
         if hit.passage.page:
             location += f", page {hit.passage.page}"
-        say(location, "dim")
+        say(f"{location} · {hit.passage.dated}", "dim")
         say(f"{hit.passage.text}\n")
     if not hits and moment:
         say(f"No document was in force on {moment.date()}. `vouch docs list` shows their dates.")

@@ -16,11 +16,18 @@ from bot.results import IngestResult
 from bot.services import Services
 from ingestion.index import OnEmbedded, Placement
 from ingestion.pipeline import Input, Receipt
+from ingestion.sources.files import absolute
+from ingestion.sources.published import checked_address
+from ingestion.sync.folder import published_files
 from rag_engine.audience import parse_audience
 from rag_engine.errors import VouchError
 from rag_engine.language import checked_day, clean, shorten
 
 commands = typer.Typer()
+Published = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Where the folder is published, for citations to link to. '' takes it away."),
+]
 
 
 @commands.command()
@@ -34,6 +41,7 @@ def ingest(
         str | None,
         typer.Option(metavar="YYYY-MM-DD", help="In force from that day. Default: the front matter's date, or now."),
     ] = None,
+    url: Published = None,
     as_json: Json = False,
 ) -> None:
     """Add documents, or bring them up to date."""
@@ -43,7 +51,10 @@ def ingest(
             tags=parse_tags(tag),
             effective=None if effective is None else checked_day(effective, "--effective"),
         )
-    receipts = run(lambda services: ingest_with_progress(services, targets, placement), as_json)
+        address = None if url is None else checked_address(url)
+        if address is not None and (len(targets) > 1 or not targets[0] or "://" in targets[0]):
+            raise VouchError("--url is the address of one folder or file. Name just one, or leave --url out.")
+    receipts = run(lambda services: ingest_with_progress(services, targets, placement, address), as_json)
     if as_json:
         print_json([IngestResult.of(receipt).model_dump() for receipt in receipts])
     else:
@@ -62,8 +73,13 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
     return parsed
 
 
-async def ingest_with_progress(services: Services, targets: list[str], placement: Placement) -> list[Receipt]:
-    inputs = services.ingester.from_terminal(targets)
+async def ingest_with_progress(
+    services: Services, targets: list[str], placement: Placement, address: str | None = None
+) -> list[Receipt]:
+    if address is None:
+        inputs = services.ingester.from_terminal(targets)
+    else:
+        inputs = published_files(services.ingester, str(absolute(targets[0])), address)
     await services.ingester.open_index()  # Its first use has its own progress display.
     with progress_bars() as progress:
         overall = progress.add_task("Documents", total=len(inputs))

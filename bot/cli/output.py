@@ -1,20 +1,23 @@
 """Answers as the terminal shows them. Nothing from a document or a user is read as console markup."""
 
+import re
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
 from rich.live import Live
-from rich.markdown import Markdown
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from bot.chat.features.reviews import phrases
-from rag_engine.answer import Answer
+from bot.chat.markup import Dialect
+from rag_engine.answer import Answer, Citation
 from rag_engine.audience import Identity
 
 NO_DOCUMENTS = "There are no documents yet. Add some with: vouch ingest PATH_OR_URL"
+_BOLD = "\0"  # Markdown's parser lets none through.
 _HEADINGS = {
     "answered": ("Answered", "green"),
     "caution": (phrases.CAUTION, "yellow"),
@@ -72,14 +75,32 @@ def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
     if answer.status in _HEADINGS:
         heading, colour = _HEADINGS[answer.status]
         say(f"{heading} (confidence {answer.confidence:.0%})", f"bold {colour}")
-    if answer.markdown and console.is_terminal:
-        console.print(Markdown(answer.text), soft_wrap=False)
-    else:
-        console.print(Text(answer.text), soft_wrap=not console.is_terminal)
+    # The terminal wraps the lines itself, and so keeps a long address in one piece.
+    console.print(_from_markdown(answer.text) if answer.markdown else Text(answer.text), soft_wrap=True)
     if answer.citations:
         say()
     for number, citation in enumerate(answer.citations, 1):
-        say(f"[{number}] {citation.label}", "cyan")
-        say(f"    {citation.url or citation.source}", "dim")
+        show_citation(number, citation)
     if disclaimer and answer.citations:
         say(f"\n{disclaimer}", "italic")
+
+
+def show_citation(number: int, citation: Citation) -> None:
+    say(f"[{number}] {citation.label}{citation.date_suffix}", "cyan")
+    say(f"    {citation.url or citation.source}", "dim")
+
+
+def _from_markdown(markdown: str) -> Text:
+    """As chat shows it, with each link's address written out, since many terminals cannot hide one behind words."""
+    dialect = Dialect(str, _link, str, {"strong": _BOLD}, sys.maxsize, re.compile(_BOLD))
+    shown = "\n\n".join(filter(None, dialect.blocks(markdown, markdown=True)))
+    text = Text()
+    for number, piece in enumerate(shown.split(_BOLD)):
+        text.append(piece, "bold" if number % 2 else "")
+    return text
+
+
+def _link(url: str, label: str | None) -> str:
+    if not label or label == url.removeprefix("mailto:"):
+        return label or url
+    return f"{label} ({url})"

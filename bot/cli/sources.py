@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from rich.markup import escape
 
-from bot.cli.ingest import parse_tags
+from bot.cli.ingest import Published, parse_tags
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
@@ -17,6 +17,7 @@ from ingestion.index import Placement
 from ingestion.pipeline import Ingester
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
+from ingestion.sources.published import checked_address
 from ingestion.sync import records
 from ingestion.sync.intervals import format_interval, parse_interval
 from ingestion.sync.records import Kind, Result, Source
@@ -45,21 +46,25 @@ def add(
     tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A label. May be repeated.")] = None,
     every: Annotated[str | None, typer.Option(help="How often to sync: 15m, 6h, 1d. A new source gets 1h.")] = None,
     page_limit: Annotated[int | None, typer.Option(min=1, max=1_000_000, help="The most pages of a website.")] = None,
+    url: Published = None,
     as_json: Json = False,
 ) -> None:
     """Add a source and sync it. Adding it again changes the options that are given."""
     with exits_with(WRONG_CALL, as_json):
         placement = Placement(audience=None if audience is None else parse_audience(audience), tags=parse_tags(tag))
         interval = None if every is None else parse_interval(every)
+        address = None if url is None else checked_address(url)
     with exits_with(FAILED, as_json):
         kind, location = _locate(target, configured(as_json).sync.readers)
     with exits_with(WRONG_CALL, as_json):
         if page_limit and kind != "website":
             raise VouchError("--page-limit is for websites. Leave it out.")
+        if address and kind != "folder":
+            raise VouchError("--url is for folders. Leave it out.")
 
     async def add_and_sync(services: Services) -> Source:
         async with services.db.transaction() as connection:
-            source = await records.save_source(connection, kind, location, placement, interval, page_limit)
+            source = await records.save_source(connection, kind, location, placement, interval, page_limit, address)
         async with _progress(services.ingester, source) as show:
             result, kept = await services.syncer.sync_added(source.id, show)
         if not kept:
@@ -184,6 +189,8 @@ def _exit_if_failed(synced: list[Source]) -> None:
 def _show(source: Source, problems: int | None = None) -> None:
     facts = f"{_documents(source.documents)}, {format_audience(source.audience)}, every {format_interval(source.every)}"
     say(f"{source.short_id}  {source.location} ({source.kind}, {facts})", "bold")
+    if source.url:
+        say(f"    published at {source.url}", "dim")
     result = source.result
     if not result:
         say("    not synced yet", "dim")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ingestion.content import RawDocument
 from ingestion.sources.limits import too_large
+from ingestion.sources.modified import day_of_timestamp
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
@@ -84,4 +85,4 @@ def load(path: Path, max_bytes: int) -> RawDocument:
         raise VouchError(f"{shown} cannot be read: {error.strerror}. Check that it opens, then try again.") from None
     if len(data) > max_bytes:
         raise too_large(shown, max_bytes)
-    return RawDocument(source=source, name=clean(path.name), data=data)
+    return RawDocument(source=source, name=clean(path.name), data=data, modified=day_of_timestamp(status.st_mtime))

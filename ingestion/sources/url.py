@@ -16,6 +16,7 @@ from ingestion.sources import signin
 from ingestion.sources.addresses import is_public
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.limits import read_within
+from ingestion.sources.modified import day_of_header
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean, shorten
 
@@ -209,7 +210,8 @@ async def _document(response: aiohttp.ClientResponse, link: str, max_bytes: int)
         raise VouchError(problem)
     data = await read_within(response, link, max_bytes)
     media_type = response.headers.get("Content-Type")
-    return RawDocument(link, _name(response), data, clean(media_type) if media_type else None, url=link)
+    modified = day_of_header(response.headers.get("Last-Modified", ""))
+    return RawDocument(link, _name(response), data, clean(media_type) if media_type else None, link, modified=modified)
 
 
 def _name(response: aiohttp.ClientResponse) -> str:

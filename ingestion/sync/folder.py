@@ -3,23 +3,35 @@
 import asyncio
 import os
 import time
+from functools import partial
 from pathlib import Path
 
-from ingestion.pipeline import Ingester
+from ingestion.content import RawDocument
+from ingestion.pipeline import Ingester, Input
+from ingestion.sources.published import published
 from ingestion.sync.listing import Found, Listing, Remaining, SyncState
 from rag_engine.errors import VouchError
 
 _COARSEST_CLOCK = 2  # Seconds, on FAT.
 
 
-async def list_folder(ingester: Ingester, folder: str) -> Listing:
-    files = await asyncio.to_thread(_files, ingester, folder)
+async def list_folder(ingester: Ingester, folder: str, address: str | None) -> Listing:
+    files = await asyncio.to_thread(_files, ingester, folder, address)
     yield Remaining(len(files))
     for file in files:
         yield file
 
 
-def _files(ingester: Ingester, folder: str) -> list[Found]:
+def published_files(ingester: Ingester, target: str, address: str | None) -> list[Input]:
+    """The files of a folder, or one file, each with its place under the address."""
+
+    async def load(one: Input) -> RawDocument:
+        return await asyncio.to_thread(published, await one.load(), target, address)
+
+    return [Input(one.source, partial(load, one)) for one in ingester.from_terminal([target])]
+
+
+def _files(ingester: Ingester, folder: str, address: str | None) -> list[Found]:
     try:
         next(Path(folder).iterdir(), None)
     except OSError as error:
@@ -27,15 +39,16 @@ def _files(ingester: Ingester, folder: str) -> list[Found]:
             f"{folder} cannot be listed ({error.strerror}). Check that it is mounted, and that this user may read it."
         ) from None
     # A subfolder that cannot be listed, or a link to a share that is away, comes as an input that fails.
-    inputs = [one for one in ingester.from_terminal([folder]) if one.source != folder]
-    return [Found(one, SyncState(stamp=_stamp(Path(one.source))), prefix=one.source + os.sep) for one in inputs]
+    inputs = [one for one in published_files(ingester, folder, address) if one.source != folder]
+    return [Found(one, SyncState(stamp=_stamp(one.source, address)), prefix=one.source + os.sep) for one in inputs]
 
 
-def _stamp(path: Path) -> str | None:
+def _stamp(path: str, address: str | None) -> str | None:
     try:
-        status = path.stat()
+        status = Path(path).stat()
     except OSError:
         return None
     if abs(time.time() - status.st_mtime) < _COARSEST_CLOCK:
         return None  # It could be written again without its time changing.
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{stamp} {address}" if address else stamp

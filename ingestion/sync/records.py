@@ -48,6 +48,8 @@ class Source(BaseModel):
     id: UUID
     kind: Kind
     location: str
+    url: str | None = None
+    """Where a folder is published."""
     owner: str | None
     audience: str
     tags: dict[str, str]
@@ -69,12 +71,14 @@ class Source(BaseModel):
 
 # Whoever adds a source runs its first sync. The workers take over after a minute, in case that was cut short.
 _SAVE = """
-INSERT INTO sources AS s (added_from, kind, location, owner, audience, tags, every, page_limit, due_at)
+INSERT INTO sources AS s (added_from, kind, location, owner, audience, tags, every, page_limit, url, due_at)
 VALUES (%(origin)s, %(kind)s, %(location)s, %(owner)s, coalesce(%(audience)s, %(default_audience)s), %(tags)s,
-        coalesce(%(every)s::interval, %(default_every)s), %(page_limit)s, now() + interval '1 minute')
+        coalesce(%(every)s::interval, %(default_every)s), %(page_limit)s, nullif(%(url)s, ''),
+        now() + interval '1 minute')
 ON CONFLICT (added_from, kind, md5(location)) DO UPDATE SET
     audience = coalesce(%(audience)s, s.audience), tags = s.tags || excluded.tags, due_at = excluded.due_at,
-    every = coalesce(%(every)s::interval, s.every), page_limit = coalesce(excluded.page_limit, s.page_limit)
+    every = coalesce(%(every)s::interval, s.every), page_limit = coalesce(excluded.page_limit, s.page_limit),
+    url = nullif(coalesce(%(url)s, s.url), '')
 RETURNING *
 """
 
@@ -102,9 +106,10 @@ async def save_source(
     placement: Placement,
     every: timedelta | None = None,
     page_limit: int | None = None,
+    url: str | None = None,
 ) -> Source:
     """Add a source. Adding it again from the same place changes what is given, and keeps the rest."""
-    options = {"kind": kind, "location": location, "every": every, "page_limit": page_limit}
+    options = {"kind": kind, "location": location, "every": every, "page_limit": page_limit, "url": url}
     extra = {"tags": Jsonb(dict(placement.tags)), "default_every": DEFAULT_EVERY}
     [row] = await fetch_all(connection, _SAVE, vars(placement) | options | extra)
     await relabel(connection, row["id"])

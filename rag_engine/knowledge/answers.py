@@ -86,12 +86,17 @@ INSERT INTO answers (
 )
 """
 
+# A citation has the address at which its document is today.
 _RECORDS = f"""
 SELECT a.*, r.state AS review, r.decided_by, r.revision, r.reason, r.comment, r.joined_to,
     coalesce(r.held, false) AS held, coalesce(r.by_reviewer, false) AS by_reviewer,
     (
-        SELECT coalesce(jsonb_agg(to_jsonb(c) || jsonb_build_object('dated', {DATED}) ORDER BY number), '[]')
-        FROM citations c LEFT JOIN versions v ON v.id = c.version_id WHERE c.answer_id = a.id
+        SELECT coalesce(jsonb_agg(
+            to_jsonb(c) || jsonb_build_object('dated', {DATED}, 'url', CASE WHEN d.id IS NULL THEN c.url ELSE d.url END)
+            ORDER BY number
+        ), '[]')
+        FROM citations c LEFT JOIN versions v ON v.id = c.version_id LEFT JOIN documents d ON d.id = v.document_id
+        WHERE c.answer_id = a.id
     ) AS citations
 FROM readable_answers(%s::text[]) a LEFT JOIN reviews r ON r.answer_id = a.id
 """

@@ -15,7 +15,7 @@ VISIBLE = """visible AS MATERIALIZED (
     WHERE %(tags)s = '{}'::jsonb OR v.document_id IN (SELECT id FROM documents WHERE tags @> %(tags)s)
 )"""
 
-DATED = "coalesce(v.stated_date, v.effective_at::date)"
+DATED = "coalesce(v.stated_date, v.modified, v.recorded_at::date)"
 
 PASSAGE_COLUMNS = (
     f"p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, {DATED} AS dated"

@@ -45,6 +45,13 @@ async def test_a_link_gives_its_document(serve):
     assert (raw.name, raw.data, raw.media_type) == ("leave policy.md", b"25 days", "text/plain; charset=utf-8")
 
 
+@pytest.mark.parametrize(("header", "year"), [("Mon, 06 May 2024 12:00:00 GMT", 2024), ("yesterday", None)])
+async def test_the_server_may_date_the_file(serve, header, year):
+    site = await serve(text="25 days", headers={"Last-Modified": header})
+    modified = (await fetch(site.link)).modified
+    assert (modified and modified.year) == year
+
+
 @pytest.mark.parametrize(
     ("offer", "name"),
     [
