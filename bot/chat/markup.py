@@ -7,10 +7,29 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from rag_engine.language import LINK
+
 FENCE = "```"
 URL = re.compile(r"""(https?://[^\s<>"“”|]{1,1000}[^\s<>"“”|.,;:!?)'])""")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MARKDOWN.disable("reference")  # It would swallow a line such as "[1]: Handbook".
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_INDENT = re.compile(r"(?m)^[ \t]+")
+
+
+def as_markdown(text: str) -> str:
+    """A document's text, in which only its links are markup."""
+    pieces = []
+    position = 0
+    for link in LINK.finditer(text):
+        pieces += [_escaped(text[position : link.start()]), f"[{_escaped(link['label'])}]({_escaped(link['target'])})"]
+        position = link.end()
+    pieces.append(_escaped(text[position:]))
+    return _INDENT.sub(lambda indent: "&nbsp;" * len(indent[0]), "".join(pieces))
+
+
+def _escaped(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", text)
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,8 @@ class Dialect:
     """The marks for `strong`, `em` and `s`."""
     limit: int
     unbreakable: re.Pattern[str]
+    word_break: str = ""
+    """Goes between a style's mark and a letter, where the platform would not see the mark otherwise."""
 
     def blocks(self, text: str, *, markdown: bool) -> Iterable[str]:
         if markdown:
@@ -102,8 +123,16 @@ class Dialect:
             case "link" | "image":
                 label = "".join(child.content for child in node.walk() if not child.children)
                 return self.link(str(node.attrs.get("href") or node.attrs.get("src") or ""), label)
-        mark = self.styles.get(node.type, "") if styled else ""
-        return mark + "".join(self._inline(child, styled=styled) for child in node.children) + mark
+        text = "".join(self._inline(child, styled=styled) for child in node.children)
+        mark = self.styles.get(node.type)
+        if not (mark and styled):
+            return text
+        text = "\n".join(mark + line + mark for line in text.split("\n"))  # In Slack, a style ends with its line.
+        if node.previous_sibling and node.previous_sibling.content[-1:].isalnum():
+            text = self.word_break + text
+        if node.next_sibling and node.next_sibling.content[:1].isalnum():
+            text += self.word_break
+        return text
 
     def _pieces(self, block: str) -> Iterator[str]:
         if not block.startswith(FENCE):

@@ -52,7 +52,7 @@ def linked(name: str, url: str | None) -> str:
 
 
 def _source(number: int, source: Citation) -> str:
-    return f"[{number}] {linked(shorten(source.label, 250), source.url)}"
+    return f"[{number}] {linked(shorten(source.label, 250), source.url)}{source.date_suffix}"
 
 
 def _note(note: Note) -> str:

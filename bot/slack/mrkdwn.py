@@ -1,6 +1,7 @@
 """Text to and from Slack's markup. Nothing that comes out of here can ping anyone."""
 
 import re
+from functools import partial
 from urllib.parse import quote
 
 from bot.chat.markup import URL, Dialect
@@ -9,6 +10,7 @@ SECTION_LIMIT = 3000
 _BROADCAST = re.compile(r"(?i)(?<![^\W_])@(?=(?:here|channel|everyone|group)(?![^\W_]))")
 _FENCE_MAKER = re.compile(r"`(?=`|\Z)")  # A last backtick could join those of the text that follows.
 _OPENER = re.compile(r"(?<![^\W_])([*_~`])(?=\S.{0,300}?\1(?![^\W_]))")
+_OPENER_IN_MARKDOWN = re.compile(r"(?<![^\W_])([*_~`])(?=\S|\Z)")  # The mark of a later style could close it.
 _INBOUND = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _UNBREAKABLE = re.compile(r"<[^<>]*>|&\w+;")
 _MAX_URL = 1500
@@ -53,10 +55,10 @@ def message_text(text: str) -> str:
     return without_broadcasts(_CUT_SHORT.sub("", start)) + "…"
 
 
-def literal(text: str) -> str:
+def literal(text: str, opener: re.Pattern[str] = _OPENER) -> str:
     """The text as it stands, with its URLs as links. Slack has no escape for `*`, but a soft hyphen disarms it."""
     pieces = URL.split(text)  # Text and URLs take turns.
-    pieces[::2] = [_OPENER.sub("\u00ad\\1", escape(words)) for words in pieces[::2]]
+    pieces[::2] = [opener.sub("\u00ad\\1", escape(words)) for words in pieces[::2]]
     pieces[1::2] = [link(url, None) for url in pieces[1::2]]
     return "".join(pieces)
 
@@ -71,10 +73,19 @@ def link(url: str, label: str | None) -> str:
     return f"<{target}|{' '.join(shown.split())}>"
 
 
-_DIALECT = Dialect(literal, link, escape, {"strong": "*", "em": "_", "s": "~"}, SECTION_LIMIT, _UNBREAKABLE)
+_DIALECT = Dialect(
+    partial(literal, opener=_OPENER_IN_MARKDOWN),
+    link,
+    escape,
+    {"strong": "*", "em": "_", "s": "~"},
+    SECTION_LIMIT,
+    _UNBREAKABLE,
+    word_break="\u200b",
+)
 pack = _DIALECT.pack
 
 
 def sections(text: str, *, markdown: bool) -> list[str]:
     """The text as the contents of section blocks."""
-    return pack(_DIALECT.blocks(text, markdown=markdown), "\n\n")
+    blocks = _DIALECT.blocks(text, markdown=True) if markdown else [literal(text)]
+    return pack(blocks, "\n\n")

@@ -9,7 +9,7 @@ from bot.chat.cards import Button, Card, Note
 from bot.chat.platform import Part
 from bot.teams import markdown
 from rag_engine.answer import Citation
-from rag_engine.language import shorten
+from rag_engine.language import shorten, without_targets
 
 Element = dict[str, Any]
 _MAX_CITATIONS = 20
@@ -62,8 +62,8 @@ def _texts(card: Card, notes: list[str]) -> list[Part]:
 def _source(number: int, source: Citation) -> str:
     name = shorten(source.label, 250)
     if source.url:
-        return f"[{number}] {markdown.link(source.url, name)}"
-    return f"[{number}] {markdown.literal(name)}"
+        return f"[{number}] {markdown.link(source.url, name)}{source.date_suffix}"
+    return f"[{number}] {markdown.literal(name)}{source.date_suffix}"
 
 
 def _label(text: str, sources: list[Citation]) -> Element:
@@ -81,7 +81,8 @@ def _label(text: str, sources: list[Citation]) -> Element:
 
 
 def _citation(number: int, source: Citation) -> Element:
-    appearance = {"@type": "DigitalDocument", "name": _fit(source.label, 80), "abstract": _fit(source.quote, 160)}
+    abstract = _fit(without_targets(source.quote), 160)
+    appearance = {"@type": "DigitalDocument", "name": _fit(source.label, 80), "abstract": abstract}
     if url := markdown.address(source.url or ""):
         appearance["url"] = url
     return {"@type": "Claim", "position": number, "appearance": appearance}

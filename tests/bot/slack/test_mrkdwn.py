@@ -105,3 +105,16 @@ def test_what_a_person_typed_is_read_back(text):
 )
 def test_slacks_links_are_read_as_text(sent, typed):
     assert mrkdwn.plain(sent) == typed
+
+
+@pytest.mark.parametrize(
+    ("markdown", "sent"),
+    [
+        ("每年**25天**的假", "每年\u200b*25天*\u200b的假"),
+        ("**two\nlines**", "*two*\n*lines*"),
+        (r"\*Staff get **25** days\.", "\u00ad*Staff get *25* days."),
+        ("**[the form](https://example.com/a_b)**", "*<https://example.com/a_b|the form>*"),
+    ],
+)
+def test_a_stressed_fact_is_bold_wherever_it_stands(markdown, sent):
+    assert mrkdwn.sections(markdown, markdown=True) == [sent]

@@ -4,6 +4,7 @@ from bot.chat.commands import help_request
 from bot.chat.feature import ButtonHandler, CommandHandler, Feature, JobQueue, RequestHandler, Slot
 from bot.chat.features.ask import answer, buttons, phrases
 from bot.chat.features.ask.reply import AnswerReply
+from bot.chat.features.ask.sections import SectionsMessage
 from bot.chat.queue.inbox import QUESTIONS
 from bot.chat.requests import Correction, LateAnswer, Privately, Question, Request, SearchAgain
 
@@ -36,8 +37,12 @@ FEATURE = Feature(
             help_on={"teams": "`ask QUESTION` answers in our personal chat."},
         )
     ],
-    buttons=[ButtonHandler("why", buttons.explain), ButtonHandler("ask_privately", buttons.ask_privately)],
+    buttons=[
+        ButtonHandler("show_sources", buttons.show_sources),
+        ButtonHandler("why", buttons.explain),
+        ButtonHandler("ask_privately", buttons.ask_privately),
+    ],
     requests=[RequestHandler(Question, answer.answer_question, _slot, phrases.ANSWERING_PRIVATELY)],
-    messages=[AnswerReply],
+    messages=[AnswerReply, SectionsMessage],
     queues=[JobQueue(_NOTICES, 1)],
 )

@@ -1,13 +1,21 @@
-"""The buttons "Why this answer?" and "Answer me privately"."""
+"""The buttons "Show sources", "Why this answer?" and "Answer me privately"."""
 
 from bot.chat.cards import Card
 from bot.chat.features.ask.explain import explanation
+from bot.chat.features.ask.sections import SectionsMessage
 from bot.chat.features.reviews.buttons import clicked_answer
 from bot.chat.features.reviews.phrases import ANSWER_GONE, ONLY_ASKER
 from bot.chat.queue import inbox
 from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Click, Privately, Question
 from rag_engine.errors import VouchError
+
+
+async def show_sources(exchange: Exchange, click: Click) -> None:
+    clicked = await clicked_answer(exchange.services, click)
+    if clicked.record.withheld and not clicked.by_reviewer:
+        raise VouchError(ANSWER_GONE)
+    await exchange.close(SectionsMessage(answer=clicked.record.answer.id), exchange.private_address())
 
 
 async def explain(exchange: Exchange, click: Click) -> None:

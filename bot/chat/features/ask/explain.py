@@ -1,7 +1,7 @@
 """The reply to "Why this answer?", for chat and the terminal."""
 
 from rag_engine.answer import Answer
-from rag_engine.language import shorten
+from rag_engine.language import shorten, without_targets
 
 
 def explanation(answer: Answer) -> str:
@@ -13,6 +13,7 @@ def explanation(answer: Answer) -> str:
     lines += [f"• {step.step}: {step.detail} ({step.seconds:.1f} s)" for step in answer.trace]
     if answer.citations:
         lines += ["", "Sources"]
-        lines += [f"[{n}] {cited.label}: “{shorten(cited.quote, 300)}”" for n, cited in enumerate(answer.citations, 1)]
+    for number, cited in enumerate(answer.citations, 1):
+        lines.append(f"[{number}] {cited.label}: “{shorten(without_targets(cited.quote), 300)}”")
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     return "\n".join([*lines, "", f"Time {usage.seconds:.1f} s. Model calls: {usage.model_calls}, with {tokens}."])

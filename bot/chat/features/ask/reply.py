@@ -13,6 +13,7 @@ from bot.chat.features.reviews.messages import readable_record
 from bot.chat.features.reviews.reviewers import policy_for
 from bot.chat.queue.limits import describe_duration
 from bot.chat.queue.outbox import Envelope, Message
+from bot.chat.sections import source_buttons
 from bot.services import Services
 from rag_engine.knowledge import Record, record_as_given
 
@@ -79,6 +80,7 @@ def _answer_card(record: Record, *, limited: bool, has_reviewers: bool) -> Card:
         card.notes.append(Note(text=review_phrases.REFERRED))
     elif has_reviewers and record.may_be_referred and (open_draft or answer.status == "not_found"):
         card.buttons.append(cards.expert_button(record))
+    card.buttons += source_buttons("show_sources", target, card.sources)
     if answer.status not in ("chitchat", "refused"):
         card.buttons.append(Button(action="why", label="Why this answer?", target=target))
     if limited:

@@ -8,7 +8,7 @@ import typer
 
 from bot.chat.features.quiz import messages
 from bot.cli.conversation import read_line
-from bot.cli.output import say
+from bot.cli.output import say, show_citation
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
@@ -82,11 +82,10 @@ async def _take(services: Services, topic: str) -> dict[str, Any]:
 
 
 def _show_mark(question: QuizQuestion) -> None:
-    citation = question.citation
     say(messages.verdict(question), "green" if question.state == "right" else "yellow")
     say(f"“{question.statement}” [1]")
-    say(f"[1] {citation.label}", "cyan")
-    say(f"    {citation.url or citation.source}\n", "dim")
+    show_citation(1, question.citation)
+    say()
 
 
 def _public(question: QuizQuestion, reply: str | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from bot.chat.cards import Card, TextInput
 from bot.chat.features.quiz import messages
-from bot.chat.features.quiz.messages import MarkMessage, QuestionMessage, gone, progress_of
+from bot.chat.features.quiz.messages import MarkMessage, QuestionMessage, SourceMessage, gone, progress_of
 from bot.chat.followups import is_question
 from bot.chat.queue import limits, outbox
 from bot.chat.queue.exchange import Exchange
@@ -58,6 +58,10 @@ async def skip(exchange: Exchange, click: Click) -> None:
 
 async def stop(exchange: Exchange, click: Click) -> None:
     await _stop(exchange, _target(exchange.services, click), messages.STOPPED)
+
+
+async def show_source(exchange: Exchange, click: Click) -> None:
+    await exchange.close(SourceMessage(question=_target(exchange.services, click)), exchange.private_address())
 
 
 async def answer_form(services: Services, click: Click) -> TextInput | None:

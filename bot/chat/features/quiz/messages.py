@@ -6,6 +6,7 @@ from bot.chat import audiences
 from bot.chat.cards import Button, Card, Note, TextInput
 from bot.chat.queue.outbox import Envelope, Message
 from bot.chat.requests import Conversation
+from bot.chat.sections import sections_card, source_buttons
 from bot.services import Services
 from rag_engine.audience import Identity
 from rag_engine.quiz import Progress, QuizQuestion
@@ -60,7 +61,20 @@ class MarkMessage(Message):
             right, marked = await progress.score(question.quiz)
             text += f"\n\n{summary(right, marked)}"
         notes = [Note(text=note) for note in (self.note, services.settings.answers.disclaimer) if note]
-        return Card(text=text, sources=[question.citation], notes=notes)
+        buttons = source_buttons("quiz_source", str(question.id), [question.citation])
+        return Card(text=text, sources=[question.citation], notes=notes, buttons=buttons)
+
+
+class SourceMessage(Message):
+    kind = "quiz_source"
+    question: UUID
+
+    async def render(self, services: Services, envelope: Envelope) -> Card:
+        progress = await progress_of(services, envelope.address.person, envelope.address.conversation)
+        question = await progress.question(self.question)
+        if not question or question.state == "open":
+            return Card(text=gone(services, envelope.address.person))
+        return await sections_card(services.db, progress.viewer, [question.citation])
 
 
 async def progress_of(services: Services, person: Identity, conversation: Conversation) -> Progress:
