@@ -10,15 +10,18 @@ import numpy as np
 
 from rag_engine.knowledge.graph.addresses import MARK
 from rag_engine.language.names import key_of
-from rag_engine.language.terms import STOP_WORDS
+from rag_engine.language.terms import STOP_WORDS, jaccard, terms
 from rag_engine.models.encoders import unit
 from rag_engine.models.runtime import Vector
+from rag_engine.retrieval.folders import by_folder
 
 _NEIGHBOURS = 5
 _MAX_SHARED = 30
 _MIN_SIMILARITY = 0.05
 _BLOCK = 500
-_LABEL_NAMES = 3
+_LABEL_NAMES = 2
+_MAX_CLUSTERS = 8
+_MAX_FOLDERS = 16
 KEY_DOCUMENTS = 3
 
 
@@ -29,6 +32,7 @@ class Node:
     version: int
     section: str | None
     title: str
+    source: str
     vector: Vector
     names: dict[str, str]
     """By key: what it is about, mentions and links to."""
@@ -42,12 +46,33 @@ class Cluster:
     centre: Vector
 
 
+def cluster_by_folder(nodes: Sequence[Node]) -> list[Cluster]:
+    """The largest folders, or nothing if the documents are not filed by topic."""
+    folders = by_folder([node.source for node in nodes])
+    vectors, centred = _vectors(nodes)
+    clusters = []
+    for name in sorted(folders, key=lambda name: (-len(folders[name]), name))[:_MAX_FOLDERS]:
+        group = folders[name]
+        centre = centred[group].mean(axis=0)
+        # A page that is named after its folder introduces it.
+        order = {n: (jaccard(set(terms(name)), set(terms(nodes[n].title))), centred[n] @ centre) for n in group}
+        members = [nodes[n] for n in sorted(group, key=order.__getitem__, reverse=True)]
+        clusters.append(Cluster(_as_titles_write(name, members), members, unit(vectors[group].mean(axis=0))))
+    return clusters
+
+
+def _as_titles_write(name: str, members: Sequence[Node]) -> str:
+    """A folder's name is often in lower case, even where it is "HR" or "18F"."""
+    acronyms = {word.lower(): word for node in members for word in re.findall(r"\w{2,}", node.title) if word.isupper()}
+    label = " ".join(acronyms.get(word, word) for word in name.split())
+    return label[:1].upper() + label[1:]
+
+
 def cluster(nodes: Sequence[Node]) -> list[Cluster]:
-    """The largest first. The same nodes always give the same clusters."""
+    """The largest ones, in order. The same nodes always give the same clusters."""
     import networkx  # Slow to import, and few questions need it.
 
-    vectors = np.array([unit(node.vector) for node in nodes])
-    centred = np.array([unit(vector) for vector in vectors - vectors.mean(axis=0)])
+    vectors, centred = _vectors(nodes)
     graph: networkx.Graph[int] = networkx.Graph()
     graph.add_nodes_from(range(len(nodes)))
     edges = _similarity_edges(centred) + _name_edges(nodes)
@@ -58,15 +83,21 @@ def cluster(nodes: Sequence[Node]) -> list[Cluster]:
     words = [_words(node) for node in nodes]
     everywhere = Counter(key for own in words for key in own)
     clusters = []
-    for group in sorted(map(sorted, groups), key=lambda group: (-len(group), group)):
+    for group in sorted(map(sorted, groups), key=lambda group: (-len(group), group))[:_MAX_CLUSTERS]:
         centre = unit(centred[group].mean(axis=0))
         subgraph = graph.subgraph(group)
         typicality = {n: float(centred[n] @ centre) * (1 + subgraph.degree(n, weight="weight")) for n in group}
         group.sort(key=lambda n: -typicality[n])
         members = [nodes[n] for n in group]
-        label = _label([words[n] for n in group], everywhere) or members[0].section or members[0].title
+        label = _label([words[n] for n in group], everywhere, members) or members[0].section or members[0].title
         clusters.append(Cluster(label, members, unit(vectors[group].mean(axis=0))))
     return clusters
+
+
+def _vectors(nodes: Sequence[Node]) -> tuple[Vector, Vector]:
+    """As they are, and without what all of them have in common."""
+    vectors = np.array([unit(node.vector) for node in nodes])
+    return vectors, np.array([unit(vector) for vector in vectors - vectors.mean(axis=0)])
 
 
 def _similarity_edges(centred: Vector) -> Counter[tuple[int, int]]:
@@ -103,10 +134,13 @@ def _words(node: Node) -> dict[str, str]:
     return found | {key: name for key, name in node.names.items() if key and not key.startswith(MARK)}
 
 
-def _label(members: list[dict[str, str]], everywhere: Counter[str]) -> str:
+def _label(members: list[dict[str, str]], everywhere: Counter[str], nodes: list[Node]) -> str:
     """Names that many members have and few others do. They come from the key documents, which an answer cites."""
     inside = Counter(key for own in members for key in own)
     names = {key: name for own in members[:KEY_DOCUMENTS] for key, name in own.items() if inside[key] > 1}
+    # A name that no title has is often incidental, like a tool or a time zone.
+    titled = {key_of(word) for node in nodes for word in re.findall(r"\w+", node.section or node.title)}
+    names = {key: name for key, name in names.items() if titled.issuperset(key.split()[:1])} or names
     chosen: list[str] = []
     for key in sorted(names, key=lambda key: (-(inside[key] ** 2) / everywhere[key], -len(key), key)):
         distinctive = 2 * inside[key] > everywhere[key]

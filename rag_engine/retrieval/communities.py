@@ -12,21 +12,20 @@ from pgvector import HalfVector
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, PASSAGE_COLUMNS, Scope
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.passage import Passage
-from rag_engine.retrieval.clusters import KEY_DOCUMENTS, Cluster, Node, cluster
+from rag_engine.retrieval.clusters import KEY_DOCUMENTS, Cluster, Node, cluster, cluster_by_folder
 from rag_engine.retrieval.results import Community
-from rag_engine.retrieval.subjects import versions_about
+from rag_engine.retrieval.subjects import Selection, versions_about
 from rag_engine.store.database import Database
 
-_MAX_COMMUNITIES = 8
 _PASSAGES = 6
 _FEW_DOCUMENTS = 6
 
 _NODES = """
-SELECT v.id, v.title, CASE WHEN %(by_section)s THEN p.headings[1] END AS section,
+SELECT v.id, v.title, d.source, CASE WHEN %(by_section)s THEN p.headings[1] END AS section,
     avg(e.embedding) AS vector, min(p.id) AS first, max(p.id) AS last
-FROM versions v JOIN passages p ON p.version_id = v.id
+FROM versions v JOIN documents d ON d.id = v.document_id JOIN passages p ON p.version_id = v.id
 JOIN vectors e ON (e.document_id, e.hash, e.embedder_id) = (v.document_id, p.hash, %(index)s)
-WHERE v.id = ANY (%(versions)s) GROUP BY 1, 2, 3 ORDER BY first
+WHERE v.id = ANY (%(versions)s) GROUP BY 1, 2, 3, 4 ORDER BY first
 """
 
 _NAMES = """
@@ -51,7 +50,7 @@ LATERAL (
 """
 
 
-ClusterVersions = Callable[[Database, int, tuple[int, ...]], Awaitable[list[Cluster]]]
+ClusterVersions = Callable[[Database, int, Selection], Awaitable[list[Cluster]]]
 
 
 def cluster_cache() -> ClusterVersions:
@@ -63,10 +62,10 @@ async def find_communities(
     db: Database, index: VectorIndex, cluster_versions: ClusterVersions, question: str, scope: Scope
 ) -> list[Community]:
     """The largest communities among the documents that the question is about."""
-    versions = await versions_about(db, scope, question)
-    if not versions:
+    selection = await versions_about(db, scope, question)
+    if not selection.versions:
         return []
-    clusters = (await cluster_versions(db, index.id, tuple(versions)))[:_MAX_COMMUNITIES]
+    clusters = await cluster_versions(db, index.id, selection)
     chosen = [(number, node) for number, each in enumerate(clusters) for node in each.nodes[:_PASSAGES]]
     parameters = {
         "index": index.id,
@@ -81,15 +80,23 @@ async def find_communities(
     return [_community(clusters[number], found) for number, found in passages.items()]
 
 
-async def _cluster_versions(db: Database, index_id: int, versions: tuple[int, ...]) -> list[Cluster]:
-    parameters = {"versions": list(versions), "index": index_id, "by_section": len(versions) < _FEW_DOCUMENTS}
+async def _cluster_versions(db: Database, index_id: int, selection: Selection) -> list[Cluster]:
+    versions = list(selection.versions)
+    parameters = {"versions": versions, "index": index_id, "by_section": len(versions) < _FEW_DOCUMENTS}
     rows = await db.all(_NODES, parameters)
     if not rows:
         return []
     name_rows = defaultdict(list)
     for row in await db.all(_NAMES, parameters):
         name_rows[row["version_id"]].append(row)
-    return await asyncio.to_thread(lambda: cluster([_node(row, name_rows[row["id"]]) for row in rows]))
+
+    def group() -> list[Cluster]:
+        nodes = [_node(row, name_rows[row["id"]]) for row in rows]
+        if selection.has_subject or parameters["by_section"]:
+            return cluster(nodes)
+        return cluster_by_folder(nodes) or cluster(nodes)
+
+    return await asyncio.to_thread(group)
 
 
 def _node(row: dict[str, Any], name_rows: list[dict[str, Any]]) -> Node:
@@ -98,7 +105,7 @@ def _node(row: dict[str, Any], name_rows: list[dict[str, Any]]) -> Node:
         if part["passage"] is None or row["first"] <= part["passage"] <= row["last"]:
             names |= part["names"]
     vector = row["vector"].to_numpy().astype(np.float32)
-    return Node(row["id"], row["section"], row["title"], vector, names)
+    return Node(row["id"], row["section"], row["title"], row["source"], vector, names)
 
 
 def _community(found: Cluster, passages: list[Passage]) -> Community:

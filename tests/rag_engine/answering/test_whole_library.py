@@ -83,6 +83,20 @@ async def test_one_document_is_listed_by_its_sections_and_one_passage_is_quoted(
     assert then.text.startswith("As of 2021-01-01") and then.text.endswith("• Leave policy [1]")
 
 
+async def test_the_handbook_is_the_whole_library_and_its_folders_are_its_topics(library):
+    folders = ["01-time-off", "pay_and_tax", "it", "editing-the-handbook", "travel"]
+    for folder in folders:
+        for number in range(3):
+            title = f"IT note {number}"
+            await library.add(
+                f"/srv/ana/site/{folder}/{number}.md", f"# {title}\n\nAcme has rule {number} on {folder}."
+            )
+    for question in ("What are the main topics in the handbook?", "Summarise the Acme handbook"):
+        text = (await library.ask(question)).text
+        labels = [line[2:].partition(" (3): ")[0] for line in text.splitlines() if line.startswith("•")]
+        assert labels == ["Editing the handbook", "IT", "Pay and tax", "Time off", "Travel"] and "srv" not in text
+
+
 async def test_claude_reads_each_community_and_then_answers_from_all(claude, library):
     await add_incidents(library)
     claude.on(PLANNER, plan(layer="global"))
