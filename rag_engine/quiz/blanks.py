@@ -15,7 +15,8 @@ GAP = "_____"
 _LEAST_CONTEXT = 2
 # Links, masked secrets, footnotes, list numbers and cross-references are nothing to learn.
 _NO_FACT = re.compile(
-    r"https?://\S+|\[[^\]]*\]|^\W*\d+(?:\.\d+)*[.)]\s|(?i:\b(?:section|chapter|page|figure|table|step)|§) ?\d[\d.]*"
+    r"https?://\S+|\[[^\]]*\]|^\W*\d+(?:\.\d+)*(?:[.)]| [-–])\s"
+    r"|(?i:\b(?:section|chapter|page|figure|table|step)|§) ?\d[\d.]*"
 )
 _CODE = re.compile(r"\b[A-Z]+[-_]?\d{3,}\b")
 _ADDRESS = re.compile(r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<!\S)#[a-z][\w-]+")

@@ -2,22 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import readable, units
 from rag_engine.language.terms import coverage, jaccard, terms
 from rag_engine.language.text import normalise
-from rag_engine.passage import Passage
+from rag_engine.passage import Passage, breadcrumb
+from rag_engine.quiz.blanks import Blank, blanks
 from rag_engine.quiz.records import Attempt
+from rag_engine.quiz.worth import Worth, household_words, states_a_fact, worth
+from rag_engine.retrieval.subjects import names_the_library
 
-_PASSAGES = 12
+_PASSAGES = 30
 _LONGEST = 400
 # The cross-encoder's verdicts on a passage that lacks the topic's words. It gives about -11 to what is unrelated.
 _ABOUT, _RELATED = 0, -6
 _SAME_STATEMENT = 0.5
 _PREAMBLE = re.compile(r"(?i)^(?:me\s+)?(?:on|about)\s+")
+_LIST_MARK = re.compile(r"^(?:-|\d+[.)]) ")
 _GENERIC = frozenset(terms("policy rules process procedure guide guidelines basics company"))
 
 
@@ -26,6 +32,8 @@ class Statement:
     passage: Passage
     quote: str
     text: str
+    blanks: dict[Blank, Worth] = field(default_factory=dict)
+    """The questions that it gives with no model, the best first."""
     last: Attempt | None = None
 
     @property
@@ -33,14 +41,25 @@ class Statement:
         return bool(self.last and self.last.missed)
 
 
+class Material(NamedTuple):
+    passages: list[Passage]
+    background: list[Passage]
+    """A wider sample of the library, which shows what goes without saying there."""
+
+
 def subject_of(topic: str) -> set[str]:
+    if names_the_library(topic):
+        return set()
     words = set(terms(topic)) or set(terms(topic.upper()))  # "it" is the topic "IT".
     return words - _GENERIC or words
 
 
-async def passages_about(engine: Engine, topic: str, viewer: Viewer) -> list[Passage]:
+async def material_about(engine: Engine, topic: str, viewer: Viewer) -> Material:
     """Search always finds something, so this keeps only what has the topic's words, or means the same."""
     topic = _PREAMBLE.sub("", topic)
+    if names_the_library(topic):
+        sample = [hit.passage for hit in await engine.search(topic, viewer, _PASSAGES, layer="global")]
+        return Material(sample, sample)
     subject = dict.fromkeys(subject_of(topic), 1.0)
     if not terms(topic):
         topic = topic.upper()
@@ -51,22 +70,38 @@ async def passages_about(engine: Engine, topic: str, viewer: Viewer) -> list[Pas
 
     clear = judged_above(_ABOUT)
     found = [hit.passage for hit in hits if hit.passage in clear or coverage(subject, hit.passage.labelled_text) > 0.5]
-    return found or judged_above(_RELATED)
+    return Material(found or judged_above(_RELATED), [hit.passage for hit in hits])
 
 
-def statements_in(passages: Sequence[Passage], attempts: Sequence[Attempt]) -> list[Statement]:
+def statements_in(material: Material, attempts: Sequence[Attempt], subject: set[str]) -> list[Statement]:
     found: dict[str, Statement] = {}  # Passages overlap, and documents repeat each other.
-    for passage in passages:
+    for passage in material.passages:
         cut = units(passage.text)
         headers = {unit.header for unit in cut}
         for unit in cut:
-            text = readable(unit).removeprefix("- ")
-            if unit.text not in headers and len(text) <= _LONGEST and not text.endswith(("?", "？", ":")):
+            text = _LIST_MARK.sub("", without_targets(readable(unit)))
+            if unit.text in headers or len(text) > _LONGEST or text.endswith(("?", "？", ":")):
+                continue
+            if states_a_fact(unit, passage):
                 found.setdefault(normalise(text), Statement(passage, unit.text, text))
+    household = household_words(material.background)
+    for each in found.values():
+        each.blanks = _blanks_worth_asking(each, subject, household)
     for attempt in attempts:
         if statement := found.get(normalise(attempt.statement)) or _rewritten(attempt, list(found.values())):
             statement.last = attempt
     return list(found.values())
+
+
+def _blanks_worth_asking(statement: Statement, subject: set[str], household: set[str]) -> dict[Blank, Worth]:
+    """The topic itself is never the answer."""
+    found = {}
+    label = breadcrumb(statement.passage.title, statement.passage.headings[-2:])
+    for blank in blanks(statement.text, label):
+        value = worth(blank, statement.quote, household)
+        if value is not None and not subject.issuperset(terms(blank.answer)):
+            found[blank] = value
+    return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
 def _rewritten(attempt: Attempt, statements: Sequence[Statement]) -> Statement | None:

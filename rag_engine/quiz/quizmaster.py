@@ -20,11 +20,10 @@ from rag_engine.language.text import clean, shorten
 from rag_engine.models.claude import Claude
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.quiz import examiner
-from rag_engine.quiz.blanks import blanks
-from rag_engine.quiz.figures import figures_of
 from rag_engine.quiz.marks import gives_away, is_right
-from rag_engine.quiz.material import Statement, passages_about, statements_in, subject_of
+from rag_engine.quiz.material import Material, Statement, material_about, statements_in, subject_of
 from rag_engine.quiz.records import Progress, QuizQuestion
+from rag_engine.quiz.worth import Worth, stands_alone
 
 log = logging.getLogger(__name__)
 NO_DOCUMENTS = "I found no documents about {topic} that you can read. Try other words, or add a document."
@@ -59,18 +58,18 @@ class Quizmaster:
         topic = mask(checked_topic(topic), self.engine.settings.privacy.mask)
         if topic:
             described = f"“{topic}”"
-            passages = await passages_about(self.engine, topic, self.progress.viewer)
-            if not passages:
+            material = await material_about(self.engine, topic, self.progress.viewer)
+            if not material.passages:
                 raise NothingToAsk(NO_DOCUMENTS.format(topic=described))
         else:
             described = "your weak spots"
-            passages = await self.progress.passages_around_mistakes()
-        statements = await asyncio.to_thread(statements_in, passages, await self.progress.attempts())
+            material = Material(await self.progress.passages_around_mistakes(), [])
+        statements = await asyncio.to_thread(statements_in, material, await self.progress.attempts(), subject_of(topic))
         if not topic and not any(statement.missed for statement in statements):
             raise NothingToAsk(NO_WEAK_SPOTS)
         ranked = await asyncio.to_thread(_by_need, statements, subject_of(topic))
         written = await self._written(topic, statements, ranked)
-        picks = await asyncio.to_thread(_choose, written, ranked, subject_of(topic))
+        picks = await asyncio.to_thread(_choose, written, ranked)
         if not picks:
             raise NothingToAsk(NO_FACTS.format(topic=described))
         quiz = uuid4()
@@ -154,31 +153,35 @@ def checked_topic(topic: str) -> str:
 
 
 def _by_need(statements: Sequence[Statement], subject: set[str]) -> list[Statement]:
-    """Weak spots, then what is new, then what was right longest ago. Within each, what names the topic is first."""
+    """Weak spots, then what is new, then what was right longest ago. Within each, the most useful is first."""
 
-    def need(statement: Statement) -> tuple[int, float, int, bool]:
-        named = len(subject.intersection(terms(f"{statement.passage.label}\n{statement.text}")))
+    def need(statement: Statement) -> tuple[int, float]:
         last = statement.last
-        lacks_figure = not figures_of(statement.text)  # A figure is more often worth knowing than a name.
         if not last:
-            return _NEW, 0.0, -named, lacks_figure
-        if last.missed:
-            return _WEAK_SPOT, last.asked_at.timestamp(), -named, lacks_figure
-        return _KNOWN, last.asked_at.timestamp(), -named, lacks_figure
+            return _NEW, 0.0
+        return _WEAK_SPOT if last.missed else _KNOWN, last.asked_at.timestamp()
 
-    return sorted(statements, key=need)
+    def use(statement: Statement) -> tuple[int, bool, int, int]:
+        passage = statement.passage
+        named = len(subject.intersection(terms(f"{passage.label}\n{statement.text}")))
+        best = min(statement.blanks.values(), default=len(Worth))
+        # A page on the topic has its rules. A page that merely mentions it has an exception, or another subject.
+        in_title = len(subject.intersection(terms(passage.title)))
+        return -named, not stands_alone(statement.text), best, -in_title
+
+    return sorted(statements, key=lambda statement: (need(statement), use(statement)))
 
 
-def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[str]) -> list[_Pick]:
+def _choose(written: Sequence[_Pick], ranked: Sequence[Statement]) -> list[_Pick]:
     """Blanks stand in for the weak spots that the model passed over, and for the rest if it wrote too few."""
     own = {pick.statement: pick for pick in reversed(written)}
-    weak = [own.get(statement) or _blanked(statement, subject) for statement in ranked if statement.missed]
+    weak = [own.get(statement) or _blanked(statement) for statement in ranked if statement.missed]
     picks = {pick.statement: pick for pick in (*filter(None, weak), *reversed(own.values()))}
     if len(own) >= _FEWEST:
         return list(picks.values())[:_MOST]
     spare = []
     for statement in ranked:
-        if len(picks) < _MOST and statement not in picks and (pick := _blanked(statement, subject)):
+        if len(picks) < _MOST and statement not in picks and (pick := _blanked(statement)):
             if any(gives_away(earlier.text, pick.answer) for earlier in picks):  # Its mark shows its statement.
                 spare.append(pick)
             else:
@@ -186,9 +189,9 @@ def _choose(written: Sequence[_Pick], ranked: Sequence[Statement], subject: set[
     return [*picks.values(), *spare][:_MOST]
 
 
-def _blanked(statement: Statement, subject: set[str]) -> _Pick | None:
-    """The fact that was missed, or else another than last time. The topic itself is never the answer."""
-    options = [b for b in blanks(statement.text, statement.passage.label) if not subject.issuperset(terms(b.answer))]
+def _blanked(statement: Statement) -> _Pick | None:
+    """The fact that was missed, or else another than last time."""
+    options = list(statement.blanks)
     if not options:
         return None
     preferred = []
