@@ -49,7 +49,6 @@ class AskResult(BaseModel, frozen=True):
     id: UUID = Field(description="What `vouch review` takes.")
     status: Status
     text: str = Field(description="`[n]` refers to the n-th citation.")
-    markdown: bool = Field(False, description="Whether `text` is Markdown. If not, show it letter for letter.")
     confidence: float = Field(description="The estimated chance that the answer is right, from 0 to 1.")
     citations: list[Citation]
     trace: list[Step]
