@@ -38,7 +38,7 @@ def by_folder(sources: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _named(folders: dict[str, list[int]], total: int) -> dict[str, list[int]]:
-    named = defaultdict(list)
+    named: dict[str, list[int]] = defaultdict(list)
     for folder, positions in folders.items():
         name = re.sub(r"[-_\s]+", " ", _ORDERING.sub("", folder)).strip()
         if len(positions) >= _FEWEST_DOCUMENTS and any(map(str.isalpha, name)):  # A year is no topic.
