@@ -70,7 +70,7 @@ async def test_a_long_japanese_answer_ends_as_one_cited_message_with_its_button(
     claude.on(WRITER, slow(say(JAPANESE, cite("休暇は25日です。", "25 days")), gap=0.02))
     [reply] = await getattr(chat, where)(LEAVE)
     assert len(reply.versions) > 1 and JAPANESE in reply.text and "[1] Leave policy" in reply.text
-    assert reply.buttons == [WHY] and not reply.is_collapsed
+    assert reply.buttons == ["Show source", WHY] and not reply.is_collapsed
 
 
 @pytest.mark.parametrize("how", ["closed", "stopped_by_user"])
