@@ -1,6 +1,7 @@
 """What a source hands to a reader, and what every reader gives back."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 from rag_engine.knowledge.graph.addresses import Link
 
@@ -18,6 +19,8 @@ class RawDocument:
     """Where a reader can open the original."""
     title: str | None = None
     """Takes the place of the title that the reader finds."""
+    modified: date | None = None
+    """When it was last changed, if its source tells."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ from ingestion.sandbox import parse
 from ingestion.settings import IngestionSettings
 from ingestion.sources import files
 from ingestion.sources.credentials import without_credentials
+from ingestion.sources.modified import record_modified
+from ingestion.sources.published import with_stored_address
 from ingestion.split import NAME_CHARACTERS
 from ingestion.unchanged import input_hash, known_document, save_input_hash
 from rag_engine import outages
@@ -82,7 +84,11 @@ class Ingester:
     db: Database
 
     def file(self, path: Path) -> Input:
-        return Input(clean(str(path)), lambda: asyncio.to_thread(files.load, path, self.settings.files.max_file_bytes))
+        async def load() -> RawDocument:
+            raw = await asyncio.to_thread(files.load, path, self.settings.files.max_file_bytes)
+            return await with_stored_address(self.db, raw)
+
+        return Input(clean(str(path)), load)
 
     def link(self, address: str, *, from_chat: bool) -> Input:
         from ingestion.sources import url  # Imported late, so that other commands do not wait for aiohttp.
@@ -185,6 +191,7 @@ class Ingester:
             stored = await store(
                 self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=self.settings.search.graph
             )
+            await record_modified(self.db, stored.version, content.metadata, raw.modified)
         except IndexMoved:
             return await self._store(one, placement, on_embedded)
         except VouchError as error:

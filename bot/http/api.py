@@ -82,7 +82,7 @@ class Api:
         hits = await self.services.engine.search(
             body.query, Viewer.company(), body.top_k, as_of=_end_of(body.as_of), layer=body.layer
         )
-        return [SearchResult.of(hit).model_dump() for hit in hits]
+        return [SearchResult.of(hit).model_dump(mode="json") for hit in hits]
 
     async def ask(self, body: AskBody) -> Any:
         as_of = _end_of(body.as_of)

@@ -87,7 +87,7 @@ class Syncer:
     def _listing(self, source: Source, known: Known) -> Listing:
         settings = self.ingester.settings
         if source.kind == "folder":
-            return list_folder(self.ingester, source.location)
+            return list_folder(self.ingester, source.location, source.url)
         if source.kind == "reader":
             if source.location not in self.readers:
                 raise VouchError(f"VOUCH_READERS names no reader {source.location}. Set it wherever Vouch runs.")

@@ -171,4 +171,5 @@ def _passage(comparison: Comparison, version: Version, lines: list[Line], number
         headings=lines[0].headings,
         page=lines[0].page,
         text="\n".join(texts),
+        dated=version.dated,
     )

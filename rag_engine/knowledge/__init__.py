@@ -10,6 +10,7 @@ from rag_engine.knowledge.answers import (
     record_as_given,
     save_answer,
 )
+from rag_engine.knowledge.cited_sections import CitedSection, cited_section
 from rag_engine.knowledge.documents import (
     Document,
     document_text,
@@ -26,6 +27,7 @@ from rag_engine.knowledge.verified import Verified, find_verified, list_verified
 from rag_engine.knowledge.versions import Version, begin_due_versions, versions_of
 
 __all__ = [
+    "CitedSection",
     "Document",
     "Documents",
     "Reason",
@@ -35,6 +37,7 @@ __all__ = [
     "Verified",
     "Version",
     "begin_due_versions",
+    "cited_section",
     "decide",
     "decide_joined",
     "document_text",

@@ -4,12 +4,13 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from rag_engine.answer import Citation
+from rag_engine.knowledge.scope import DATED
 from rag_engine.language.sentences import units
 from rag_engine.language.terms import jaccard, terms
 from rag_engine.language.text import normalise
@@ -23,8 +24,8 @@ _SAME_HEADING_BONUS = 0.2
 
 # Not the passages: an edit elsewhere moves their edges, and a quote may then lie across two of them.
 # Someone's private note supersedes nothing for the document's other readers.
-_CONTENT = """
-SELECT v.id, v.title, c.sections, ARRAY(
+_CONTENT = f"""
+SELECT v.id, v.title, {DATED} AS dated, c.sections, ARRAY(
     SELECT p.text FROM documents d, readable_superseded(ARRAY['company', d.audience], NULL) s
     JOIN passages p ON (p.version_id, p.hash) = (v.id, s.hash)
     WHERE d.id = v.document_id AND s.document_id = d.id
@@ -52,6 +53,7 @@ class _Presence(IntEnum):
 class _Version:
     id: int
     title: str
+    dated: date
     sections: list[dict[str, Any]]
     superseded: list[str]
 
@@ -96,7 +98,7 @@ class _Version:
                     best_likeness = likeness
         if not best:
             return None
-        return citation.model_copy(update=best | {"version_id": self.id, "title": self.title})
+        return citation.model_copy(update=best | {"version_id": self.id, "title": self.title, "dated": self.dated})
 
 
 class Documents:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import record_change
+from rag_engine.knowledge.scope import DATED
 from rag_engine.language.dates import day_of
 from rag_engine.store.database import Database, fetch_all
 
@@ -18,6 +19,7 @@ class Version(BaseModel):
     ended_at: datetime | None
     recorded_at: datetime
     stated_date: date | None
+    dated: date
     in_force: bool
 
     @property
@@ -25,8 +27,8 @@ class Version(BaseModel):
         return self.stated_date or day_of(self.effective_at)
 
 
-_HISTORY = """
-SELECT v.*, tstzrange(v.effective_at, v.ended_at) @> now() AS in_force
+_HISTORY = f"""
+SELECT v.*, {DATED} AS dated, tstzrange(v.effective_at, v.ended_at) @> now() AS in_force
 FROM readable_documents(%s::text[]) d JOIN versions v ON v.document_id = d.id
 WHERE d.id = ANY (%s::uuid[]) AND v.ended_at IS DISTINCT FROM v.effective_at ORDER BY v.effective_at
 """

@@ -2,6 +2,19 @@
 
 from rag_engine.language.change_questions import asks_for_changes
 from rag_engine.language.dates import checked_day, day_of, end_of, read_day, today
+from rag_engine.language.inline_links import LINK, without_targets
 from rag_engine.language.text import clean, clean_all, shorten
 
-__all__ = ["asks_for_changes", "checked_day", "clean", "clean_all", "day_of", "end_of", "read_day", "shorten", "today"]
+__all__ = [
+    "LINK",
+    "asks_for_changes",
+    "checked_day",
+    "clean",
+    "clean_all",
+    "day_of",
+    "end_of",
+    "read_day",
+    "shorten",
+    "today",
+    "without_targets",
+]

@@ -16,7 +16,9 @@ from rag_engine.quiz.figures import CLOCK, figures_of
 
 _CONTENTS = re.compile(r"(?i)\btable of contents\b|^(?:contents|index|on this page|in this section)$|^目录$")
 _EXAMPLE = re.compile(r"(?i)^\W*(?:for example|for instance|e\.g\.|(?:examples?|scenarios?|sample)\b)")
-_POINTER = re.compile(r"(?i)^\W*(?:(?:please|also) )*(?:see|check out|click|refer to|read more|learn more)\b")
+_POINTER = re.compile(
+    r"(?i)^\W*(?:(?:please|also) )*(?:see|check out|consult the|take a look|click|refer to|read more|learn more)\b"
+)
 _LEANS_ON_ANOTHER = re.compile(r"(?i)^\W*(?:it|this|that|these|those|they|however|but|and|so|then|otherwise)\b")
 _SENTENCE_END = re.compile(r"[.!。！।]\W*$")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")

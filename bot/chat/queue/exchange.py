@@ -50,6 +50,12 @@ class Exchange:
             address.working_on = request.message
         return address
 
+    def private_address(self) -> Address:
+        """For a reply that nobody else may see, however the request came."""
+        if self.request.ephemeral_handle or self.request.conversation.direct:
+            return self.address()
+        return self.address("direct")
+
     def lasting_address(self) -> Address:
         """For a reply that takes long. An ephemeral one may have expired by then, and is lost on reload."""
         if self.request.ephemeral_handle:

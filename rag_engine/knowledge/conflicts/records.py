@@ -11,6 +11,7 @@ from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts.find import Pair, all_statements, find_conflicts
 from rag_engine.knowledge.conflicts.statements import Statement, statements_in, upholds
 from rag_engine.knowledge.documents import record_change
+from rag_engine.knowledge.scope import PASSAGE_COLUMNS
 from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.text import digest
 from rag_engine.passage import Passage
@@ -78,15 +79,15 @@ ON CONFLICT (pair) DO NOTHING RETURNING id
 """
 
 # The latest version that has the passage, so that a choice can be seen and undone after an edit too.
-_SIDE = """LATERAL (
-    SELECT p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, d.owner,
+_SIDE = f"""LATERAL (
+    SELECT {PASSAGE_COLUMNS}, d.owner,
         tstzrange(v.effective_at, v.ended_at) @> statement_timestamp() AND NOT EXISTS (
             SELECT FROM readable_superseded(%(audiences)s::text[], NULL) s
             WHERE (s.document_id, s.hash) = (d.id, p.hash)
         ) AS standing
     FROM readable_documents(%(audiences)s::text[]) d
     JOIN versions v ON v.document_id = d.id JOIN passages p ON p.version_id = v.id
-    WHERE d.id = c.{0}_document AND p.hash = c.{0}_hash ORDER BY standing DESC, v.id DESC LIMIT 1
+    WHERE d.id = c.{{0}}_document AND p.hash = c.{{0}}_hash ORDER BY standing DESC, v.id DESC LIMIT 1
 )"""
 
 _LOAD = f"""

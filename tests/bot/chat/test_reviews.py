@@ -17,7 +17,7 @@ def overrides():
 async def draft(chat, handbook):
     [draft] = await chat.mention(LEAVE)
     assert phrases.DRAFT in draft.text and "25 days" in draft.text
-    assert draft.buttons == ["Approve", "Revise", "Search again", "Reject", WHY]
+    assert draft.buttons == ["Approve", "Revise", "Search again", "Reject", "Show source", WHY]
     return draft
 
 
@@ -25,7 +25,7 @@ async def test_a_draft_can_be_approved_after_a_restart(chat, draft):
     await chat.restart()
     assert await chat.click(draft, "Approve") == []
     assert "25 days" in draft.text and f"Approved by {chat.named(chat.ana)}" in draft.text
-    assert phrases.DRAFT not in draft.text and draft.buttons == [WHY]
+    assert phrases.DRAFT not in draft.text and draft.buttons == ["Show source", WHY]
 
 
 @everywhere
@@ -33,7 +33,7 @@ async def test_a_revision_replaces_the_draft_and_names_its_author(chat, draft):
     await chat.restart()
     assert await chat.click(draft, "Revise", entering="It is 26 days from January.") == []
     assert "26 days" in draft.text and "25 days" not in draft.text
-    assert f"Revised by {chat.named(chat.ana)}" in draft.text and draft.buttons == [WHY]
+    assert f"Revised by {chat.named(chat.ana)}" in draft.text and draft.buttons == ["Show source", WHY]
 
 
 async def test_a_blank_revision_leaves_the_draft_open(chat, draft):
@@ -73,7 +73,7 @@ async def test_of_two_people_who_click_at_once_one_decides_and_the_other_is_told
 
 
 async def test_a_bystander_cannot_decide_but_a_reviewer_can(chat, draft):
-    for label in draft.buttons[:-1]:
+    for label in draft.buttons[:-2]:
         [told] = await chat.click(draft, label, user=chat.ben, entering="Mine now")
         assert told.only_for is chat.ben and told.text == phrases.NOT_YOURS
     assert phrases.DRAFT in draft.text
@@ -101,7 +101,7 @@ async def test_a_decision_at_the_terminal_shows_in_the_thread(chat, draft):
     [second] = await at_the_terminal(chat, "search_again")
     assert draft.buttons == [] and LEAVE in chat.thread_of(second)
     assert await at_the_terminal(chat, "approve") == []
-    assert f"Approved by {phrases.TERMINAL_USER}" in second.text and second.buttons == [WHY]
+    assert f"Approved by {phrases.TERMINAL_USER}" in second.text and second.buttons == ["Show source", WHY]
     with pytest.raises(VouchError, match="already been decided"):
         await at_the_terminal(chat, "reject")
 

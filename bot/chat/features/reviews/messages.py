@@ -8,6 +8,7 @@ from bot.chat.cards import Card, Note
 from bot.chat.features.reviews import cards, phrases
 from bot.chat.queue import outbox
 from bot.chat.queue.outbox import Address, Envelope, Message
+from bot.chat.sections import source_buttons
 from bot.services import Services
 from rag_engine.audience import COMPANY, Viewer
 from rag_engine.knowledge import Record, load_record, record_as_given
@@ -56,6 +57,8 @@ class VerdictMessage(AboutAnswer):
         if record.review == "rejected":
             card.text = phrases.REJECTED_BY_REVIEWER
             card.withdrawn = False
+        if not record.outdated:
+            card.buttons += source_buttons("show_sources", str(self.answer), card.sources)
         if card.sources and services.settings.answers.disclaimer:
             card.notes.append(Note(text=services.settings.answers.disclaimer))
         return card
