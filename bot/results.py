@@ -1,5 +1,6 @@
 """The results that the Python API returns, the HTTP API sends and the commands print with `--json`."""
 
+from datetime import date
 from typing import Any, Literal, Self
 from uuid import UUID
 
@@ -35,6 +36,7 @@ class SearchResult(BaseModel, frozen=True):
     url: str | None
     headings: list[str]
     page: int | None
+    dated: date | None = Field(None, description="The date of this version of the document.")
 
     @classmethod
     def of(cls, hit: Hit) -> Self:
