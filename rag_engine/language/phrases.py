@@ -7,6 +7,8 @@ from typing import Literal
 
 import regex
 
+from rag_engine.language.identify import language_of
+
 Phrase = Literal[
     "quoting",
     "unavailable",
@@ -22,8 +24,9 @@ Phrase = Literal[
     "as_of",
     "only_today",
     "other_versions",
+    "other_language",
+    "closest",
 ]
-_BY_SCRIPT = {"ko": r"\p{Hangul}", "ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}"}
 
 
 @cache
@@ -31,22 +34,15 @@ def _languages() -> dict[str, dict[str, str]]:
     return tomllib.loads(resources.files("rag_engine.language").joinpath("phrases.toml").read_text("utf-8"))
 
 
-def language_of(text: str, votes: int = 1) -> str | None:
-    """One of the languages in `phrases.toml`, known by its script or by that many of its common words."""
-    words = regex.findall(r"\p{L}+", text.casefold())
-    seen = {code: sum(word in own["common"].split() for word in words) for code, own in _languages().items()}
-    if seen["en"] < 2:
-        for code, script in _BY_SCRIPT.items():
-            if regex.search(script, text):
-                return code
-    likeliest = max(seen, key=lambda code: seen[code])
-    if seen[likeliest] < votes:
-        return None
-    return likeliest
+def has_phrases(question: str) -> bool:
+    """Whether it is surely in one of the languages of `phrases.toml`."""
+    return language_of(question) in _languages()
 
 
 def phrase(name: Phrase, question: str) -> str:
-    return _languages()[language_of(question) or "en"][name]
+    """In English, unless the question is surely in another language that has phrases."""
+    languages = _languages()
+    return languages.get(language_of(question) or "en", languages["en"])[name]
 
 
 def small_talk(message: str) -> str | None:
