@@ -106,6 +106,8 @@ async def test_everything_moves_to_a_managed_postgres(library, database_url, tar
     await library.add("leave.md", HANDBOOK.replace("25", "20"))
     await library.add("leave.md", HANDBOOK)
     await library.add("odd.txt", AWKWARD, "user:U1", team="a\tb")
+    await library.add("acronym.md", "Ask for Leave Without Pay (LWOP).")
+    await call("glossary", "add", "PTO", "flex days")
     await library.answered(LEAVE)
     async with library.db.transaction() as connection:
         await library.services.jobs.enqueue(connection, "queue", "key", "lock")

@@ -1,0 +1,24 @@
+"""Puts a question into the documents' words: mends its typos, and finds other names for its phrases."""
+
+from rag_engine.retrieval.vocabulary.glossary import (
+    Group,
+    add_groups,
+    checked_terms,
+    group_of,
+    list_groups,
+    remove_terms,
+)
+from rag_engine.retrieval.vocabulary.keys import same_term
+from rag_engine.retrieval.vocabulary.wording import Wording, reword
+
+__all__ = [
+    "Group",
+    "Wording",
+    "add_groups",
+    "checked_terms",
+    "group_of",
+    "list_groups",
+    "remove_terms",
+    "reword",
+    "same_term",
+]
