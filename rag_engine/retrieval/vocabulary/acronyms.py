@@ -10,9 +10,10 @@ from rag_engine.retrieval.vocabulary.keys import Span
 from rag_engine.store.database import Connection, fetch_all
 
 _DEFINED = f"""
-SELECT min(short) AS short, min(long) AS long, short_key, long_key FROM (
-    SELECT * FROM acronyms WHERE short_key = ANY (%(keys)s::text[]) OR long_key = ANY (%(keys)s::text[]) OFFSET 0
-) a WHERE {is_visible("a.version_id")} GROUP BY short_key, long_key
+SELECT short, long, short_key, long_key FROM (
+    SELECT short, long, short_key, long_key, array_agg(version_id) AS versions FROM acronyms
+    WHERE short_key = ANY (%(keys)s::text[]) OR long_key = ANY (%(keys)s::text[]) GROUP BY 1, 2, 3, 4
+) a WHERE EXISTS (SELECT FROM unnest(versions) own (id) WHERE {is_visible("own.id")} OFFSET 0) ORDER BY short, long
 """
 
 

@@ -9,6 +9,7 @@ import regex
 from rag_engine.knowledge.scope import Scope
 from rag_engine.language.english import is_english, is_everyday, words_like
 from rag_engine.language.identify import likeliest_language
+from rag_engine.language.terms import STOP_WORDS
 from rag_engine.retrieval.vocabulary.keys import VERBATIM
 from rag_engine.retrieval.vocabulary.usage import indexed, uses
 from rag_engine.store.database import Connection
@@ -23,7 +24,9 @@ _WORD = regex.compile(
     # A capital marks a name, unless it opens a sentence and no other capital follows.
     r"|(?<=^\W*|[.?!]\s+)[A-Z][a-z]{6,23}(?![\w'’]|-\d| [A-Z][a-z])"
 )
-_PREFIX = regex.compile(r"(?:un|non|re|pre|de|co|off|on|sub|anti)(\w{5,})")
+_PREFIXED = regex.compile(r"(?:un|non|re|pre|de|co|off|on|sub|anti)(\w{5,})")
+_AGENT = regex.compile(r"(\w{4,})[eo]rs?")
+_CONTRACTION = regex.compile(r"(\w+?)(?:nt|s|ve|ll|re|d)")
 
 
 async def mend(connection: Connection, scope: Scope, question: str, known: Container[int]) -> str:
@@ -58,9 +61,14 @@ def _not_english(words: list[str]) -> list[str]:
 
 
 def _is_a_word(word: str) -> bool:
-    """No list has all that can be coined, such as "unvested"."""
-    prefixed = _PREFIX.fullmatch(word)
-    return is_english(word) or bool(prefixed and is_english(prefixed[1]))
+    """No list has all that can be coined, such as "unvested" and "uploader", or "doesnt" without its apostrophe."""
+    if (prefixed := _PREFIXED.fullmatch(word)) and is_english(prefixed[1]):
+        return True
+    if (agent := _AGENT.fullmatch(word)) and is_english(agent[1] + "ed"):
+        return True
+    if (contraction := _CONTRACTION.fullmatch(word)) and contraction[1] in STOP_WORDS:
+        return True
+    return is_english(word)
 
 
 async def _meant(connection: Connection, scope: Scope, typo: str, edits: int) -> str | None:
@@ -68,19 +76,24 @@ async def _meant(connection: Connection, scope: Scope, typo: str, edits: int) ->
     from rapidfuzz.distance import OSA
 
     near = process.extract(typo, words_like(typo, edits), scorer=OSA.distance, score_cutoff=edits, limit=None)
-    distances = {word: distance for word, distance, _ in near if _is_a_likely_slip(typo, word)}
+    distances = {word: distance for word, distance, _ in near if _is_a_likely_slip(typo, word, distance)}
     # If a word that the documents lack is closer, that one was meant: "severence" is not "several".
     closest = [word for word in distances if distances[word] == min(distances.values())]
+    if unindexed := STOP_WORDS.intersection(closest):
+        return min(unindexed)
     used = await uses(connection, scope, closest)
     if not used and 1 not in distances.values() and len(typo) >= _ANY_EDIT_FROM:
         # The documents' own jargon. What they never write in lower case is a name.
         used = await uses(connection, scope, await indexed(connection, scope, _one_edit_from(typo)), match_case=True)
     if not used and len(closest) == 1:
         used = dict.fromkeys(await indexed(connection, scope, filter(is_everyday, closest)), 1)
-    return max(sorted(used), key=lambda word: (_kept_letters(typo, word), used[word]), default=None)
+    likelihood = {word: (_kept_letters(typo, word), len(word) >= len(typo), used[word]) for word in sorted(used)}
+    return max(likelihood, key=likelihood.__getitem__, default=None)
 
 
-def _is_a_likely_slip(typo: str, word: str) -> bool:
+def _is_a_likely_slip(typo: str, word: str, edits: float) -> bool:
+    if edits > 1:
+        return set(typo) <= set(word + "aeiou")
     return len(typo) >= _ANY_EDIT_FROM or _kept_letters(typo, word)
 
 

@@ -5,23 +5,21 @@ from collections.abc import Iterable
 import regex
 from psycopg.types.json import Jsonb
 
-from rag_engine.knowledge.scope import VISIBLE, Scope
+from rag_engine.knowledge.scope import Scope, is_visible
 from rag_engine.language.terms import terms
 from rag_engine.retrieval.vocabulary.keys import words_of
 from rag_engine.store.database import Connection, fetch_all
 
 _BOUNDS = {"postings": 3000, "passages": 30}
 
-# The passages that have a name's rarest term are narrowed to those with all of its terms. The first few of these are
-# read, to see how many have the name itself, and that share is taken to hold for the postings that were not reached.
+# The passages that have a name's rarest term are narrowed to those with all of its terms. The first few readable
+# ones are searched for the name itself, and that share is taken to hold for the postings that were not reached.
 _USES = f"""
-WITH {VISIBLE}
 SELECT n.name, hits * CASE WHEN count < %(passages)s THEN 1 ELSE greatest(1, estimate::float8 / reached) END AS uses
 FROM jsonb_to_recordset(%(names)s) n (name text, terms text[], pattern text),
 LATERAL (
     SELECT t.term, 31 * (
         SELECT count(*) FROM postings WHERE term = t.term COLLATE "C" AND passage_id %% 31 = 0
-        AND (version_id IN (SELECT id FROM visible)) IS TRUE
     ) AS estimate
     FROM unnest(n.terms) t (term) ORDER BY estimate, t.term LIMIT 1
 ) rarest,
@@ -32,23 +30,22 @@ LATERAL (
     )) AS hits
     FROM (
         SELECT * FROM (
-            SELECT passage_id, row_number() OVER (ORDER BY passage_id ROWS UNBOUNDED PRECEDING) AS place FROM postings
-            WHERE term = rarest.term COLLATE "C" AND (version_id IN (SELECT id FROM visible)) IS TRUE LIMIT %(postings)s
-        ) with_rarest
-        WHERE NOT EXISTS (
-            SELECT FROM unnest(array_remove(n.terms, rarest.term)) t (term) WHERE NOT EXISTS (
-                SELECT FROM postings WHERE term = t.term COLLATE "C" AND passage_id = with_rarest.passage_id OFFSET 0
-            )
-        ) LIMIT %(passages)s
+            SELECT * FROM (
+                SELECT passage_id, version_id, row_number() OVER (ORDER BY passage_id ROWS UNBOUNDED PRECEDING) AS place
+                FROM postings WHERE term = rarest.term COLLATE "C" LIMIT %(postings)s
+            ) r WHERE NOT EXISTS (
+                SELECT FROM unnest(array_remove(n.terms, rarest.term)) t (term) WHERE NOT EXISTS (
+                    SELECT FROM postings WHERE term = t.term COLLATE "C" AND passage_id = r.passage_id OFFSET 0
+                )
+            ) OFFSET 0
+        ) with_all WHERE {is_visible("with_all.version_id")} LIMIT %(passages)s
     ) candidates
 ) read
-WHERE read.hits > 0
 """
 
 _INDEXED = f"""
-WITH {VISIBLE}
 SELECT t.term FROM unnest(%(terms)s::text[]) t (term), LATERAL (
-    SELECT FROM postings WHERE term = t.term COLLATE "C" AND (version_id IN (SELECT id FROM visible)) IS TRUE LIMIT 1
+    SELECT FROM postings WHERE term = t.term COLLATE "C" AND {is_visible("postings.version_id")} LIMIT 1
 ) found
 """
 
@@ -72,7 +69,7 @@ async def uses(
     if not rows:
         return {}
     found = await fetch_all(connection, _USES, scope.parameters | _BOUNDS | {"names": Jsonb(rows)})
-    return {row["name"]: row["uses"] for row in found}
+    return {row["name"]: row["uses"] for row in found if row["uses"]}
 
 
 def _pattern(name: str) -> str:

@@ -101,7 +101,7 @@ async def test_typos_are_mended_and_nothing_else(library):
     assert {question: (await worded(library, question)).spelt for question in mended} == mended
     for question in [
         "severance for my dog",
-        "are unvested shares lost?",
+        "doesnt the approver see unvested shares?",
         "ask jonathon or Mr Mortage",
         "what is pasword_2, `pasword`, PASWORD or pasword.txt at https://a.example/mortage",
         "Wie kann ich mein passwort ändern?",
