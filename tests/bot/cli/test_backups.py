@@ -103,10 +103,9 @@ def rewrite(file, change):
 
 @pytest.mark.parametrize("extension_in", ["public", "extensions", "vouch"])
 async def test_everything_moves_to_a_managed_postgres(library, database_url, target, file, extension_in):
-    await library.add("leave.md", HANDBOOK.replace("25", "20"))
+    await library.add("leave.md", HANDBOOK.replace("25", "20") + "\n\nAsk for Leave Without Pay (LWOP).")
     await library.add("leave.md", HANDBOOK)
     await library.add("odd.txt", AWKWARD, "user:U1", team="a\tb")
-    await library.add("acronym.md", "Ask for Leave Without Pay (LWOP).")
     await call("glossary", "add", "PTO", "flex days")
     await library.answered(LEAVE)
     async with library.db.transaction() as connection:
