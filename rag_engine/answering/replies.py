@@ -3,7 +3,7 @@
 from rag_engine.answer import Draft
 from rag_engine.answering.planner import Plan
 from rag_engine.language.links import without_links
-from rag_engine.language.phrases import language_of, phrase, small_talk
+from rag_engine.language.phrases import has_phrases, phrase, small_talk
 from rag_engine.language.text import shorten
 
 
@@ -20,8 +20,7 @@ def refusal(question: str, plan: Plan | None) -> Draft:
 
 
 def not_found_reply(question: str, plan: Plan | None) -> Draft:
-    has_fixed_phrase = language_of(question, votes=3)  # Neighbouring languages share words.
-    if plan and plan.route in ("documents", "web") and plan.reply.strip() and not has_fixed_phrase:
+    if plan and plan.route in ("documents", "web") and plan.reply.strip() and not has_phrases(question):
         return _planners_reply(plan)
     return Draft(text=phrase("not_found", question))
 

@@ -3,5 +3,26 @@
 from rag_engine.retrieval.matching import best_match
 from rag_engine.retrieval.query import asked_terms, is_elliptical
 from rag_engine.retrieval.results import Hit
+from rag_engine.retrieval.vocabulary import (
+    Group,
+    add_groups,
+    checked_terms,
+    group_of,
+    list_groups,
+    remove_terms,
+    same_term,
+)
 
-__all__ = ["Hit", "asked_terms", "best_match", "is_elliptical"]
+__all__ = [
+    "Group",
+    "Hit",
+    "add_groups",
+    "asked_terms",
+    "best_match",
+    "checked_terms",
+    "group_of",
+    "is_elliptical",
+    "list_groups",
+    "remove_terms",
+    "same_term",
+]
