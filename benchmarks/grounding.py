@@ -1,4 +1,4 @@
-"""How well the check that needs no model finds the responses that people rated unfaithful."""
+"""How many responses that people rated unfaithful have a figure or a quote that their sources lack."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ from rag_engine.evaluation.metrics import mean
 def main(folder: Path) -> None:
     with (folder / "examples.jsonl").open(encoding="utf-8") as file:
         rows = [json.loads(line) for line in file]
-    flags = [bool(unfounded(row["response"], "\n".join(row["passages"]), row["question"])) for row in rows]
+    flags = [bool(unfounded(row["response"], "\n".join([*row["passages"], row["question"]]))) for row in rows]
     for label in ("supported", "fully_supported"):
         pairs = [(flagged, not row[label]) for flagged, row in zip(flags, rows, strict=True)]
         figures = {

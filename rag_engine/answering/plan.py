@@ -4,9 +4,10 @@ import asyncio
 from dataclasses import replace
 
 from rag_engine.answering.as_of import at_its_date
-from rag_engine.answering.confidence import DOUBTFUL, USABLE
+from rag_engine.answering.confidence import DELIVER, DOUBTFUL, USABLE
 from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.planner import Plan, make_plan
+from rag_engine.answering.research.memory import interleaved
 from rag_engine.answering.search import Evidence, find_evidence
 from rag_engine.audience import Viewer
 from rag_engine.language.dates import read_day
@@ -36,6 +37,8 @@ async def plan_and_search(inquiry: Inquiry, claude: Claude, meaning: Interpretat
     if plan.layer == meaning.layer == "global" and evidence.confidence < DOUBTFUL:
         # "What keeps going wrong?" has no subject that picks out documents, so it is about them all.
         evidence = await find_evidence(inquiry, meaning, Query(EVERY_SUBJECT), evidence.tags, "global")
+    if plan.complexity == "simple" and not evidence.communities:
+        evidence = await _with_searches(inquiry, meaning, plan.searches, evidence)
     return meaning, evidence
 
 
@@ -44,7 +47,8 @@ async def _plan(inquiry: Inquiry, claude: Claude, viewer: Viewer) -> Plan | None
     for turn in inquiry.history:
         trace.shown.update(turn.evidence)
     tags = await readable_tags(inquiry.db, viewer)
-    plan = await trace.attempt("plan", make_plan(claude, trace.usage, inquiry.question, inquiry.history, tags))
+    call = make_plan(inquiry.settings, claude, trace.usage, inquiry.question, inquiry.history, tags)
+    plan = await trace.attempt("plan", call)
     if not plan:
         return None
     if claude.settings.citation_mode == "plain":
@@ -69,3 +73,13 @@ async def _follow(
     if planned.query != first.query or planned.layer != first.layer:
         evidence = await find_evidence(inquiry, planned)
     return planned, evidence
+
+
+async def _with_searches(inquiry: Inquiry, meaning: Interpretation, searches: list[str], first: Evidence) -> Evidence:
+    """Adds what the planner's wording finds, for each thing that was asked. The best search gives the score."""
+    if len(searches) <= 1 and first.confidence >= DELIVER:
+        return first
+    queries = [Query(text) for text in searches if text != first.query.text]
+    found = await asyncio.gather(*(find_evidence(inquiry, meaning, query, first.tags) for query in queries))
+    ranked = sorted([first, *found], key=lambda evidence: evidence.confidence, reverse=True)
+    return replace(ranked[0], passages=interleaved(evidence.passages for evidence in ranked))

@@ -8,16 +8,15 @@ from typing import Any
 from uuid import UUID
 
 from rag_engine.answer import Usage
-from rag_engine.answering.grade import GRADER_PROMPT, Grade
+from rag_engine.answering.grade import GRADER_PROMPT, Grade, given_to_grader
 from rag_engine.answering.ground.checker import tells_true_from_false
 from rag_engine.answering.ground.claims import cited_passages
 from rag_engine.answering.planner import make_plan
 from rag_engine.answering.research.loop import RESEARCHER_PROMPT
 from rag_engine.answering.research.tools import definitions, toolbox
-from rag_engine.answering.rewrite import REWRITER_PROMPT, NewQuery
 from rag_engine.answering.search_web import WEB_PROMPT, WEB_TOOL
 from rag_engine.answering.write import Brief, write
-from rag_engine.models.claude import Claude, SampleCall, as_data, numbered
+from rag_engine.models.claude import Claude, SampleCall, as_data
 from rag_engine.models.claude_failures import ModelError
 from rag_engine.passage import Passage
 from rag_engine.settings import EngineSettings
@@ -34,15 +33,7 @@ _PASSAGE = Passage(
     page=None,
     text="The office opens at nine.",
 )
-_SAMPLE_CALLS = [
-    SampleCall("grader", GRADER_PROMPT, {"question": _QUESTION, "passages": numbered([_PASSAGE])}, Grade),
-    SampleCall(
-        "rewriter",
-        REWRITER_PROMPT,
-        {"question": _QUESTION, "tried": [_QUESTION], "keywords": [], "missing": "The hour."},
-        NewQuery,
-    ),
-]
+_GRADING = SampleCall("grader", GRADER_PROMPT, given_to_grader(_QUESTION, [_PASSAGE], []), Grade)
 
 
 async def try_writer(claude: Claude) -> str:
@@ -63,8 +54,8 @@ async def try_web(claude: Claude) -> str:
     return "accepts the web search tool"
 
 
-async def try_planner(claude: Claude) -> str:
-    await make_plan(claude, Usage(), _QUESTION, (), {})
+async def try_planner(settings: EngineSettings, claude: Claude) -> str:
+    await make_plan(settings, claude, Usage(), _QUESTION, (), {})
     return "planned a question"
 
 
@@ -75,8 +66,8 @@ async def try_checker(claude: Claude) -> str:
 
 
 async def try_schemas(calls: Sequence[SampleCall], claude: Claude) -> str:
-    """Tries the grader and the rewriter, and the calls that are given."""
-    calls = [*_SAMPLE_CALLS, *calls]
+    """Tries the grader, and the calls that are given."""
+    calls = [_GRADING, *calls]
     for role, prompt, given, shape in calls:
         try:
             await claude.judge(Usage(), prompt, given, shape)

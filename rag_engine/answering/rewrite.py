@@ -1,31 +1,16 @@
-"""The small model says what to search for next."""
+"""Searches again, with the query that the grader wrote for what it found missing."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from pydantic import BaseModel
-
-from rag_engine.answering.inquiry import Interpretation
-from rag_engine.answering.trace import Trace
-from rag_engine.models.claude import Claude, read_prompt
+from rag_engine.answering.grade import Graded
+from rag_engine.answering.inquiry import Inquiry, Interpretation
+from rag_engine.answering.search import Evidence, find_evidence
 from rag_engine.retrieval.query import Query
 
-REWRITER_PROMPT = read_prompt(__file__, "rewriter.txt")
 
-
-class NewQuery(BaseModel):
-    query: str
-
-
-async def rewrite_query(
-    trace: Trace, claude: Claude, meaning: Interpretation, tried: Sequence[str], missing: str
-) -> Query | None:
-    """None if the rewriter fails."""
-    question = meaning.query.text
-    keywords = meaning.plan.keywords if meaning.plan else []
-    given = {"question": question, "tried": tried, "keywords": keywords, "missing": missing}
-    reply = await trace.attempt("rewrite", claude.judge(trace.usage, REWRITER_PROMPT, given, NewQuery))
-    if not reply:
-        return None
-    text = reply.query.strip() or question
-    trace.note("rewrite", text)
-    return Query(text)
+async def search_again(inquiry: Inquiry, meaning: Interpretation, earlier: Evidence, graded: Graded) -> Evidence:
+    """What the new search finds, after the passages that already settle a part of the question."""
+    inquiry.trace.note("rewrite", graded.next_search)
+    found = await find_evidence(inquiry, meaning, Query(graded.next_search), earlier.tags)
+    passages = list(dict.fromkeys([*graded.passages, *found.passages]))
+    return replace(earlier if graded.passages else found, passages=passages)

@@ -12,7 +12,7 @@ from rag_engine.models.claude import Claude, estimated_tokens
 from rag_engine.passage import Passage
 from rag_engine.retrieval.results import Community
 
-_CALL_TOKENS = 600  # A prompt and a reply, without passages.
+_CALL_TOKENS = 1000  # A prompt and a reply, without passages.
 _LATER_CALLS = 4  # The answer and its check, and both again if the check fails.
 
 
@@ -28,9 +28,10 @@ async def survey(inquiry: Inquiry, claude: Claude, meaning: Interpretation, evid
         claims = await trace.attempt("survey", call)
         if claims and cited_passages(claims):
             memory.findings.append(claims)
-        memory.lookups.append((passages, evidence.confidence))
+        memory.lookups.append(passages)
 
-    groups = within_budget(evidence.communities, inquiry.settings.answers.global_tokens)
+    spent = trace.usage.input_tokens + trace.usage.output_tokens
+    groups = within_budget(evidence.communities, inquiry.settings.answers.global_tokens - spent)
     await asyncio.gather(*(read(with_dated_titles(group, meaning.scope)) for group in groups))
     trace.note("survey", f"communities: {len(groups)}, passages: {sum(map(len, groups))}")
     return memory

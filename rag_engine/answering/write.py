@@ -4,14 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from rag_engine.answer import Turn, Usage
 from rag_engine.answering.confidence import status_of
 from rag_engine.answering.ground.claims import Claim, Support, cited_passages, with_markers
+from rag_engine.answering.ground.facts import unfounded
 from rag_engine.answering.inquiry import Inquiry
+from rag_engine.language.dates import today
 from rag_engine.language.links import REMOVED, without_links
 from rag_engine.language.sentences import units
+from rag_engine.language.terms import terms
 from rag_engine.language.text import clean
 from rag_engine.models.claude import Claude, as_data, numbered, read_prompt, text_of
 from rag_engine.models.claude_failures import ModelError
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 NO_ANSWER = "NO_ANSWER"
 _DECLINES = re.compile(rf"\W*{NO_ANSWER}")
+Verdict = Literal["sufficient", "partial", "insufficient"]
 OnText = Callable[[str], None]
 """Shown the answer so far, without links, before it has been checked."""
 _MARKERS = re.compile(r"((?: ?(?<![A-Za-z_])\[\d{1,2}(?:, ?\d{1,2})*\](?!\())+[.。]?)")
@@ -36,6 +40,9 @@ class Brief:
     history: Sequence[Turn] = ()
     findings: Sequence[Sequence[Claim]] | None = None
     """Answers to sub-questions, if this is a synthesis."""
+    verdict: Verdict | None = None
+    """The grader's, if it saw the passages."""
+    first_attempt: Sequence[Claim] = ()
     problems: Sequence[str] = ()
     """Why the first attempt was refused."""
     compares: bool = False
@@ -49,7 +56,7 @@ async def write_answer(inquiry: Inquiry, claude: Claude, brief: Brief, confidenc
     trace = inquiry.trace
     is_second_try = bool(brief.problems)
     # Only what is likely to be delivered is shown before it has been checked.
-    likely = status_of(confidence, inquiry.settings.answers) == "answered"
+    likely = _is_likely_delivered(inquiry, brief.verdict, confidence)
     on_text = inquiry.on_text if likely and not is_second_try else None
     claims = None
     if brief.passages:
@@ -94,6 +101,12 @@ def without_markers(text: str) -> str:
     return _MARKERS.sub(lambda markers: markers[0].rpartition("]")[2], text)
 
 
+def _is_likely_delivered(inquiry: Inquiry, verdict: Verdict | None, confidence: float) -> bool:
+    if verdict:
+        return verdict == "sufficient" and inquiry.settings.answers.review_mode != "strict"
+    return status_of(confidence, inquiry.settings.answers) == "answered"
+
+
 def _system_prompt(brief: Brief, plain: bool) -> str:
     names = ["writer.txt"]
     if brief.findings is not None:
@@ -106,7 +119,7 @@ def _system_prompt(brief: Brief, plain: bool) -> str:
         names.append("writer_comparison.txt")
     if brief.sample:
         names.append("writer_survey.txt")
-    return "\n\n".join(read_prompt(__file__, name) for name in names)
+    return "\n\n".join([*(read_prompt(__file__, name) for name in names), f"Today is {today():%A, %Y-%m-%d}."])
 
 
 def _marked_so_far(message: "Message") -> str:
@@ -139,10 +152,11 @@ def _content(brief: Brief, plain: bool) -> list[dict[str, Any]]:
     else:
         content = [_search_result(passage) for passage in brief.passages]
     content.append(_text(brief.question))
-    notes = {}
+    notes: dict[str, Any] = {}
     if brief.findings:
-        notes["findings"] = ["".join(claim.text for claim in finding) for finding in brief.findings]
+        notes["findings"] = [_words(finding) for finding in brief.findings]
     if brief.problems:
+        notes["earlier_answer"] = _words(brief.first_attempt)
         notes["problems"] = list(brief.problems)
     if notes:
         content.append(_text(as_data(notes)))
@@ -150,11 +164,22 @@ def _content(brief: Brief, plain: bool) -> list[dict[str, Any]]:
 
 
 def _keeping_findings(claims: list[Claim], findings: Sequence[Sequence[Claim]]) -> list[Claim]:
-    """The synthesis, followed by any finding whose source it dropped."""
+    """The synthesis, followed by any finding that it has neither cited nor put in its own words."""
     for finding in findings:
-        if not set(cited_passages(finding)) <= set(cited_passages(claims)):
+        is_cited = not set(cited_passages(finding)).isdisjoint(cited_passages(claims))
+        if not is_cited and not _restates(_words(claims), _words(finding)):
             claims = [*claims, Claim("\n\n"), *finding]
     return claims
+
+
+def _restates(answer: str, finding: str) -> bool:
+    """Whether the answer has all of the finding's figures, and at least half of its terms."""
+    own = set(terms(finding))
+    return not unfounded(finding, answer) and 2 * len(own.intersection(terms(answer))) >= len(own)
+
+
+def _words(claims: Sequence[Claim]) -> str:
+    return "".join(claim.text for claim in claims)
 
 
 def _preview(on_text: OnText, so_far: "Message") -> None:
@@ -169,9 +194,10 @@ def _text(text: str) -> dict[str, Any]:
 
 
 def _search_result(passage: Passage) -> dict[str, Any]:
+    source = passage.url or f"passage-{passage.id}"  # Never a server path, which the answer might repeat.
     return {
         "type": "search_result",
-        "source": passage.url or f"passage-{passage.id}",  # Never a server path, which the answer might repeat.
+        "source": f"{source} (dated {passage.dated})" if passage.dated else source,
         "title": passage.label,
         "content": [_text(unit.text) for unit in units(passage.text)],
         "citations": {"enabled": True},

@@ -52,7 +52,11 @@ def read_prompt(beside: str, name: str) -> str:
 
 
 def numbered(passages: Sequence[Passage]) -> list[dict[str, Any]]:
-    return [{"number": n, "title": passage.label, "text": passage.text} for n, passage in enumerate(passages, 1)]
+    listed = []
+    for number, passage in enumerate(passages, 1):
+        dated = {"dated": str(passage.dated)} if passage.dated else {}
+        listed.append({"number": number, "title": passage.label, **dated, "text": passage.text})
+    return listed
 
 
 def as_data(value: Any) -> str:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from rag_engine.answer import Citation, Draft
+from rag_engine.language.inline_links import LINK, without_targets
 from rag_engine.language.links import without_links
 from rag_engine.language.sentences import units
 from rag_engine.language.terms import terms
+from rag_engine.language.text import shorten
 from rag_engine.passage import Passage
 
 
@@ -49,6 +51,10 @@ class Claim:
         return cls(text, tuple(filter(None, found)), miscited=None in found)
 
 
+def quoted(claim: Claim) -> str:
+    return f"“{shorten(without_targets(claim.text).strip(), 200)}”"
+
+
 def cited_passages(claims: Iterable[Claim]) -> list[Passage]:
     """In the order of their first citation."""
     return list(dict.fromkeys(support.passage for claim in claims for support in claim.supports))
@@ -76,5 +82,7 @@ def assemble(claims: Sequence[Claim]) -> Draft:
         start = min(span.start for span in spans)
         end = max(span.end for span in spans)
         citations.append(Citation.of(passage, passage.text[start:end]))
-    known = " ".join(f"{passage.url or ''} {passage.text}" for passage in passages)
+    # A target is set apart from its link, or the text that follows the bracket would pass for part of the address.
+    texts = [LINK.sub(r"\g<label> \g<target> ", passage.text) for passage in passages]
+    known = " ".join([*texts, *(passage.url or "" for passage in passages)])
     return Draft(text=without_links(text.strip(), known), markdown=True, citations=citations)

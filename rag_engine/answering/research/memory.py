@@ -1,6 +1,6 @@
 """What research or a survey has gathered for the writer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
@@ -11,14 +11,19 @@ from rag_engine.passage import Passage
 _SYNTHESIS_PASSAGES = 16
 
 
+def interleaved(lookups: Iterable[Sequence[Passage]]) -> list[Passage]:
+    """Every lookup's best passage, then every second best, and so on."""
+    return list(dict.fromkeys(passage for rank in zip_longest(*lookups) for passage in rank if passage))
+
+
 @dataclass
 class Memory:
     questions: list[str]
     """The question and its sub-questions, fixed before any document was read."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """What the asker restricted the question to."""
-    lookups: list[tuple[Sequence[Passage], float]] = field(default_factory=list)
-    """What each search or reading found, and how good that evidence was."""
+    lookups: list[Sequence[Passage]] = field(default_factory=list)
+    """What each search or reading found."""
     findings: list[list[Claim]] = field(default_factory=list)
     web: dict[int, Draft | None] = field(default_factory=dict)
     """By the question's number. None if the web gave no answer."""
@@ -27,9 +32,7 @@ class Memory:
 
     @property
     def passages(self) -> list[Passage]:
-        """Every lookup's best passage, then every second best, and so on."""
-        ranks = zip_longest(*(passages for passages, _ in self.lookups))
-        return list(dict.fromkeys(passage for rank in ranks for passage in rank if passage))
+        return interleaved(self.lookups)
 
     @property
     def web_answers(self) -> list[Draft]:
@@ -41,8 +44,3 @@ class Memory:
         chosen = [passage for passage in self.passages if passage.id in (self.chosen or [])]
         in_order = list(dict.fromkeys([*cited, *chosen, *self.passages]))
         return in_order[: max(_SYNTHESIS_PASSAGES, len(cited))]
-
-    def confidence(self, cited: Sequence[Passage]) -> float:
-        """The mean, over the cited passages, of the best evidence for each."""
-        best = [max((score for found, score in self.lookups if passage in found), default=0) for passage in cited]
-        return sum(best) / len(best) if best else 0

@@ -9,10 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from rag_engine.answering.confidence import DELIVER, UNCHECKED
-from rag_engine.answering.ground.checker import unsupported_claims
+from rag_engine.answering.ground.checker import check_claims
 from rag_engine.answering.ground.claims import Claim, cited_passages
-from rag_engine.answering.ground.facts import unfounded
 from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.planner import Filter
 from rag_engine.answering.research.memory import Memory
@@ -51,18 +49,18 @@ class ToolContext:
         tags = tags or self.memory.tags
         return await find_evidence(self.inquiry, self.meaning, Query(text), tags, layer or default_layer)
 
-    def remember(self, passages: Sequence[Passage], confidence: float) -> list[dict[str, Any]]:
+    def remember(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
         """Keeps the passages for the writer, and gives them as the researcher is shown them."""
         self.inquiry.trace.note_shown(passages)
-        self.memory.lookups.append((passages, confidence))
+        self.memory.lookups.append(passages)
         return [{"id": passage.id, "title": passage.label, "text": passage.text} for passage in passages]
 
     def remember_search(self, evidence: Evidence) -> list[dict[str, Any]]:
-        return self.remember(evidence.passages[:_SEARCH_PASSAGES], evidence.confidence)
+        return self.remember(evidence.passages[:_SEARCH_PASSAGES])
 
-    def remember_undated(self, passages: list[Passage], confidence: float) -> list[dict[str, Any]]:
+    def remember_undated(self, passages: list[Passage]) -> list[dict[str, Any]]:
         """For passages that did not come from a search, which dates their titles itself."""
-        return self.remember(with_dated_titles(passages, self.meaning.scope), confidence)
+        return self.remember(with_dated_titles(passages, self.meaning.scope))
 
 
 class Tool(BaseModel):
@@ -99,7 +97,7 @@ class LookUpEntity(Tool):
             "aliases": profile.aliases,
             "related": profile.related,
             "facts": [fact.model_dump(mode="json", include={"text", "valid_from", "valid_until"}) for fact in facts],
-            "passages": context.remember_undated(profile.passages[:_SEARCH_PASSAGES], UNCHECKED),
+            "passages": context.remember_undated(profile.passages[:_SEARCH_PASSAGES]),
         }
 
 
@@ -113,7 +111,7 @@ class SurveyDocuments(Tool):
         if not evidence.communities:
             return "No documents are about that."
         return [
-            {"documents": community.documents, "passages": context.remember_undated(community.passages[:1], UNCHECKED)}
+            {"documents": community.documents, "passages": context.remember_undated(community.passages[:1])}
             for community in evidence.communities
         ]
 
@@ -130,8 +128,7 @@ class ReadDocument(Tool):
             return "There is no such document or section. Search to find its title."
         unread = list(dict.fromkeys(passage.label for passage in passages[_READ_PASSAGES:]))
         return {
-            # What was asked for by name and found is clear-cut evidence.
-            "passages": context.remember_undated(passages[:_READ_PASSAGES], DELIVER),
+            "passages": context.remember_undated(passages[:_READ_PASSAGES]),
             "unread_sections": unread[:_UNREAD_SECTIONS],
         }
 
@@ -171,7 +168,7 @@ class AnswerSubQuestion(Tool):
         context.memory.findings.append(claims)
         return {
             "answer": "".join(claim.text for claim in claims),
-            "passages": context.remember(cited, evidence.confidence),
+            "passages": context.remember(cited),
         }
 
 
@@ -181,13 +178,11 @@ class CheckClaim(Tool):
     claim: str
 
     async def run(self, context: ToolContext) -> Any:
-        passages = context.memory.for_synthesis()
-        if missing := unfounded(self.claim, "\n".join(passage.labelled_text for passage in passages)):
-            return {"supported": False, "not_in_the_passages": missing}
-        question = context.memory.questions[0]
-        usage = context.inquiry.trace.usage
-        unsupported = await unsupported_claims(context.claude, usage, question, [self.claim], passages)
-        return {"supported": not unsupported}
+        memory, usage = context.memory, context.inquiry.trace.usage
+        check = await check_claims(
+            context.claude, usage, memory.questions[0], [Claim(self.claim)], memory.for_synthesis()
+        )
+        return {"supported": not check.flaws, "problems": check.flaws}
 
 
 class Synthesise(Tool):

@@ -6,7 +6,6 @@ from tests.fakes.claude import call
 
 PLANNER = "You are the planner of Vouch"
 GRADER = "You are the grader of Vouch"
-REWRITER = "You are the rewriter of Vouch"
 CHECKER = "You are the checker of Vouch"
 RESEARCHER = "You are the researcher of Vouch"
 WEB = "You are the web researcher of Vouch"
@@ -30,7 +29,7 @@ def plan(**overrides):
         "route": "documents",
         "standalone": "",
         "intent": "find a fact",
-        "keywords": [],
+        "searches": [],
         "entities": [],
         "complexity": "complex" if parts else "simple",
         "filters": [],
@@ -42,15 +41,23 @@ def plan(**overrides):
 
 
 def sufficient(*useful):
-    return {"verdict": "sufficient", "useful": list(useful), "missing": ""}
+    return {"verdict": "sufficient", "useful": list(useful), "next_search": ""}
 
 
-def insufficient(missing="The passages are about something else."):
-    return {"verdict": "insufficient", "useful": [], "missing": missing}
+def partly_sufficient(*useful, next_search=""):
+    return {"verdict": "partial", "useful": list(useful), "next_search": next_search}
 
 
-def unsupported(*numbers):
-    return {"unsupported": list(numbers)}
+def insufficient(next_search=""):
+    return {"verdict": "insufficient", "useful": [], "next_search": next_search}
+
+
+def unsupported(*numbers, reason="The passages do not say so.", answers="fully"):
+    return {"derived": [], "unsupported": [{"claim": n, "reason": reason} for n in numbers], "answers": answers}
+
+
+def derived(number, working):
+    return unsupported() | {"derived": [{"claim": number, "reason": working}]}
 
 
 def given(request):
@@ -67,7 +74,6 @@ def agreeable(claude):
     """Scripts every judge to wave a question through. Unscripted, the writer quotes and cites the closest sentence."""
     claude.on(PLANNER, plan())
     claude.on(GRADER, sufficient())
-    claude.on(REWRITER, lambda request: {"query": given(request)["question"]})
     claude.on(CHECKER, attentive)
     return claude
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from tests.fakes.claude import cite, cut_off, empty, ends_early, error_mid_stream, http_error, refusal, slow
-from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, insufficient, plan
+from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, WRITER, plan, unsupported
 from tests.support.office import EASY, VAGUE, steps
 
 DOWN = http_error(529, retry_after=0)
@@ -24,16 +24,12 @@ async def test_when_the_grader_fails_the_passages_are_used(claude, office):
     assert steps(answer, "grade")[0].startswith("failed") and claude.asked(WRITER)[0].passages
 
 
-async def test_when_the_rewriter_fails_the_graders_verdict_stands(claude, office):
-    claude.on(GRADER, insufficient())
-    claude.on(REWRITER, DOWN)
-    assert (await office.ask(VAGUE)).status == "not_found"
-
-
 async def test_an_answer_that_could_not_be_checked_is_never_confident(claude, office):
-    for failure in (DOWN, cut_off({"unsupported": []}), refusal()):
+    for failure in (DOWN, cut_off(unsupported()), refusal()):
         claude.on(CHECKER, failure)
         assert (await office.ask(EASY)).status == "caution"
+    claude.on(WRITER, cite("You get 40 days.", "25 days"))
+    assert (await office.ask(EASY)).status == "needs_review"
 
 
 async def test_while_claude_is_down_vouch_quotes_and_says_so(claude, office):

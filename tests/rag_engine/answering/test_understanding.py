@@ -4,11 +4,22 @@ import asyncio
 
 import pytest
 
+from rag_engine.answer import Turn
 from rag_engine.language.phrases import phrase, small_talk
 from rag_engine.retrieval import hybrid
 from tests.fakes.claude import cite
-from tests.fakes.claude.roles import CHECKER, GRADER, PLANNER, REWRITER, WRITER, given, insufficient, plan, sufficient
-from tests.support.office import CONTRACTORS, EARLIER, EASY, VAGUE, steps
+from tests.fakes.claude.roles import (
+    CHECKER,
+    GRADER,
+    PLANNER,
+    WRITER,
+    given,
+    insufficient,
+    partly_sufficient,
+    plan,
+    sufficient,
+)
+from tests.support.office import CONTRACTORS, EARLIER, EASY, HOTELS, VAGUE, steps
 
 
 @pytest.mark.parametrize("planner", ["claude-haiku-5-5", "claude-haiku-4-5"])
@@ -57,8 +68,7 @@ async def test_a_filter_narrows_every_search_unless_it_is_invented(claude, offic
     assert "30 days" in (await office.ask(EASY)).text
     assert given(claude.asked(PLANNER)[0])["tags"] == {"country": ["de"]}
 
-    claude.on(GRADER, insufficient())
-    claude.on(REWRITER, {"query": EASY})
+    claude.on(GRADER, insufficient(EASY))
     await office.ask("Do staff get annual leave for a wedding?")
     assert not any("25 days" in request.text for request in claude.requests)
 
@@ -86,25 +96,71 @@ async def test_with_no_key_local_rules_handle_greetings_and_follow_ups(claude, o
     assert claude.requests == []
 
 
-async def test_weak_evidence_is_searched_for_again_with_the_graders_reason(claude, office):
+async def test_weak_evidence_is_searched_for_again_in_the_graders_words(claude, office):
     await office.add("special.md", "# Special absence\n\nMarriage entitles an employee to 3 paid days.")
-    claude.on(GRADER, insufficient("Nothing on weddings."), sufficient(1))
-    claude.on(REWRITER, {"query": "paid days for marriage"})
+    claude.on(GRADER, insufficient("paid days for marriage"), sufficient(1))
     claude.on(WRITER, cite("You get 3 paid days.", "Marriage"))
     answer = await office.ask(VAGUE)
-    assert given(claude.asked(REWRITER)[0])["missing"] == "Nothing on weddings."
+    assert given(claude.asked(GRADER)[1])["tried"] == [VAGUE, "paid days for marriage"]
     assert [passage["title"] for passage in claude.asked(WRITER)[0].passages] == ["Special absence"]
-    assert answer.text == "You get 3 paid days. [1]"
+    assert (answer.status, answer.text) == ("answered", "You get 3 paid days. [1]")
 
 
 @pytest.mark.parametrize("rewrites", [0, 1])
 async def test_a_rewrite_that_drifts_to_an_easier_question_still_finds_nothing(claude, office, rewrites):
     office.configure(rewrites=rewrites)
-    claude.on(GRADER, insufficient())
-    claude.on(REWRITER, {"query": EASY})
+    claude.on(GRADER, insufficient(EASY), insufficient("leave"))
     answer = await office.ask(VAGUE)
     assert (answer.status, answer.citations, claude.asked(WRITER)) == ("not_found", [], [])
-    assert (len(claude.asked(REWRITER)), len(claude.asked(GRADER))) == (rewrites, rewrites + 1)
+    assert len(claude.asked(GRADER)) == rewrites + 1
+
+
+async def test_the_planners_wording_finds_what_a_story_hides(claude, office):
+    office.configure(top_k=1)
+    await office.add("hotels.md", HOTELS)
+    story = (
+        "Hi! Staff say my annual leave days lapse in March, so I'm on leave soon. Then a trip: what may my bed cost?"
+    )
+    claude.on(PLANNER, plan(searches=["What is the hotel limit a night?"]))
+    claude.on(WRITER, cite("Up to **150 euros** a night.", "150 euros"))
+    answer = await office.ask(story)
+    assert (answer.status, answer.standalone, claude.asked(WRITER)[0].question) == ("answered", story, story)
+
+
+async def test_two_questions_in_one_message_are_both_answered_without_research(claude, office):
+    office.configure(top_k=1)
+    await office.add("hotels.md", HOTELS)
+    claude.on(PLANNER, plan(searches=[EASY, "What is the hotel limit a night?"]))
+    claude.on(WRITER, [cite("You get 25 days.", "25 days"), cite(" Hotels may cost 150 euros.", "150 euros")])
+    answer = await office.ask(f"{EASY} also, hotel cap?")
+    assert (answer.status, answer.text) == ("answered", "You get 25 days. [1] Hotels may cost 150 euros. [2]")
+    assert (answer.usage.model_calls, steps(answer, "grade")) == (4, ["sufficient"])
+
+
+async def test_a_partial_answer_keeps_its_passages_through_a_second_search_and_carries_a_caution(claude, office):
+    office.configure(top_k=1)
+    await office.add("hotels.md", HOTELS)
+    claude.on(PLANNER, plan(searches=[EASY, "Do staff get leave to move house?"]))
+    claude.on(GRADER, partly_sufficient(1, next_search="hotel limit"), partly_sufficient(1))
+    claude.on(WRITER, [cite("You get 25 days.", "25 days"), " The documents leave moving house open."])
+    shown = []
+    answer = await office.ask(f"{EASY} And to move house?", on_text=shown.append)
+    assert [passage["title"] for passage in given(claude.asked(GRADER)[1])["passages"]] == ["Leave", "Hotels"]
+    assert (answer.status, shown) == ("caution", [])
+
+
+async def test_the_planner_knows_what_an_earlier_follow_up_meant(claude, office):
+    london = Turn(question="and in London?", standalone="What is the hotel limit in London?", answer="200 euros.")
+    await office.ask("and for meals?", history=[london])
+    assert given(claude.asked(PLANNER)[0])["conversation"][0]["understood_as"] == london.standalone
+
+
+async def test_a_question_about_vouch_is_answered_from_facts_about_this_installation(claude, office):
+    office.configure(retention_days=90)
+    claude.on(PLANNER, plan(route="chitchat", reply="I erase conversations after 90 days."))
+    answer = await office.ask("do you keep what I ask you?")
+    assert (answer.status, answer.text) == ("chitchat", "I erase conversations after 90 days.")
+    assert "erases conversations after 90 days" in claude.asked(PLANNER)[0].system
 
 
 async def test_nothing_found_is_said_in_the_askers_language(claude, office):

@@ -105,7 +105,7 @@ async def test_claude_reads_each_community_and_then_answers_from_all(claude, lib
 async def test_the_budget_holds_even_when_the_answer_is_written_twice(claude, database_url):
     claude.on(PLANNER, plan(layer="global"))
     claude.on(CHECKER, unsupported(1))
-    async with open_services(load_settings(global_tokens=10_000)) as services:
+    async with open_services(load_settings(global_tokens=12_000)) as services:
         library = Library(services)
         for reports in INCIDENTS.values():
             for title, text in reports.items():
@@ -113,7 +113,7 @@ async def test_the_budget_holds_even_when_the_answer_is_written_twice(claude, da
         answer = await library.ask(THEMES)
     assert len(claude.asked(SYNTHESISER)) == 2 and len(claude.asked(SURVEYOR)) == 3
     assert sum(len(request.passages) for request in claude.asked(SURVEYOR)) < len(THEME_OF)
-    assert answer.usage.input_tokens + answer.usage.output_tokens <= 10_000
+    assert answer.usage.input_tokens + answer.usage.output_tokens <= 12_000
 
 
 async def test_the_planner_picks_the_layer_unless_the_request_or_a_setting_does(claude, library):

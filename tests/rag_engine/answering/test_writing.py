@@ -1,10 +1,26 @@
 """Answers written by the Claude stand-in, through the real SDK: citing, checking and streaming."""
 
+from uuid import uuid4
+
 import pytest
 
-from rag_engine.answering.ground.facts import unfounded
+from rag_engine.answering.ground.claims import Claim, Support, assemble
+from rag_engine.answering.ground.facts import evidence_for, unfounded
+from rag_engine.language.dates import today
+from rag_engine.passage import Passage
 from tests.fakes.claude import FakeClaude, cite
-from tests.fakes.claude.roles import CHECKER, PLANNER, STRICTER, WRITER, agreeable, given, plan, unsupported
+from tests.fakes.claude.roles import (
+    CHECKER,
+    GRADER,
+    PLANNER,
+    STRICTER,
+    WRITER,
+    agreeable,
+    derived,
+    given,
+    plan,
+    unsupported,
+)
 from tests.support.office import EARLIER, EASY, HOTELS, LEAVE, VAGUE, steps
 
 RIGHT = cite("You get **25 days**.", "25 days")
@@ -33,17 +49,67 @@ async def test_when_claude_finds_no_answer_vouch_says_so(claude, office):
 
 
 @pytest.mark.parametrize(
-    ("claim", "evidence", "question", "missing"),
+    ("claim", "evidence", "missing"),
     [
-        ("培训预算为九千元。", "培训预算是8000元。", "", ["九千"]),
-        ("培训预算为八千元，年假十五天。", "预算8000元，年假15天。", "", []),
-        ("Yes, the limit is 900 euros.", "The limit is 180 euros.", "Is it 900?", ["900"]),
-        ("No, it is not 900 but 180 euros.", "The limit is 180 euros.", "Is it 900?", []),
-        ("The limit is 180 dollars.", "The limit is €180.", "", ["dollars"]),
+        ("培训预算为九千元。", "培训预算是8000元。", ["九千"]),
+        ("培训预算为八千元，年假十五天。", "预算8000元，年假15天。", []),
+        ("The limit is 180 dollars.", "The limit is €180.", ["dollars"]),
     ],
 )
-def test_a_figure_must_come_from_the_evidence(claim, evidence, question, missing):
-    assert unfounded(claim, evidence, question) == missing
+def test_code_finds_the_figures_that_the_evidence_lacks(claim, evidence, missing):
+    assert unfounded(claim, evidence) == missing
+
+
+async def test_what_passed_the_grader_and_the_check_is_delivered_whatever_its_local_score(claude, office):
+    claude.on(WRITER, cite("A wedding comes out of your 25 days.", "25 days"))
+    shown = []
+    answer = await office.ask(VAGUE, on_text=shown.append)
+    assert (answer.status, answer.confidence, steps(answer, "grade")) == ("answered", 0.9, ["sufficient"]) and shown
+
+
+async def test_an_answer_that_leaves_a_part_open_carries_a_caution_whatever_its_local_score(claude, office):
+    claude.on(CHECKER, unsupported(answers="partly"))
+    assert (await office.ask(EASY)).status == "caution" and claude.asked(GRADER) == []
+
+
+async def test_the_checker_judges_a_rule_that_is_applied_to_the_askers_figure(claude, office):
+    claude.on(WRITER, cite("Yes, your 18 days are covered.", "25 days"))
+    assert (await office.ask("Can I take 18 days of annual leave?")).status == "answered"
+    assert given(claude.asked(CHECKER)[0])["claims"][0]["figures_not_in_passages"] == ["18"]
+
+    claude.on(WRITER, cite("Yes, staff get 18 days.", "25 days"))
+    claude.on(CHECKER, unsupported(1, reason="They get 25."))
+    assert (await office.ask("Do staff get 18 days of annual leave?")).status == "needs_review"
+
+
+async def test_a_sum_passes_only_if_the_checker_works_it_out(claude, office):
+    question = "I have taken 18 days of annual leave. How many are left?"
+    claude.on(WRITER, cite("You have **7 days** left: 25 - 18.", "25 days"))
+    assert (await office.ask(question)).status == "needs_review"
+    claude.on(CHECKER, derived(1, "25 - 18 = 7"))
+    assert (await office.ask(question)).status == "answered"
+
+
+async def test_every_role_is_told_todays_date_and_the_documents(claude, office):
+    await office.add(
+        "weddings.md", "---\neffective: 2021-03-04\n---\n# Weddings\n\nMarriage entitles you to 3 paid days."
+    )
+    claude.on(WRITER, cite("You get 3 paid days.", "Marriage"))
+    claude.on(PLANNER, plan(searches=[VAGUE, EASY]))
+    await office.ask(VAGUE)
+    for role in (GRADER, WRITER, CHECKER):
+        [request] = claude.asked(role)
+        assert str(today()) in request.text and "2021-03-04" in request.text
+
+
+def test_a_link_in_a_cited_passage_is_kept_whatever_follows_it():
+    text = "Use [the form](https://hr.acme.example/form?id=7)'s first page/[or ask](mailto:hr@acme.example)."
+    passage = Passage(
+        id=1, document_id=uuid4(), version_id=1, source="", url=None, title="", headings=(), page=None, text=text
+    )
+    written = "Fill in [this](https://hr.acme.example/form?id=7), or [write to HR](mailto:hr@acme.example)."
+    claims = [Claim(written, (Support(passage, 0, len(text)),))]
+    assert assemble(claims).text == f"{written} [1]" and unfounded(written, evidence_for(claims[0], [passage])) == []
 
 
 async def test_an_answer_that_cites_nothing_real_is_not_delivered(claude, office):
@@ -68,14 +134,15 @@ async def test_an_invention_is_rewritten_once_and_then_named_in_a_draft(claude, 
         answer = await office.ask(EASY)
         assert answer.status == "needs_review" and named in answer.text.partition("do not support")[2]
         assert len(claude.asked(WRITER)) == 2 and named in claude.asked(STRICTER)[0].question
-        assert claude.asked(CHECKER) == []  # Code found it.
 
 
 async def test_the_checker_catches_what_code_cannot(claude, office):
     claude.on(WRITER, [RIGHT, cite(" Unused days never lapse.", "lapse")])
-    claude.on(CHECKER, unsupported(2))
+    claude.on(CHECKER, unsupported(2, reason="They lapse in March."))
     answer = await office.ask(EASY)
-    assert answer.status == "needs_review" and "“Unused days never lapse.” is not stated" in answer.text
+    assert answer.status == "needs_review" and "“Unused days never lapse.”: They lapse in March." in answer.text
+    retry = claude.asked(STRICTER)[0].question
+    assert "They lapse in March." in retry and "You get **25 days**. Unused days never lapse." in retry
     assert "lapse on 31 March" in given(claude.asked(CHECKER)[0])["passages"][0]["text"]
 
 
@@ -97,9 +164,9 @@ async def test_links_come_only_from_the_sources_and_none_is_streamed(claude, off
     assert "today" in shown[-1] and not any("evil" in text or "http" in text for text in shown)
 
 
-@pytest.mark.parametrize(("question", "mode"), [(VAGUE, "auto"), (EASY, "strict")])
-async def test_what_may_go_to_review_is_not_streamed(claude, office, question, mode):
-    office.configure(review_mode=mode)
+@pytest.mark.parametrize("question", [VAGUE, EASY])
+async def test_what_will_go_to_review_is_not_streamed(claude, office, question):
+    office.configure(review_mode="strict")
     shown = []
     answer = await office.ask(question, on_text=shown.append)
     assert answer.citations and answer.status != "answered" and shown == []

@@ -44,6 +44,20 @@ async def test_sub_questions_are_answered_side_by_side_and_no_citation_is_lost(c
     assert [citation.title for citation in answer.citations] == ["Leave", "Contractors"]
 
 
+async def test_a_finding_that_the_answer_gives_from_another_source_is_not_repeated(claude, office):
+    await office.add("faq.md", "# Questions\n\nA contractor may take 10 days of unpaid leave a year.")
+    claude.on(RESEARCHER, [call("answer_sub_question", question=THEIRS)] * 2, DONE)
+    claude.on(WRITER, cite("Contractors get 10 days of unpaid leave.", "Contractors get"))
+    claude.on(SYNTHESISER, cite("Unpaid leave for a contractor is 10 days.", "A contractor may"))
+    assert (await office.ask(BOTH)).text == "Unpaid leave for a contractor is 10 days. [1]"
+
+
+async def test_reading_a_document_by_name_does_not_make_an_answer_confident(claude, office):
+    claude.on(RESEARCHER, call("read_document", document="Leave"), DONE)
+    claude.on(CHECKER, unsupported(answers="partly"))
+    assert (await office.ask(BOTH)).status == "caution"
+
+
 async def test_independent_sub_questions_are_searched_at_once_by_priority(claude, office, monkeypatch):
     both, search, searched = asyncio.Barrier(2), hybrid.first_stage, []
 
@@ -89,20 +103,21 @@ async def test_the_researcher_searches_reads_and_checks(claude, office):
         ],
         DONE,
     )
-    claude.on(CHECKER, unsupported(1), unsupported())
+    claude.on(lambda request: CHECKER in request.system and "are paid" in request.text, unsupported(1))
     claude.on(SYNTHESISER, cite("Keep receipts."))
     answer = await office.ask(BOTH)
     found, read, figure, meaning, mistake = results(claude)
     assert given(claude.asked(RESEARCHER)[0])["tags"] == {"team": ["external"]}
     assert [passage["title"] for passage in found] == ["Contractors"]
     assert [passage["text"] for passage in read["passages"]] == ["Keep receipts."]
-    assert (figure, meaning) == ({"supported": False, "not_in_the_passages": ["99"]}, {"supported": False})
+    assert not figure["supported"] and "does not have 99" in figure["problems"][0]
+    assert not meaning["supported"] and "do not say so" in meaning["problems"][0]
     assert "query" in mistake[0] and answer.status == "answered"
 
 
 @pytest.mark.parametrize(
     ("settings", "rounds", "why"),
-    [({}, 5, "stopped after 5 rounds"), ({"agent_tokens": 2000}, 1, "stopped at the token budget")],
+    [({}, 5, "stopped after 5 rounds"), ({"agent_tokens": 3000}, 1, "stopped at the token budget")],
 )
 async def test_a_researcher_that_never_finishes_is_stopped(claude, office, settings, rounds, why):
     office.configure(**settings)
