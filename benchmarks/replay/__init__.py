@@ -1,0 +1,1 @@
+"""Answers typed questions with recorded, model-written replies in Claude's place."""
