@@ -13,8 +13,8 @@ from rag_engine.answering.as_of import at_its_date
 from rag_engine.answering.caution import with_caution
 from rag_engine.answering.confidence import DOUBTFUL, UNCHECKED, status_of
 from rag_engine.answering.decide import conclude, without_hint
-from rag_engine.answering.grade import Insufficient, useful_passages
-from rag_engine.answering.ground.check import checked_draft, find_flaws
+from rag_engine.answering.grade import grade_evidence
+from rag_engine.answering.ground.check import check_answer, checked_draft
 from rag_engine.answering.ground.claims import cited_passages
 from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.plan import plan_and_search
@@ -24,7 +24,7 @@ from rag_engine.answering.rejections import was_rejected
 from rag_engine.answering.replies import not_found_reply, refusal, small_talk_reply
 from rag_engine.answering.research.loop import research
 from rag_engine.answering.research.memory import Memory
-from rag_engine.answering.rewrite import rewrite_query
+from rag_engine.answering.rewrite import search_again
 from rag_engine.answering.route import choose_route
 from rag_engine.answering.search import find_evidence
 from rag_engine.answering.search_web import answer_from_web, with_web
@@ -120,21 +120,18 @@ class AnswerWorkflow(Workflow):
         inquiry, meaning, evidence = self.inquiry, event.meaning, event.evidence
         if not evidence.passages:
             return to.GiveUp(meaning=meaning)
-        graded = await useful_passages(inquiry.trace, self.claude(), meaning.query, evidence, bool(event.tried))
-        if not isinstance(graded, Insufficient):
-            return to.Write(meaning=meaning, evidence=evidence, brief=Brief(inquiry.question, graded, inquiry.history))
-        tried = (*event.tried, evidence.query.text)
-        if len(tried) > inquiry.settings.answers.rewrites:
+        graded = await grade_evidence(inquiry, self.claude(), meaning, evidence, event.tried)
+        if graded.next_search:
+            return to.Rewrite(meaning=meaning, evidence=evidence, tried=event.tried, graded=graded)
+        if not graded.passages:
             return to.GiveUp(meaning=meaning)
-        return to.Rewrite(meaning=meaning, evidence=evidence, tried=tried, missing=graded.missing)
+        brief = Brief(inquiry.question, graded.passages, inquiry.history, verdict=graded.verdict)
+        return to.Write(meaning=meaning, evidence=evidence, brief=brief)
 
     @step
-    async def rewrite(self, event: to.Rewrite) -> to.Grade | to.GiveUp:
-        query = await rewrite_query(self.inquiry.trace, self.claude(), event.meaning, event.tried, event.missing)
-        if not query:
-            return to.GiveUp(meaning=event.meaning)
-        evidence = await find_evidence(self.inquiry, event.meaning, query, event.evidence.tags)
-        return to.Grade(meaning=event.meaning, evidence=evidence, tried=event.tried)
+    async def rewrite(self, event: to.Rewrite) -> to.Grade:
+        evidence = await search_again(self.inquiry, event.meaning, event.evidence, event.graded)
+        return to.Grade(meaning=event.meaning, evidence=evidence, tried=(*event.tried, event.graded.next_search))
 
     @step
     async def research(self, event: to.Research) -> to.Write:
@@ -170,17 +167,15 @@ class AnswerWorkflow(Workflow):
     async def ground(self, event: to.Ground) -> to.Write | to.Decide | to.Quote:
         attempt, claims = event.attempt, event.claims
         meaning, evidence, brief = attempt.meaning, attempt.evidence, attempt.brief
-        flaws = await find_flaws(self.inquiry, self.claude(), meaning.query, claims)
-        if flaws and not brief.problems:
-            stricter = replace(brief, problems=flaws)
+        check = await check_answer(self.inquiry, self.claude(), meaning.query, claims)
+        if check and check.flaws and not brief.problems:
+            stricter = replace(brief, first_attempt=claims, problems=check.flaws)
             return to.Write(meaning=meaning, evidence=evidence, brief=stricter, memory=attempt.memory)
         if cited_passages(claims):
-            draft, confidence = await checked_draft(
-                self.inquiry, meaning.query, evidence, attempt.memory, brief.passages, claims, flaws
-            )
+            draft, confidence = await checked_draft(self.inquiry, evidence, brief, claims, check)
             if attempt.web_answers:
                 return self._with_web(meaning, attempt.web_answers, draft, confidence)
-            return to.Decide(meaning=meaning, draft=draft, confidence=confidence)
+            return to.Decide(meaning=meaning, draft=draft, confidence=confidence, written=True)
         if attempt.web_answers:
             return self._with_web(meaning, attempt.web_answers)
         log.warning("The writer cited nothing. `vouch doctor` checks the model and VOUCH_CITATION_MODE.")
@@ -219,14 +214,14 @@ class AnswerWorkflow(Workflow):
         answer = without_hint(self.inquiry, answer)
         if event.status:
             return StopEvent(answer)
-        return to.CheckRejections(meaning=event.meaning, answer=answer)
+        return to.CheckRejections(meaning=event.meaning, answer=answer, written=event.written)
 
     @step
     async def check_rejections(self, event: to.CheckRejections) -> to.Caution | StopEvent:
         if await was_rejected(self.inquiry, event.meaning, event.answer):
             draft = not_found_reply(self.inquiry.question, plan=None)
             return StopEvent(conclude(self.inquiry, event.meaning, draft, "not_found", 0))
-        if self.inquiry.search_context.without_reranker:
+        if self.inquiry.search_context.without_reranker and not event.written:
             return to.Caution(answer=event.answer)
         return StopEvent(event.answer)
 

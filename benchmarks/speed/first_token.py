@@ -11,7 +11,7 @@ from benchmarks.speed.rig import Rig, labelled_questions
 from benchmarks.speed.table import Row, Target
 from bot.app import open_services
 from bot.settings import load_settings
-from rag_engine.answer import Usage
+from rag_engine.answer import Answer, Usage
 from rag_engine.answering.grade import grade
 from rag_engine.answering.write import Brief, OnText, write
 from rag_engine.audience import Viewer
@@ -41,7 +41,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
 
 
 async def measure(questions: list[str], wanted: int) -> tuple[list[tuple[float, float]], int]:
-    """Both times for each easy question, and how many were tried. An answer is easy if Vouch streams it."""
+    """Both times for each easy question, and how many were tried. An easy answer is streamed without grading."""
     pairs, tried = [], 0
     # Two engines, so that neither finds the other's search in its cache.
     async with open_services(load_settings()) as ours, open_services(load_settings()) as plain:
@@ -57,8 +57,9 @@ async def measure(questions: list[str], wanted: int) -> tuple[list[tuple[float, 
 
 async def _first_text(answer: Callable[..., Awaitable[object]], question: str) -> float | None:
     started, moments = time.perf_counter(), []
-    await answer(question, on_text=lambda _: moments.append(time.perf_counter()))
-    return moments[0] - started if moments else None
+    reply = await answer(question, on_text=lambda _: moments.append(time.perf_counter()))
+    was_graded = isinstance(reply, Answer) and any(step.step == "grade" for step in reply.trace)
+    return moments[0] - started if moments and not was_graded else None
 
 
 async def _step_by_step(engine: Engine, question: str, on_text: OnText) -> None:

@@ -25,7 +25,7 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
     of_writer: dict[str, Probe] = {"writer": probes.try_writer, "streaming": probes.try_streaming}
     if settings.answers.web_search:
         of_writer["web"] = probes.try_web
-    of_planner: dict[str, Probe] = {"planner": probes.try_planner, "checker": probes.try_checker}
+    of_planner: dict[str, Probe] = {"planner": partial(probes.try_planner, settings), "checker": probes.try_checker}
     sample_calls = [call for feature in FEATURES.all for call in feature.sample_calls]
     of_planner["schemas"] = partial(probes.try_schemas, sample_calls)
     of_planner["tools"] = partial(probes.try_tools, settings)

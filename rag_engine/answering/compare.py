@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rag_engine.answer import Citation, Draft
 from rag_engine.answering.comparisons import Comparison, find_comparisons
-from rag_engine.answering.ground.check import find_flaws
+from rag_engine.answering.ground.check import check_answer
 from rag_engine.answering.ground.claims import assemble, cited_passages
 from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.write import Brief, write
@@ -58,8 +58,8 @@ async def _summary(inquiry: Inquiry, claude: Claude, query: Query, comparisons: 
     if not claims or {passage.version_id for passage in cited_passages(claims)} != versions:
         return None
     trace.note("write", claude.settings.writer_model)
-    flaws = await find_flaws(inquiry, claude, query, claims)
-    if flaws is None or flaws:
+    check = await check_answer(inquiry, claude, query, claims)
+    if not check or check.flaws:
         return None
     draft = assemble(claims)
     draft.text += _left_out(sum(len(comparison.differences[limit:]) for comparison in comparisons))

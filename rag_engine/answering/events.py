@@ -3,6 +3,7 @@
 from workflows.events import Event, StartEvent
 
 from rag_engine.answer import Answer, Draft, Status, Verification
+from rag_engine.answering.grade import Graded
 from rag_engine.answering.ground.claims import Claim
 from rag_engine.answering.inquiry import Interpretation
 from rag_engine.answering.quote import QuoteReason
@@ -51,12 +52,12 @@ class Route(_Searched):
 
 class Grade(_Searched):
     tried: tuple[str, ...] = ()
-    """The queries whose evidence was not enough."""
+    """The searches that the grader has asked for."""
 
 
 class Rewrite(_Searched):
     tried: tuple[str, ...]
-    missing: str
+    graded: Graded
 
 
 class Research(_Searched):
@@ -109,10 +110,13 @@ class Decide(_Understood):
     status: Status | None = None
     """None leaves it to the confidence."""
     verification: Verification | None = None
+    written: bool = False
+    """Claude wrote it, so its confidence does not rest on the local models."""
 
 
 class CheckRejections(_Understood):
     answer: Answer
+    written: bool
 
 
 class Caution(Event):
