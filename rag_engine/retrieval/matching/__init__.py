@@ -1,5 +1,7 @@
-"""Tells the same question in other words from a near miss."""
+"""Tells whether two questions are the same, merely close, or unrelated."""
 
-from rag_engine.retrieval.matching.choice import best_match
+from rag_engine.retrieval.matching.choice import best_match, close_questions, is_close
+from rag_engine.retrieval.matching.guards import conflict
+from rag_engine.retrieval.matching.wording import same_wording, subject_terms
 
-__all__ = ["best_match"]
+__all__ = ["best_match", "close_questions", "conflict", "is_close", "same_wording", "subject_terms"]

@@ -1,62 +1,71 @@
-"""Picks the candidate that asks the same thing. Rules go first, so the models see only the few that pass them."""
+"""The local models say which questions are close. They cannot tell a rewording from a near miss, so the words do."""
 
-import asyncio
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import combinations
+from statistics import mean
 
 from rag_engine.models.encoders import Embedder, Reranker
-from rag_engine.models.runtime import Vector
-from rag_engine.retrieval.matching.guards import agree
-from rag_engine.retrieval.matching.wording import normalised, parse
+from rag_engine.retrieval.matching.wording import same_wording, same_words
 
-# Set on benchmarks/reuse_tuning.tsv. They are a backstop only: most near misses score above them.
-_MIN_COSINE = 0.85
-_MIN_LOGIT = -4.0
+# Set on benchmarks/sets/rewordings_tuning.tsv. Similarity runs from 0, for unrelated questions, to 1.
+_LEAST_SIMILARITY = 0.36
+_LEAST_LOGIT = -8.0
+_CLEAR_SIMILARITY = 0.54
+"""From here on, the reranker is not asked. It misses abbreviations and synonyms that the embedder knows."""
+_LONGEST = 400  # Characters. A longer story has to be repeated word for word.
 _SHORTLIST = 8
-_LONGEST = 400  # Characters. The rules cannot follow a longer story, and they are cubic in its length.
-_REMEMBERED = 4096
+_UNRELATED = ("Where is the canteen?", "How do I renew a contract?", "Who wrote this song?", "Is the server down?")
+
+_baselines: dict[str, float] = {}
 
 
 async def best_match(embedder: Embedder, reranker: Reranker, question: str, candidates: Sequence[str]) -> int | None:
-    """The index of the candidate that is the same question in other words: the earliest, on a tie."""
-    if not candidates or not (plain := normalised(question)):
+    """The position of the first candidate that is the same question. The same wording goes before any other."""
+    for position, candidate in enumerate(candidates):
+        if same_wording(question, candidate):
+            return position
+    if len(question) > _LONGEST:
         return None
-    for index, candidate in enumerate(candidates):
-        if normalised(candidate) == plain:
-            return index
-    if len(question) > _LONGEST or not (embedder.reads(question) and reranker.reads(question)):
-        return None
-    shortlist = await asyncio.to_thread(_shortlist, question, candidates)
-    cosines = {
-        index: float(await _embed(embedder, question) @ await _embed(embedder, candidates[index]))
-        for index in shortlist
-    }
-    for index in sorted(shortlist, key=lambda index: (-cosines[index], index)):
-        if cosines[index] >= _MIN_COSINE and await _relevance(reranker, question, candidates[index]) >= _MIN_LOGIT:
-            return index
+    for position, candidate in enumerate(candidates):
+        if len(candidate) > _LONGEST or not same_words(question, candidate):
+            continue
+        if await is_close(embedder, reranker, question, candidate):
+            return position
     return None
 
 
-def _shortlist(question: str, candidates: Sequence[str]) -> list[int]:
-    asked = parse(question)
-    passed = [index for index, text in enumerate(candidates) if len(text) <= _LONGEST and agree(asked, parse(text))]
-    return passed[:_SHORTLIST]
+async def is_close(embedder: Embedder, reranker: Reranker, question: str, other: str) -> bool:
+    cosine = float(await embedder.embed_question(question) @ await embedder.embed_question(other))
+    return bool(await close_questions(embedder, reranker, question, [(other, cosine)]))
 
 
-async def _relevance(reranker: Reranker, one: str, other: str) -> float:
-    """The better of the two directions, since the reranker expects an answer in second place, not a question."""
-    forward, backward = await asyncio.gather(reranker.score(one, [other]), reranker.score(other, [one]))
-    return max(forward + backward)
+async def close_questions(
+    embedder: Embedder, reranker: Reranker, question: str, nearest: Sequence[tuple[str, float]]
+) -> list[int]:
+    """The positions of the close ones among `nearest`, which has questions with their cosines, highest first."""
+    if not embedder.reads(question):
+        return []
+    baseline = await _baseline(embedder)
+    close = []
+    for position, (other, cosine) in enumerate(nearest[:_SHORTLIST]):
+        similarity = (cosine - baseline) / (1 - baseline)
+        if similarity < _LEAST_SIMILARITY:
+            break
+        if similarity >= _CLEAR_SIMILARITY or await _is_relevant(reranker, question, other):
+            close.append(position)
+    return close
 
 
-@lru_cache(maxsize=_REMEMBERED)
-def _slot(embedder: Embedder, text: str) -> list[Vector]:
-    """A place for the text's vector, as `lru_cache` cannot hold the result of a coroutine."""
-    return []
+async def _is_relevant(reranker: Reranker, one: str, other: str) -> bool:
+    """In either direction, since the reranker expects an answer in second place, and not a question."""
+    if not reranker.reads(one):
+        return False
+    return max(await reranker.score(one, [other]) + await reranker.score(other, [one])) >= _LEAST_LOGIT
 
 
-async def _embed(embedder: Embedder, text: str) -> Vector:
-    slot = _slot(embedder, text)
-    if not slot:
-        slot.append(await embedder.embed_question(text))
-    return slot[0]
+async def _baseline(embedder: Embedder) -> float:
+    """The cosine of unrelated questions, which is near 0 for some embedders and above 0.7 for others."""
+    if embedder.name not in _baselines:
+        vectors = [await embedder.embed_question(question) for question in _UNRELATED]
+        _baselines[embedder.name] = mean(float(one @ other) for one, other in combinations(vectors, 2))
+    return _baselines[embedder.name]
