@@ -1,33 +1,87 @@
-"""Finds the answer that a reviewer has verified for the same question."""
+"""Finds the answer that a reviewer has verified for the same question, or for a close one."""
 
+from dataclasses import replace
 from datetime import date
 
 from rag_engine.answer import Draft, Verification
 from rag_engine.answering.inquiry import Inquiry, Interpretation
-from rag_engine.answering.search import find_same_question
-from rag_engine.knowledge.verified import reusable
+from rag_engine.answering.matcher import Match, choose_match
+from rag_engine.knowledge.verified import Verified
+from rag_engine.knowledge.verified_index import nearest_verified
 from rag_engine.language.date_questions import moment_in
 from rag_engine.language.dates import day_of, today
+from rag_engine.models.claude import Claude
+from rag_engine.models.claude_failures import ModelError
+from rag_engine.retrieval.matching import best_match, close_questions, conflict, same_wording, subject_terms
+from rag_engine.retrieval.query import Query
 
 
-async def find_verified(inquiry: Inquiry, meaning: Interpretation) -> tuple[Draft, Verification] | None:
-    query, scope = meaning.query, meaning.scope
-    # A follow-up that still leans on its history is not the question that anyone verified.
-    if not inquiry.reuse or scope.as_of or query.context:
+async def recall(inquiry: Inquiry, claude: Claude | None, meaning: Interpretation) -> Interpretation:
+    """The meaning, with its match if it has one."""
+    if not inquiry.reuse or meaning.scope.as_of:
+        return replace(meaning, match=None)
+    if meaning.plan and meaning.plan.standalone == inquiry.question:  # It was looked up before it was planned.
+        return meaning
+    match = await _find(inquiry, claude, meaning)
+    if match and match.same:
+        inquiry.trace.note("recall", f"verified as “{match.verified.question}”")
+    return replace(meaning, match=match)
+
+
+def verified_reply(meaning: Interpretation) -> tuple[Draft, Verification] | None:
+    if not (meaning.match and meaning.match.same):
         return None
-    known = await reusable(inquiry.db, scope.viewer, scope.tags, inquiry.settings.answers.verified_days)
+    verified = meaning.match.verified
+    return verified.draft, Verification(id=verified.id, by=verified.verified_by, at=verified.verified_at)
+
+
+async def _find(inquiry: Inquiry, claude: Claude | None, meaning: Interpretation) -> Match | None:
+    query, context = meaning.query, inquiry.search_context
+    nearest = await _nearest(inquiry, meaning)
+    if same := await _same(inquiry, query, [verified for verified, _ in nearest]):
+        return Match(same, same=True)
+    questions = [(verified.question, cosine) for verified, cosine in nearest]
+    positions = await close_questions(context.index.embedder, context.reranker, query.text, questions)
+    close = [nearest[position][0] for position in positions]
+    if not close:
+        return None
+    if claude and not query.context:  # A follow-up comes back here once the planner has made it a whole question.
+        try:
+            return await choose_match(claude, inquiry.trace.usage, inquiry.question, query.text, close)
+        except ModelError as error:
+            inquiry.trace.note_failure("recall", error)
+    compatible = [verified for verified in close if not conflict(query.text, verified.question)]
+    return Match((compatible or close)[0], same=False)
+
+
+async def _nearest(inquiry: Inquiry, meaning: Interpretation) -> list[tuple[Verified, float]]:
+    question = meaning.query.text
+    days = inquiry.settings.answers.verified_days
+    nearest = await nearest_verified(inquiry.db, inquiry.search_context.index, meaning.scope, question, days)
     # "Last June" is another month each year, and neither is today.
-    day = _day_in(query.text, today())
-    known = [verified for verified in known if _day_in(verified.question, day_of(verified.verified_at)) == day]
-    position = await find_same_question(inquiry, query, [verified.question for verified in known])
-    if position is None:
+    day = _day_in(question, today())
+    return [(one, cosine) for one, cosine in nearest if _day_in(one.question, day_of(one.verified_at)) == day]
+
+
+async def _same(inquiry: Inquiry, query: Query, candidates: list[Verified]) -> Verified | None:
+    """The one that is so plainly the same question that Claude need not be asked."""
+    if query.context:  # A follow-up that still leans on its history is not the question that anyone verified.
         return None
-    found = known[position]
-    inquiry.trace.note("recall", f"verified as “{found.question}”")
-    draft = Draft(
-        text=found.text, markdown=found.markdown, citations=found.citations, evidence=frozenset(found.documents)
-    )
-    return draft, Verification(id=found.id, by=found.verified_by, at=found.verified_at)
+    for verified in candidates:
+        if same_wording(inquiry.question, verified.question):
+            return verified
+    if _has_lost_words(inquiry.question, query.text):
+        return None
+    context = inquiry.search_context
+    questions = [verified.question for verified in candidates]
+    position = await best_match(context.index.embedder, context.reranker, query.text, questions)
+    return None if position is None else candidates[position]
+
+
+def _has_lost_words(message: str, question: str) -> bool:
+    """Search does without "I am a contractor", but the answer may depend on it. A mended typo loses nothing."""
+    said, kept = subject_terms(message), subject_terms(question)
+    return len(said - kept) > len(kept - said)
 
 
 def _day_in(question: str, asked_on: date) -> date | None:

@@ -66,8 +66,8 @@ async def decide_joined(connection: Connection, leader: UUID) -> list[UUID]:
     joined = [row["answer_id"] for row in await fetch_all(connection, _FOLLOW, [leader])]
     given = {"leader": leader, "joined": joined}
     for statement in (
-        "UPDATE answers a SET (text, markdown, evidence, verified_id) "
-        "= (l.text, l.markdown, l.evidence, l.verified_id) "
+        "UPDATE answers a SET (text, markdown, evidence, verified_id, similar_id) "
+        "= (l.text, l.markdown, l.evidence, l.verified_id, l.similar_id) "
         "FROM answers l WHERE l.id = %(leader)s AND a.id = ANY (%(joined)s::uuid[])",
         "DELETE FROM citations WHERE answer_id = ANY (%(joined)s::uuid[])",
         "INSERT INTO citations SELECT j, number, version_id, source, url, title, headings, page, quote, quote_hash "

@@ -1,7 +1,7 @@
 """Answers that a reviewer has vouched for. They are reused until their evidence changes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
@@ -37,15 +37,10 @@ class Verified(BaseModel):
     def suspended(self) -> bool:
         return self.state not in ("active", "retired")
 
-
-_REUSABLE = """
-state = 'active' AND (documents <> '{}' OR verified_at > now() - %(days)s * interval '1 day')
-AND NOT EXISTS (SELECT FROM documents d WHERE d.id = ANY (v.documents) AND NOT d.tags @> %(tags)s)
-"""
-
-
-async def reusable(db: Database, viewer: Viewer, tags: Mapping[str, str], days: float) -> list[Verified]:
-    return await _select(db, viewer, _REUSABLE, days=days, tags=Jsonb(dict(tags)))
+    @property
+    def draft(self) -> Draft:
+        evidence = frozenset(self.documents)
+        return Draft(text=self.text, markdown=self.markdown, citations=self.citations, evidence=evidence)
 
 
 async def list_verified(db: Database, viewer: Viewer) -> list[Verified]:
@@ -69,13 +64,18 @@ async def verify(
     audience: str,
     by: Identity | None,
     address: dict[str, Any] | None,
+    copied: UUID | None = None,
 ) -> UUID:
-    """`audience` is for an answer that cites no document. Any other is for those who may read all of its evidence."""
+    """`audience` is for an answer that cites no document. Any other is for those who may read all of its evidence.
+
+    `copied` is a verified answer that the draft repeats. The new one gets no readers that it lacks.
+    """
     citations, documents = await _anchor(connection, draft.citations)
     # The text may also draw on what its writer read and did not cite.
     uncited = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[]) AND audience <> %s"
     rows = await fetch_all(connection, uncited, [list(draft.evidence - set(documents)), COMPANY])
-    audiences = sorted(row["audience"] for row in rows)
+    rows += await fetch_all(connection, "SELECT unnest(audiences) AS audience FROM verified WHERE id = %s", [copied])
+    audiences = sorted({row["audience"] for row in rows})
     if not documents:
         audiences = sorted({*audiences, audience})
     await connection.execute(
@@ -149,7 +149,7 @@ async def retire(connection: Connection, verified: UUID, *, wrong: bool = False)
 
 
 async def _overrule(connection: Connection, verified: UUID) -> None:
-    await connection.execute("UPDATE answers SET outdated = true WHERE verified_id = %s", [verified])
+    await connection.execute("UPDATE answers SET outdated = true WHERE %s IN (verified_id, similar_id)", [verified])
 
 
 async def _anchor(connection: Connection, citations: Sequence[Citation]) -> tuple[list[Citation], list[UUID]]:

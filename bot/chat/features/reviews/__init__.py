@@ -40,6 +40,10 @@ FEATURE = Feature(
         messages.Invitation,
         verified.Suspension,
     ],
-    chores=[Chore(verified.announce_suspensions), Chore(referrals.remind_and_expire)],
+    chores=[
+        Chore(verified.announce_suspensions),
+        Chore(verified.index_questions, pause_seconds=60),
+        Chore(referrals.remind_and_expire),
+    ],
     forget=erasure.forget,
 )

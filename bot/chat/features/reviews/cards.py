@@ -11,7 +11,7 @@ COMMENT_INPUT = TextInput(label=phrases.COMMENT, submit="Send", required=False)
 
 
 def revision_input(record: Record) -> TextInput:
-    initial = record.answer.text if record.answer.citations else ""
+    initial = record.answer.body if record.answer.is_backed else ""
     return TextInput(label="Answer", submit="Save", initial=initial, multiline=True)
 
 
@@ -92,7 +92,7 @@ def review_card(record: Record, *, joined: int, reminder: bool) -> Card:
         notes.append(phrases.OVERTAKEN)
     if record.undecided:
         notes += [f"Evidence [{n}]: “{shorten(cited.quote, 700)}”" for n, cited in enumerate(answer.citations[:8], 1)]
-        card.buttons = [button for button in draft_buttons(record) if answer.citations or button.action != "approve"]
+        card.buttons = [button for button in draft_buttons(record) if answer.is_backed or button.action != "approve"]
     elif record.may_be_verified and not record.outdated and not (answer.citations and record.verified_id):
         notes.append(phrases.SHARED_NARROWLY if record.verified_id else phrases.NOT_SHARED)
         share = Button(action="share", label="Share as verified", target=str(answer.id), asks=wording_input(record))

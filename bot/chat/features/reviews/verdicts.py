@@ -102,7 +102,7 @@ async def publish(
 ) -> None:
     """Make the answer a verified one, in place of any that it repeats or became."""
     answer = record.answer
-    draft = Draft(**dict(answer))
+    draft = Draft(**dict(answer) | {"text": answer.body})
     if record.revision:
         draft = draft.model_copy(update={"text": record.revision, "markdown": True})
     # Only the place is kept, so that a verified answer says nothing of who asked.
@@ -111,7 +111,7 @@ async def publish(
         place = {"place": asked.conversation.place.model_dump()}
     if record.verified_id:
         await retire(connection, record.verified_id)
-    made = await verify(connection, question, draft, audience, by, place)
+    made = await verify(connection, question, draft, audience, by, place, answer.similar_id)
     await connection.execute(
         "UPDATE answers SET verified_id = %s WHERE id = %s OR verified_id = %s", [made, answer.id, record.verified_id]
     )

@@ -14,9 +14,19 @@ from bot.chat.queue.outbox import Envelope, Message
 from bot.chat.requests import Click, Command, Conversation
 from bot.services import Services
 from bot.settings import Settings
-from rag_engine.audience import COMPANY, Identity
+from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import Documents, Verified, find_verified, list_verified, renew, retire, suspend_aged
+from rag_engine.knowledge import (
+    Documents,
+    Verified,
+    find_verified,
+    index_verified,
+    list_verified,
+    renew,
+    retire,
+    serving_index,
+    suspend_aged,
+)
 from rag_engine.language import shorten
 from rag_engine.store import Connection, Database, Jobs, fetch_one
 
@@ -102,6 +112,13 @@ async def _renew(connection: Connection, verified: Verified, by: Identity | None
         raise VouchError(phrases.EMPTY_REVISION)
     if not await renew(connection, verified, by, new_text):
         raise VouchError(phrases.ALREADY_DECIDED)
+
+
+async def index_questions(services: Services) -> None:
+    """So that no question waits for this, such as the first one after an upgrade."""
+    if await services.db.one("SELECT id FROM embedders WHERE serving AND EXISTS (SELECT FROM verified)"):
+        index = await serving_index(services.db, services.settings.search.embedding_model)
+        await index_verified(services.db, index, Viewer.everything())
 
 
 async def announce_suspensions(services: Services) -> None:
