@@ -29,7 +29,7 @@ async def best_match(embedder: Embedder, reranker: Reranker, question: str, cand
     for position, candidate in enumerate(candidates):
         if len(candidate) > _LONGEST or not same_words(question, candidate):
             continue
-        if await is_close(embedder, reranker, question, candidate):
+        if reranker.reads(question) and await is_close(embedder, reranker, question, candidate):
             return position
     return None
 
