@@ -10,7 +10,9 @@ import numpy as np
 from ingestion.content import Content, Section
 from ingestion.index import OnEmbedded, write_vectors
 from ingestion.split import split
+from rag_engine.audience import Viewer
 from rag_engine.knowledge.vector_index import VectorIndex, add_index, serve
+from rag_engine.knowledge.verified_index import index_verified
 from rag_engine.models.encoders import Embedder, load_embedder, unit
 from rag_engine.models.runtime import Vector
 from rag_engine.store.database import Database, fetch_all, fetch_one
@@ -30,6 +32,7 @@ async def reindex(db: Database, model: str, on_embedded: OnEmbedded | None = Non
         index = await add_index(connection, embedder)
     if await db.one("SELECT 1 FROM embedders WHERE id = %s AND serving", [index.id]):
         await db.maintain("REINDEX INDEX CONCURRENTLY {}", index.name)
+    await index_verified(db, index, Viewer.everything())
     done = 0
     # Documents may arrive meanwhile, so go round until none is missing at the moment of the switch.
     while True:

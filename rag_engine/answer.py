@@ -82,6 +82,17 @@ class Answer(Draft):
     trace: list[Step] = []
     usage: Usage = Usage()
     verification: Verification | None = None
+    similar_id: UUID | None = None
+    """The verified answer to a close question, if the text shows one. The first paragraph then names that question."""
+
+    @property
+    def body(self) -> str:
+        return self.text.partition("\n\n")[2] if self.similar_id else self.text
+
+    @property
+    def is_backed(self) -> bool:
+        """By a document or by a reviewer."""
+        return bool(self.citations or self.similar_id)
 
     @property
     def is_draft(self) -> bool:

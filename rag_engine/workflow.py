@@ -19,8 +19,8 @@ from rag_engine.answering.ground.claims import cited_passages
 from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.plan import plan_and_search
 from rag_engine.answering.quote import quote_evidence
-from rag_engine.answering.recall import find_verified
-from rag_engine.answering.rejections import was_rejected
+from rag_engine.answering.recall import recall, verified_reply
+from rag_engine.answering.rejections import was_overruled, was_rejected
 from rag_engine.answering.replies import not_found_reply, refusal, small_talk_reply
 from rag_engine.answering.research.loop import research
 from rag_engine.answering.research.memory import Memory
@@ -28,6 +28,7 @@ from rag_engine.answering.rewrite import rewrite_query
 from rag_engine.answering.route import choose_route
 from rag_engine.answering.search import find_evidence
 from rag_engine.answering.search_web import answer_from_web, with_web
+from rag_engine.answering.similar import with_similar
 from rag_engine.answering.survey import survey
 from rag_engine.answering.understand import interpret
 from rag_engine.answering.write import Brief, write_answer
@@ -71,11 +72,12 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def recall(self, event: to.Recall) -> to.Decide | to.Search | to.MakePlan:
-        if verified := await find_verified(self.inquiry, event.meaning):
-            return _verified(event.meaning, *verified)
+        meaning = await recall(self.inquiry, self._claude, event.meaning)
+        if verified := verified_reply(meaning):
+            return _verified(meaning, *verified)
         if self._claude:
-            return to.MakePlan(meaning=event.meaning)
-        return to.Search(meaning=event.meaning)
+            return to.MakePlan(meaning=meaning)
+        return to.Search(meaning=meaning)
 
     # Finding the evidence.
 
@@ -96,9 +98,10 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def recall_rephrased(self, event: to.RecallRephrased) -> to.Decide | to.Route:
-        if verified := await find_verified(self.inquiry, event.meaning):
-            return _verified(event.meaning, *verified)
-        return to.Route(meaning=event.meaning, evidence=event.evidence)
+        meaning = await recall(self.inquiry, self._claude, event.meaning)
+        if verified := verified_reply(meaning):
+            return _verified(meaning, *verified)
+        return to.Route(meaning=meaning, evidence=event.evidence)
 
     @step
     async def route(self, event: to.Route) -> to.SmallTalk | to.SearchWeb | to.Survey | to.Research | to.Grade:
@@ -217,6 +220,8 @@ class AnswerWorkflow(Workflow):
         status = event.status or status_of(event.confidence, self.inquiry.settings.answers)
         answer = conclude(self.inquiry, event.meaning, event.draft, status, event.confidence, event.verification)
         answer = without_hint(self.inquiry, answer)
+        if event.status == "not_found":
+            return StopEvent(await with_similar(self.inquiry, event.meaning, answer))
         if event.status:
             return StopEvent(answer)
         return to.CheckRejections(meaning=event.meaning, answer=answer)
@@ -225,7 +230,13 @@ class AnswerWorkflow(Workflow):
     async def check_rejections(self, event: to.CheckRejections) -> to.Caution | StopEvent:
         if await was_rejected(self.inquiry, event.meaning, event.answer):
             draft = not_found_reply(self.inquiry.question, plan=None)
-            return StopEvent(conclude(self.inquiry, event.meaning, draft, "not_found", 0))
+            nothing = conclude(self.inquiry, event.meaning, draft, "not_found", 0)
+            return StopEvent(await with_similar(self.inquiry, event.meaning, nothing))
+        answer = await with_similar(self.inquiry, event.meaning, event.answer)
+        if answer.similar_id:
+            return StopEvent(answer)
+        if await was_overruled(self.inquiry, event.meaning, answer):
+            return to.Caution(answer=answer)
         if self.inquiry.search_context.without_reranker:
             return to.Caution(answer=event.answer)
         return StopEvent(event.answer)

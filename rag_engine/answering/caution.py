@@ -1,4 +1,4 @@
-"""Without the reranker, confidence rests on shared words, which a passage on another subject can have too."""
+"""Lowers an answer to a caution: a reviewer has overruled its quote, or it was scored without the reranker."""
 
 from rag_engine.answer import Answer
 from rag_engine.answering.confidence import UNCHECKED, status_of

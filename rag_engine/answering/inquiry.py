@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from rag_engine.answer import Turn
+from rag_engine.answering.matcher import Match
 from rag_engine.answering.planner import Plan
 from rag_engine.answering.trace import Trace
 from rag_engine.knowledge.scope import Scope
@@ -44,3 +45,5 @@ class Interpretation:
     """The question with its date, once the date has left the query."""
     plan: Plan | None = None
     """None without a key, before planning, and if the planner failed."""
+    match: Match | None = None
+    """The verified answer to this question or a close one."""

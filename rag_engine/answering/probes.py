@@ -11,6 +11,7 @@ from rag_engine.answer import Usage
 from rag_engine.answering.grade import GRADER_PROMPT, Grade
 from rag_engine.answering.ground.checker import tells_true_from_false
 from rag_engine.answering.ground.claims import cited_passages
+from rag_engine.answering.matcher import SAMPLE_MATCH
 from rag_engine.answering.planner import make_plan
 from rag_engine.answering.research.loop import RESEARCHER_PROMPT
 from rag_engine.answering.research.tools import definitions, toolbox
@@ -35,6 +36,7 @@ _PASSAGE = Passage(
     text="The office opens at nine.",
 )
 _SAMPLE_CALLS = [
+    SAMPLE_MATCH,
     SampleCall("grader", GRADER_PROMPT, {"question": _QUESTION, "passages": numbered([_PASSAGE])}, Grade),
     SampleCall(
         "rewriter",

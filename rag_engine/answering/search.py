@@ -1,4 +1,4 @@
-"""Searches on a question's behalf. No other step calls the search function, the embedder or the reranker."""
+"""Searches on a question's behalf. No other step calls the search function."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,6 @@ from rag_engine.language.dates import day_of
 from rag_engine.language.text import shorten
 from rag_engine.passage import Passage
 from rag_engine.retrieval.excerpts import Excerpt
-from rag_engine.retrieval.matching import best_match
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Community
 from rag_engine.retrieval.search import excerpts_of, search
@@ -62,12 +61,6 @@ async def find_evidence(
     where = "" if layer == "local" else f" ({layer})"
     inquiry.trace.note("search", f"“{shorten(query.text, 100)}”{where}, evidence {evidence.confidence:.2f}")
     return evidence
-
-
-async def find_same_question(inquiry: Inquiry, query: Query, questions: Sequence[str]) -> int | None:
-    """The position of the question that asks what the query asks, if one does."""
-    context = inquiry.search_context
-    return await best_match(context.index.embedder, context.reranker, query.text, questions)
 
 
 def narrowed(scope: Scope, tags: Mapping[str, str]) -> Scope:

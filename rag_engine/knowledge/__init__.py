@@ -23,6 +23,7 @@ from rag_engine.knowledge.reviews import decide, decide_joined, refer, set_feedb
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.knowledge.verified import Verified, find_verified, list_verified, renew, retire, suspend_aged, verify
+from rag_engine.knowledge.verified_index import index_verified
 from rag_engine.knowledge.versions import Version, begin_due_versions, versions_of
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "find_documents",
     "find_verified",
     "history",
+    "index_verified",
     "list_documents",
     "list_verified",
     "load_record",

@@ -61,7 +61,7 @@ class Record(BaseModel):
     def may_be_verified(self) -> bool:
         if not self.by_reviewer or self.answer.as_of:
             return False
-        return self.review == "revised" or (self.review == "approved" and bool(self.answer.citations))
+        return self.review == "revised" or (self.review == "approved" and self.answer.is_backed)
 
     @property
     def has_separate_verdict(self) -> bool:
@@ -78,11 +78,11 @@ class Record(BaseModel):
 _INSERT = """
 INSERT INTO answers (
     id, conversation, asker, audiences, question, standalone, as_of, status, text, markdown, confidence, evidence,
-    trace, usage, private, verified_id, verification
+    trace, usage, private, verified_id, verification, similar_id
 ) VALUES (
     %(id)s, %(conversation)s, %(asker)s, %(audiences)s, %(question)s, %(standalone)s, %(as_of)s, %(status)s, %(text)s,
     %(markdown)s, %(confidence)s, %(evidence)s::uuid[], %(trace)s, %(usage)s, %(private)s, %(verified)s,
-    %(verification)s
+    %(verification)s, %(similar_id)s
 )
 """
 
@@ -194,6 +194,7 @@ async def erase_answers(connection: Connection, document: UUID) -> None:
         connection,
         "UPDATE answers SET text = %(erased)s, markdown = false, standalone = question, trace = '[]', "
         "status = 'not_found', confidence = 0, evidence = array_remove(evidence, %(document)s), verification = NULL, "
+        "similar_id = NULL, "
         f"to_redraw = to_redraw OR {_CITED}, "
         f"outdated = outdated OR {_RELIED_ON}, followed_up = followed_up OR NOT (outdated OR {_RELIED_ON}) "
         "WHERE evidence @> ARRAY[%(document)s] RETURNING id",

@@ -14,6 +14,8 @@ Phrase = Literal[
     "not_found",
     "unsupported",
     "disagreement",
+    "similar",
+    "own_question",
     "web",
     "topics",
     "refused",

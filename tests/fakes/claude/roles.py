@@ -5,6 +5,7 @@ import json
 from tests.fakes.claude import call
 
 PLANNER = "You are the planner of Vouch"
+MATCHER = "You are the matcher of Vouch"
 GRADER = "You are the grader of Vouch"
 REWRITER = "You are the rewriter of Vouch"
 CHECKER = "You are the checker of Vouch"
@@ -66,6 +67,7 @@ def attentive(request):
 def agreeable(claude):
     """Scripts every judge to wave a question through. Unscripted, the writer quotes and cites the closest sentence."""
     claude.on(PLANNER, plan())
+    claude.on(MATCHER, {"verdict": "different", "number": 0})
     claude.on(GRADER, sufficient())
     claude.on(REWRITER, lambda request: {"query": given(request)["question"]})
     claude.on(CHECKER, attentive)
