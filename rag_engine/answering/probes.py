@@ -11,6 +11,7 @@ from rag_engine.answer import Usage
 from rag_engine.answering.grade import GRADER_PROMPT, Grade, given_to_grader
 from rag_engine.answering.ground.checker import tells_true_from_false
 from rag_engine.answering.ground.claims import cited_passages
+from rag_engine.answering.matcher import SAMPLE_MATCH
 from rag_engine.answering.planner import make_plan
 from rag_engine.answering.research.loop import RESEARCHER_PROMPT
 from rag_engine.answering.research.tools import definitions, toolbox
@@ -67,7 +68,7 @@ async def try_checker(claude: Claude) -> str:
 
 async def try_schemas(calls: Sequence[SampleCall], claude: Claude) -> str:
     """Tries the grader, and the calls that are given."""
-    calls = [_GRADING, *calls]
+    calls = [SAMPLE_MATCH, _GRADING, *calls]
     for role, prompt, given, shape in calls:
         try:
             await claude.judge(Usage(), prompt, given, shape)

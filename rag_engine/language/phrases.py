@@ -16,6 +16,8 @@ Phrase = Literal[
     "not_found",
     "unsupported",
     "disagreement",
+    "similar",
+    "own_question",
     "web",
     "topics",
     "refused",

@@ -5,6 +5,7 @@ import json
 from tests.fakes.claude import call
 
 PLANNER = "You are the planner of Vouch"
+MATCHER = "You are the matcher of Vouch"
 GRADER = "You are the grader of Vouch"
 CHECKER = "You are the checker of Vouch"
 RESEARCHER = "You are the researcher of Vouch"
@@ -73,6 +74,7 @@ def attentive(request):
 def agreeable(claude):
     """Scripts every judge to wave a question through. Unscripted, the writer quotes and cites the closest sentence."""
     claude.on(PLANNER, plan())
+    claude.on(MATCHER, {"verdict": "different", "number": 0})
     claude.on(GRADER, sufficient())
     claude.on(CHECKER, attentive)
     return claude
