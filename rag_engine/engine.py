@@ -15,7 +15,8 @@ from rag_engine.knowledge.versions import begin_due_versions
 from rag_engine.language.masking import mask
 from rag_engine.language.text import clean, shorten
 from rag_engine.models.claude import Claude
-from rag_engine.models.fallback import OptionalReranker
+from rag_engine.models.encoders import load_reader, load_reranker
+from rag_engine.models.fallback import NoReranker, OptionalModel
 from rag_engine.models.runtime import RunFailed
 from rag_engine.observers import observed
 from rag_engine.retrieval.results import Hit
@@ -39,7 +40,8 @@ class Engine:
         self.settings = settings
         self.db = db
         self._claude: Claude | None = None
-        self._reranker = OptionalReranker(settings.search.rerank_model)
+        self._reranker = OptionalModel("reranker", lambda: load_reranker(settings.search.rerank_model))
+        self._reader = OptionalModel("reader", lambda: load_reader(settings.search.reader_model))
         self._cache = SearchCache()
         self._connecting = asyncio.Lock()
 
@@ -49,12 +51,14 @@ class Engine:
 
     async def warm_up(self) -> None:
         await self.search("ready", Viewer())
+        await self._reader.get()
         await self.claude()
 
     async def search_context(self) -> SearchContext:
         await begin_due_versions(self.db)  # No worker may be running to do it.
         index = await serving_index(self.db, self.settings.search.embedding_model)
-        return SearchContext(self.db, index, await self._reranker.get(), self.settings.search, self._cache)
+        reranker = await self._reranker.get() or NoReranker()
+        return SearchContext(self.db, index, reranker, self._reader, self.settings.search, self._cache)
 
     async def _with_search_context(self, work: Callable[[SearchContext], Awaitable[T]]) -> T:
         """If the reranker fails on the way, the work starts again without it."""

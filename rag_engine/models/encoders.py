@@ -1,8 +1,9 @@
-"""The embedder and the cross-encoder."""
+"""The embedder, the cross-encoder and the reader."""
 
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from rag_engine.models.runtime import Damaged, Runtime, Vector
 from rag_engine.models.scripts import is_readable
 
 log = logging.getLogger(__name__)
+_SPAN_TOKENS = 30
 
 
 class Embedder:
@@ -42,12 +44,63 @@ class Reranker:
     def __init__(self, name: str) -> None:
         self._runtime = _load("reranker", name)
 
+    @property
+    def is_multilingual(self) -> bool:
+        return len(self._runtime.card.scripts) > 1
+
     def reads(self, text: str) -> bool:
         return is_readable(text, self._runtime.card.scripts)
 
     async def score(self, question: str, texts: Sequence[str]) -> list[float]:
         """A logit for each text: above 0, it more likely answers the question than not."""
         return [float(logits[-1]) for logits in await self._runtime.run([(question, text) for text in texts])]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The words of a sentence that would answer a question."""
+
+    start: int
+    end: int
+    margin: float
+    """In logits. Above 0, the reader prefers these words to saying that the passage has no answer."""
+
+
+class Reader:
+    """An extractive question-answering model. It marks the words that answer, and writes nothing."""
+
+    def __init__(self, name: str) -> None:
+        self._runtime = _load("reader", name)
+
+    async def mark(self, question: str, sentences: Sequence[str]) -> list[Span | None]:
+        """Reads the sentences as one passage, and gives the best span of each. Those past its window have none."""
+        pair = (question, "\n".join(sentences))
+        [logits] = await self._runtime.run([pair])
+        starts, ends = np.split(logits, 2)
+        no_answer = starts[0] + ends[0]
+        encoding = self._runtime.encode(pair)
+        offsets = encoding.offsets
+        tokens = [token for token, part in enumerate(encoding.sequence_ids) if part == 1]
+        spans: list[Span | None] = []
+        position = 0
+        for sentence in sentences:
+            own = [token for token in tokens if position <= offsets[token][0] < position + len(sentence)]
+            span = None
+            if own:
+                first, last = _best_pair(starts, ends, own)
+                margin = float(starts[first] + ends[last] - no_answer)
+                span = Span(offsets[first][0] - position, offsets[last][1] - position, margin)
+            spans.append(span)
+            position += len(sentence) + 1
+        return spans
+
+
+def _best_pair(starts: Vector, ends: Vector, tokens: list[int]) -> tuple[int, int]:
+    """The first and the last token of the likeliest span among those tokens."""
+    allowed = np.tril(np.triu(np.ones((len(tokens), len(tokens)), dtype=bool)), _SPAN_TOKENS)
+    scores = np.where(allowed, np.add.outer(starts[tokens], ends[tokens]), -np.inf)
+    first, last = divmod(int(scores.argmax()), len(tokens))
+    return tokens[first], tokens[last]
 
 
 def _load(kind: Kind, name: str) -> Runtime:
@@ -78,3 +131,4 @@ def unit(vector: Vector) -> Vector:
 
 load_embedder = cache(Embedder)
 load_reranker = cache(Reranker)
+load_reader = cache(Reader)

@@ -1,6 +1,6 @@
-"""Turns a sentence-transformers model into one ONNX graph. Run in a process of its own, so torch stays out of Vouch's.
+"""Turns a Hugging Face model into one ONNX graph. Run in a process of its own, so torch stays out of Vouch's.
 
-Usage: python -m rag_engine.models.export embedder|reranker NAME FOLDER cpu|gpu
+Usage: python -m rag_engine.models.export embedder|reranker|reader NAME FOLDER cpu|gpu
 """
 
 import sys
@@ -14,6 +14,7 @@ import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from rag_engine.models.files import CARD, GRAPH, TOKENIZER, Card, checksum
 from rag_engine.models.scripts import learnt_scripts
@@ -36,10 +37,28 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         return self.model({**features, "attention_mask": torch.ones_like(tensors[0])})[self.output]
 
 
+class _Reader(torch.nn.Module):  # type: ignore[misc]
+    """A question-answering model, with the parts of a sentence-transformers model that the export uses."""
+
+    prompts = None
+
+    def __init__(self, name: str, device: str, model_kwargs: dict[str, Any]) -> None:
+        super().__init__()
+        self.model = AutoModelForQuestionAnswering.from_pretrained(name, **model_kwargs).to(device)
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.max_seq_length = self.tokenizer.model_max_length
+
+    def forward(self, features: dict[str, Any]) -> dict[str, Any]:
+        found = self.model(**features)
+        return {"logits": torch.cat([found.start_logits, found.end_logits], dim=1)}
+
+
 def export(kind: str, name: str, folder: Path, device: str) -> None:
     torch.set_num_threads(min(torch.get_num_threads(), joblib.cpu_count()))
     if kind == "embedder":
         load, output = SentenceTransformer, "sentence_embedding"
+    elif kind == "reader":
+        load, output = _Reader, "logits"
     else:
         load, output = CrossEncoder, "scores"
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}).eval()
@@ -49,7 +68,8 @@ def export(kind: str, name: str, folder: Path, device: str) -> None:
     exact = folder / "exact.onnx"
     with torch.no_grad():
         expected = graph(*(long[key] for key in inputs)).numpy().ravel()
-        _skip_unread_tokens(graph, [long[key] for key in inputs])
+        if kind != "reader":
+            _skip_unread_tokens(graph, [long[key] for key in inputs])
         torch.onnx.export(
             graph,
             tuple(short[key] for key in inputs),
@@ -107,7 +127,8 @@ def _skip_unread_tokens(graph: Any, probe: list[Any]) -> None:
 def _agrees(path: Path, probe: dict[str, Any], expected: Any) -> bool:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    actual = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"]).run(None, probe)[0].ravel()
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    actual = session.run(None, {slot.name: probe[slot.name] for slot in session.get_inputs()})[0].ravel()
     if len(expected) == 1:
         return bool(abs(actual[0] - expected[0]) < 1)
     return bool(actual @ expected / np.linalg.norm(actual) / np.linalg.norm(expected) > _MIN_COSINE)

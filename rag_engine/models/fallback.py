@@ -1,13 +1,17 @@
-"""Lets search go on without a reranker that has failed."""
+"""Lets Vouch go on without a reranker or a reader that has failed."""
 
 import asyncio
 import logging
 import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from rag_engine.errors import VouchError
-from rag_engine.models.encoders import Reranker, load_reranker
+from rag_engine.models.encoders import Reranker
+from rag_engine.models.files import Kind
 
 log = logging.getLogger(__name__)
+Model = TypeVar("Model")
 PAUSE_SECONDS = 60
 
 
@@ -17,32 +21,36 @@ class NoReranker(Reranker):
     def __init__(self) -> None:
         pass
 
+    @property
+    def is_multilingual(self) -> bool:
+        return False
+
     def reads(self, text: str) -> bool:
         return False
 
 
-class OptionalReranker:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._loaded: Reranker | None = None
+class OptionalModel(Generic[Model]):
+    def __init__(self, kind: Kind, load: Callable[[], Model]) -> None:
+        self._kind = kind
+        self._load = load
+        self._tried = False
+        self._loaded: Model | None = None
         self._loading = asyncio.Lock()
         self._paused_until = 0.0
 
-    async def get(self) -> Reranker:
+    async def get(self) -> Model | None:
+        """Loading is tried once, because a download that fails can take a minute, and each question would wait."""
         async with self._loading:
-            self._loaded = self._loaded or await self._load()
+            if not self._tried:
+                try:
+                    self._loaded = await asyncio.to_thread(self._load)
+                except VouchError as error:
+                    log.warning("Vouch answers without the %s until it is started again. %s", self._kind, error)
+                self._tried = True
         if time.monotonic() < self._paused_until:
-            return NoReranker()
+            return None
         return self._loaded
 
     def pause(self, error: VouchError) -> None:
-        log.warning("Vouch answers without the reranker for %s seconds. %s", PAUSE_SECONDS, error)
+        log.warning("Vouch answers without the %s for %s seconds. %s", self._kind, PAUSE_SECONDS, error)
         self._paused_until = time.monotonic() + PAUSE_SECONDS
-
-    async def _load(self) -> Reranker:
-        """Tried once, because a download that fails can take a minute, and a question would wait for each."""
-        try:
-            return await asyncio.to_thread(load_reranker, self._name)
-        except VouchError as error:
-            log.warning("Vouch answers without the reranker until it is started again. %s", error)
-            return NoReranker()

@@ -22,8 +22,8 @@ from rag_engine.language.text import digest
 
 GRAPH, TOKENIZER, CARD = "model.onnx", "tokenizer.json", "card.json"
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider")
-Kind = Literal["embedder", "reranker"]
-_SETTINGS = {"embedder": "VOUCH_EMBEDDING_MODEL", "reranker": "VOUCH_RERANK_MODEL"}
+Kind = Literal["embedder", "reranker", "reader"]
+_SETTINGS = {"embedder": "VOUCH_EMBEDDING_MODEL", "reranker": "VOUCH_RERANK_MODEL", "reader": "VOUCH_READER_MODEL"}
 _NO_SPACE = re.compile(r"No space left on device|Disk quota exceeded")
 NEW_IMAGE = "Start a new container, and if that does not help, build the image again."
 
@@ -113,8 +113,9 @@ def export(kind: Kind, name: str, folder: Path) -> None:
             raise _no_room(kind, name, folder)
         lines = run.stderr.strip().splitlines() or ["no reason given"]
         cause = next((line for line in reversed(lines) if re.match(r"[\w.]+Error: ", line)), lines[-1])
+        family = "question-answering" if kind == "reader" else "sentence-transformers"
         raise VouchError(
-            f"The {kind} {name} could not be loaded ({cause}). Set {_SETTINGS[kind]} to a sentence-transformers "
+            f"The {kind} {name} could not be loaded ({cause}). Set {_SETTINGS[kind]} to a {family} "
             "model name or folder, and check that huggingface.co can be reached."
         )
     if folder.exists():

@@ -73,7 +73,7 @@ class Runtime:
         except Exception as error:
             raise RunFailed(self._kind, self._name, type(error).__name__) from None  # Its message may quote the text.
 
-    def _encode(self, one: Input) -> Any:
+    def encode(self, one: Input) -> Any:
         """Cut to the model's window. Of a pair, the question may keep a quarter of it, however long the passage."""
         if isinstance(one, str):
             text = self.tokenizer.encode(one, add_special_tokens=False)
@@ -86,7 +86,7 @@ class Runtime:
         return self.tokenizer.post_process(question, passage)
 
     def _run(self, one: Input) -> Vector:
-        encoding = self._encode(one)
+        encoding = self.encode(one)
         features = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
         feed = {slot.name: np.array([features[slot.name]], dtype=np.int64) for slot in self._session.get_inputs()}
         output = np.asarray(self._session.run(None, feed)[0], dtype=np.float32).ravel()

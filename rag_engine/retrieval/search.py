@@ -12,8 +12,8 @@ from async_lru import alru_cache
 
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import VectorIndex
-from rag_engine.models.encoders import Reranker
-from rag_engine.models.fallback import NoReranker
+from rag_engine.models.encoders import Reader, Reranker
+from rag_engine.models.fallback import NoReranker, OptionalModel
 from rag_engine.retrieval import communities, hybrid, neighbours
 from rag_engine.retrieval.excerpts import Excerpt, find_excerpts
 from rag_engine.retrieval.fusion import fuse_rankings
@@ -47,6 +47,8 @@ class SearchContext:
     db: Database
     index: VectorIndex
     reranker: Reranker
+    reader: OptionalModel[Reader]
+    """Loaded on first use, since only quoted answers need it."""
     settings: SearchSettings
     cache: SearchCache
 
