@@ -232,7 +232,7 @@ class AnswerWorkflow(Workflow):
             return StopEvent(answer)
         if await was_overruled(self.inquiry, event.meaning, answer):
             return to.Caution(answer=answer)
-        if self.inquiry.search_context.without_reranker:
+        if self.inquiry.search_context.without_reranker and not event.written:
             return to.Caution(answer=event.answer)
         return StopEvent(event.answer)
 
