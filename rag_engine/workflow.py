@@ -9,9 +9,9 @@ from workflows.events import StopEvent
 from rag_engine.answer import Draft, Verification
 from rag_engine.answering import compare
 from rag_engine.answering import events as to
-from rag_engine.answering.as_of import at_its_date
 from rag_engine.answering.caution import with_caution
 from rag_engine.answering.confidence import DOUBTFUL, UNCHECKED, status_of
+from rag_engine.answering.conversation import search_message
 from rag_engine.answering.decide import conclude, without_hint
 from rag_engine.answering.grade import grade_evidence
 from rag_engine.answering.ground.check import check_answer, checked_draft
@@ -26,7 +26,6 @@ from rag_engine.answering.research.loop import research
 from rag_engine.answering.research.memory import Memory
 from rag_engine.answering.rewrite import search_again
 from rag_engine.answering.route import choose_route
-from rag_engine.answering.search import find_evidence
 from rag_engine.answering.search_web import answer_from_web, with_web
 from rag_engine.answering.similar import with_similar
 from rag_engine.answering.survey import survey
@@ -83,9 +82,8 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def search(self, event: to.Search) -> to.Quote:
-        present = await find_evidence(self.inquiry, event.meaning)
-        meaning, evidence = await at_its_date(self.inquiry, event.meaning, present)
-        return to.Quote(meaning=meaning, evidence=evidence)
+        meaning, [evidence, *further] = await search_message(self.inquiry, event.meaning)
+        return to.Quote(meaning=meaning, evidence=evidence, further=further)
 
     @step
     async def plan(self, event: to.MakePlan) -> to.Refuse | to.RecallRephrased | to.Route:
@@ -122,12 +120,12 @@ class AnswerWorkflow(Workflow):
     async def grade(self, event: to.Grade) -> to.Write | to.Rewrite | to.GiveUp:
         inquiry, meaning, evidence = self.inquiry, event.meaning, event.evidence
         if not evidence.passages:
-            return to.GiveUp(meaning=meaning)
+            return to.GiveUp(meaning=meaning, evidence=evidence)
         graded = await grade_evidence(inquiry, self.claude(), meaning, evidence, event.tried)
         if graded.next_search:
             return to.Rewrite(meaning=meaning, evidence=evidence, tried=event.tried, graded=graded)
         if not graded.passages:
-            return to.GiveUp(meaning=meaning)
+            return to.GiveUp(meaning=meaning, evidence=evidence)
         brief = Brief(inquiry.question, graded.passages, inquiry.history, verdict=graded.verdict)
         return to.Write(meaning=meaning, evidence=evidence, brief=brief)
 
@@ -164,7 +162,7 @@ class AnswerWorkflow(Workflow):
             return to.Ground(attempt=event, claims=claims)
         if event.web_answers:
             return self._with_web(event.meaning, event.web_answers)
-        return to.GiveUp(meaning=event.meaning)
+        return to.GiveUp(meaning=event.meaning, evidence=event.evidence)
 
     @step
     async def ground(self, event: to.Ground) -> to.Write | to.Decide | to.Quote:
@@ -186,10 +184,10 @@ class AnswerWorkflow(Workflow):
 
     @step
     async def quote(self, event: to.Quote) -> to.Decide | to.GiveUp:
-        if quoted := await quote_evidence(self.inquiry, event.evidence, event.reason):
+        if quoted := await quote_evidence(self.inquiry, [event.evidence, *event.further], event.reason):
             draft, confidence = quoted
             return to.Decide(meaning=event.meaning, draft=draft, confidence=min(confidence, event.ceiling))
-        return to.GiveUp(meaning=event.meaning)
+        return to.GiveUp(meaning=event.meaning, evidence=event.evidence)
 
     @step
     async def small_talk(self, event: to.SmallTalk) -> to.Decide:
@@ -200,7 +198,7 @@ class AnswerWorkflow(Workflow):
     async def give_up(self, event: to.GiveUp) -> to.Refuse | to.Decide:
         if self.inquiry.trace.declined:
             return to.Refuse(meaning=event.meaning)
-        draft = not_found_reply(self.inquiry.question, event.meaning.plan)
+        draft = not_found_reply(self.inquiry, event.meaning.plan, event.evidence.passages)
         return to.Decide(meaning=event.meaning, draft=draft, confidence=0, status="not_found")
 
     @step
@@ -224,7 +222,7 @@ class AnswerWorkflow(Workflow):
     @step
     async def check_rejections(self, event: to.CheckRejections) -> to.Caution | StopEvent:
         if await was_rejected(self.inquiry, event.meaning, event.answer):
-            draft = not_found_reply(self.inquiry.question, plan=None)
+            draft = not_found_reply(self.inquiry, plan=None)
             nothing = conclude(self.inquiry, event.meaning, draft, "not_found", 0)
             return StopEvent(await with_similar(self.inquiry, event.meaning, nothing))
         answer = await with_similar(self.inquiry, event.meaning, event.answer)

@@ -7,29 +7,10 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from rag_engine.language import LINK
-
 FENCE = "```"
 URL = re.compile(r"""(https?://[^\s<>"“”|]{1,1000}[^\s<>"“”|.,;:!?)'])""")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MARKDOWN.disable("reference")  # It would swallow a line such as "[1]: Handbook".
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_INDENT = re.compile(r"(?m)^[ \t]+")
-
-
-def as_markdown(text: str) -> str:
-    """A document's text, in which only its links are markup."""
-    pieces = []
-    position = 0
-    for link in LINK.finditer(text):
-        pieces += [_escaped(text[position : link.start()]), f"[{_escaped(link['label'])}]({_escaped(link['target'])})"]
-        position = link.end()
-    pieces.append(_escaped(text[position:]))
-    return _INDENT.sub(lambda indent: "&nbsp;" * len(indent[0]), "".join(pieces))
-
-
-def _escaped(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", text)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from bot.chat.cards import Button, Card
-from bot.chat.markup import as_markdown
 from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
 from rag_engine.knowledge import CitedSection, cited_section
-from rag_engine.language import shorten
+from rag_engine.language import as_markdown, shorten
 from rag_engine.store import Database
 
 UNAVAILABLE = "This document has been removed, or you may not read it."

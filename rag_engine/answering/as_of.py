@@ -6,7 +6,7 @@ from datetime import date
 
 from rag_engine.answering.confidence import USABLE
 from rag_engine.answering.inquiry import Inquiry, Interpretation
-from rag_engine.answering.search import Evidence, find_evidence
+from rag_engine.answering.search import Evidence, find_evidence, once_read
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.versions import versions_of
 from rag_engine.language.date_questions import hints_at_another_day, moment_in, periods_in, without_periods
@@ -42,25 +42,31 @@ async def at_its_date(
         dated_question=query.text,
     )
     then = await find_evidence(inquiry, dated, tags=present.tags)
+    if present.sentences and present.sentences[0].judges == "read":  # Only like can be compared with like.
+        then = await once_read(inquiry, then)
     if scope.as_of or await _holds_the_answer(inquiry.db, scope.viewer, then, present, day):
         inquiry.trace.note("date", f"versions in force on {day}")
         return dated, then
     inquiry.trace.note("date", f"today's versions, and not those of {day}")
-    if day < today() and present.excerpts and not _names_the_date(present.excerpts[0].hit.passage.labelled_text, query):
+    if (
+        day < today()
+        and present.sentences
+        and not _names_the_date(present.sentences[0].hit.passage.labelled_text, query)
+    ):
         meaning = replace(meaning, preamble=phrase("only_today", inquiry.question).format(day=day))
     return meaning, present
 
 
 async def _naming_the_version(inquiry: Inquiry, meaning: Interpretation, present: Evidence) -> Interpretation:
     """The asker may have meant another version, and must not take today's figure for that one's."""
-    if not present.excerpts:
+    if not present.sentences:
         return meaning
-    best = present.excerpts[0]
+    best = present.sentences[0]
     passage = best.hit.passage
     histories = await versions_of(inquiry.db, meaning.scope.viewer, [passage.document_id])
     versions = histories.get(passage.document_id, [])
     quoted = next((version for version in versions if version.id == passage.version_id), None)
-    if not quoted or len(versions) == 1 or _names_the_date(best.best.text, meaning.query):
+    if not quoted or len(versions) == 1 or _names_the_date(best.text, meaning.query):
         return meaning
     return replace(meaning, preamble=phrase("other_versions", inquiry.question).format(day=quoted.day))
 
@@ -76,15 +82,15 @@ def _undated(query: Query) -> Query:
 async def _holds_the_answer(db: Database, viewer: Viewer, then: Evidence, present: Evidence, day: date) -> bool:
     if then.communities or present.communities:
         return bool(then.communities) and day < today()
-    if not then.excerpts or not present.excerpts:
-        return bool(then.excerpts)
-    old, new = then.excerpts[0].hit.passage, present.excerpts[0].hit.passage
+    if not then.sentences or not present.sentences:
+        return bool(then.sentences)
+    old, new = then.sentences[0].hit.passage, present.sentences[0].hit.passage
     if day > today():  # Unless a coming version has the answer, it is today's, and is corrected like any other.
         histories = await versions_of(db, viewer, [old.document_id])
         coming = [version.id for version in histories.get(old.document_id, []) if not version.in_force]
         return old.version_id in coming
     same_document = old.document_id == new.document_id
-    todays_text = present.excerpts[0].best.text
+    todays_text = present.sentences[0].text
     if not same_document:
         todays_text = f"{new.label} {todays_text}"
     # The report on 2024 was written in 2025.

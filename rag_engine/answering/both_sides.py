@@ -1,6 +1,5 @@
 """Shows both sides when something that an answer cites is contradicted by its other evidence."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from rag_engine.answer import Citation, Draft
@@ -9,10 +8,9 @@ from rag_engine.answering.inquiry import Inquiry
 from rag_engine.knowledge.conflicts.find import MAX_CONFLICTS, Pair
 from rag_engine.knowledge.conflicts.records import both_hold
 from rag_engine.knowledge.conflicts.statements import Statement, contradictions, statements_in
+from rag_engine.language.markdown import as_markdown
 from rag_engine.language.phrases import phrase
 from rag_engine.passage import Passage
-
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>~|&#]")
 
 
 async def with_both_sides(
@@ -29,30 +27,20 @@ async def with_both_sides(
 
 
 def _with_sides(draft: Draft, sides: list[Statement], label: str) -> Draft:
-    opening = draft.text
-    quotes: list[str] = []
-    if not draft.markdown:
-        opening, *quotes = draft.text.split("\n\n")
+    paragraphs = draft.text.split("\n\n")
     citations = list(draft.citations)
     lines = []
     for side in sides:
         if not any(_cites(citation, side) for citation in citations):
             citations.append(Citation.of(side.passage, side.unit.text))
         number = next(n for n, citation in enumerate(citations, 1) if _cites(citation, side))
-        statement = _MARKDOWN.sub(r"\\\g<0>", side.text) if draft.markdown else side.text
-        lines.append(_quote_of(statement, number, quotes))
+        quotes = (one for one in paragraphs if one.startswith("“") and one.endswith(f"” [{number}]"))
+        lines.append(next(quotes, f"“{as_markdown(side.text)}” [{number}]"))
     # A quote that holds a statement moves under the label, so that nothing is said twice.
-    other_quotes = [quote for quote in quotes if quote not in lines]
-    text = "\n\n".join([opening, *other_quotes, label, *dict.fromkeys(lines)])
+    others = [paragraph for paragraph in paragraphs if paragraph not in lines]
+    text = "\n\n".join([*others, label, *dict.fromkeys(lines)])
     documents = draft.evidence | {side.passage.document_id for side in sides}
     return draft.model_copy(update={"text": text, "citations": citations, "evidence": documents})
-
-
-def _quote_of(statement: str, number: int, quotes: list[str]) -> str:
-    for quote in quotes:
-        if quote.startswith("“") and quote.endswith(f"” [{number}]") and statement in quote:
-            return quote
-    return f"“{statement}” [{number}]"
 
 
 def _disputed(draft: Draft, evidence: Sequence[Passage]) -> Iterator[Pair]:

@@ -1,5 +1,7 @@
 """What the workflow's steps send each other. Each event is taken by one step."""
 
+from collections.abc import Sequence
+
 from workflows.events import Event, StartEvent
 
 from rag_engine.answer import Answer, Draft, Status, Verification
@@ -90,13 +92,15 @@ class Quote(_Searched):
     reason: QuoteReason = "quoting"
     ceiling: float = 1
     """The most that its confidence can be."""
+    further: Sequence[Evidence] = ()
+    """For the message's further questions."""
 
 
 class SmallTalk(_Understood):
     pass
 
 
-class GiveUp(_Understood):
+class GiveUp(_Searched):
     pass
 
 

@@ -1,79 +1,68 @@
-"""Answers with no language model, by quoting the best sentences with their context, or by listing topics."""
+"""Answers with no language model, by quoting the sentence that answers each question, or by listing topics."""
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Literal
 
 from rag_engine.answer import Citation, Draft
 from rag_engine.answering.both_sides import with_both_sides
-from rag_engine.answering.confidence import USABLE
+from rag_engine.answering.confidence import DELIVER, QUOTABLE
+from rag_engine.answering.excerpts import Excerpt, choose_excerpts
 from rag_engine.answering.inquiry import Inquiry
-from rag_engine.answering.search import Evidence
+from rag_engine.answering.quotation import quotation
+from rag_engine.answering.replies import cannot_match
+from rag_engine.answering.search import Evidence, once_read
 from rag_engine.answering.topics import list_topics
+from rag_engine.language.markdown import escaped
 from rag_engine.language.phrases import phrase
-from rag_engine.language.sentences import Unit, readable
-from rag_engine.language.text import normalise, shorten
-from rag_engine.retrieval.excerpts import Excerpt
+from rag_engine.language.text import shorten
 
 QuoteReason = Literal["quoting", "unavailable", "declined"]
 """The phrase that tells the reader why the answer is not a written one."""
 
-_MAX_CHARACTERS = 1400
-_FIRST_QUOTE_CHARACTERS = 650
-_FURTHER_QUOTE_CHARACTERS = 350
-_CLOSE_SCORE = 0.75
-_CLOSE_SENTENCE = 3.0
 
-
-async def quote_evidence(inquiry: Inquiry, evidence: Evidence, reason: QuoteReason) -> tuple[Draft, float] | None:
-    """A draft and its confidence, or None if nothing is good enough to quote."""
-    if evidence.communities:
-        opening = phrase("topics", inquiry.question)
+async def quote_evidence(
+    inquiry: Inquiry, parts: Sequence[Evidence], reason: QuoteReason
+) -> tuple[Draft, float] | None:
+    """A draft and its confidence, or None if nothing is good enough to quote. Each question has a part."""
+    if communities := parts[0].communities:
+        draft = list_topics(communities, phrase("topics", inquiry.question))
         if reason != "quoting":
-            opening = f"{phrase(reason, inquiry.question)}\n{opening}"
-        return list_topics(evidence.communities, opening), evidence.confidence
-    if evidence.confidence < USABLE:
+            draft.text += f"\n\n{phrase(reason, inquiry.question)}"
+        return draft, parts[0].confidence
+    parts = [await once_read(inquiry, part) for part in parts]
+    highest = max(part.confidence for part in parts)
+    if highest < QUOTABLE or (highest < DELIVER and cannot_match(inquiry, parts[0].passages)):
         return None
-    draft = _quote(evidence.excerpts, phrase(reason, inquiry.question))
-    quotable = [excerpt.hit.passage for excerpt in evidence.excerpts]
-    return await with_both_sides(inquiry, draft, evidence.confidence, [*quotable, *evidence.passages])
+    # A doubtful part would hold back the answer to the others.
+    enough = min(highest, max(inquiry.settings.answers.caution_confidence, QUOTABLE))
+    answered = [part for part in parts if part.confidence >= enough]
+    quotable = [sentence.hit.passage for part in answered for sentence in part.sentences]
+    quotable += [passage for part in answered for passage in part.passages]
+    draft, confidence = await with_both_sides(
+        inquiry, _quoted(_excerpts(answered)), min(part.confidence for part in answered), quotable
+    )
+    for part in parts:
+        if part.confidence < enough:
+            missing = escaped(shorten(" ".join(part.query.question.split()), 200))
+            draft.text += "\n\n" + phrase("part_not_found", inquiry.question).format(question=missing)
+    draft.text += f"\n\n_{phrase(reason, inquiry.question)}_"
+    return draft, confidence
 
 
-def _quote(excerpts: list[Excerpt], opening: str) -> Draft:
-    """The best excerpt, and the runners-up that come close to it or that it leads to."""
-    text = opening
-    citations: list[Citation] = []
-    documents = set()
-    for excerpt in excerpts:
-        if not excerpt.hit.via and not _comes_close(excerpt, excerpts[0]):
-            continue
-        # Passages overlap, so the same sentence can come twice.
-        if any(normalise(excerpt.best.text) in normalise(cited.quote) for cited in citations):
-            continue
-        passage = excerpt.hit.passage
-        length = _FURTHER_QUOTE_CHARACTERS if citations else _FIRST_QUOTE_CHARACTERS
-        chosen = excerpt.around_best(length)
-        room = _MAX_CHARACTERS - len(text) - len("\n\n“” [1]")
-        shown = _shown(passage.text, chosen)
-        if citations and len(shown) > room:
-            continue
-        citations.append(Citation.of(passage, passage.text[chosen[0].start : chosen[-1].end]))
-        documents.add(passage.document_id)
-        text += f"\n\n“{shorten(shown, room)}” [{len(citations)}]"
-    return Draft(text=text, citations=citations, evidence=frozenset(documents))
+def _excerpts(parts: list[Evidence]) -> list[Excerpt]:
+    if len(parts) == 1:
+        return choose_excerpts(parts[0].sentences)
+    excerpts: list[Excerpt] = []
+    for part in parts:
+        if not any(excerpt.shows(part.sentences[0]) for excerpt in excerpts):
+            excerpts.append(choose_excerpts(part.sentences)[0])
+    return excerpts
 
 
-def _comes_close(excerpt: Excerpt, best: Excerpt) -> bool:
-    passage_is_close = excerpt.hit.score >= _CLOSE_SCORE * best.hit.score
-    return passage_is_close and max(excerpt.scores) >= max(best.scores) - _CLOSE_SENTENCE
-
-
-def _shown(text: str, chosen: list[Unit]) -> str:
-    headers = {unit.header for unit in chosen}
-    kept = [unit for unit in chosen if unit.text not in headers]
-    shown = readable(kept[0])
-    for before, unit in pairwise(kept):
-        gap = text[before.end : unit.start]
-        if "\n" in gap:
-            gap = "\n"
-        shown += gap + readable(unit)
-    return shown
+def _quoted(excerpts: list[Excerpt]) -> Draft:
+    return Draft(
+        text="\n\n".join(f"{quotation(excerpt)} [{number}]" for number, excerpt in enumerate(excerpts, 1)),
+        markdown=True,
+        citations=[Citation.of(excerpt.passage, excerpt.quote) for excerpt in excerpts],
+        evidence=frozenset(excerpt.passage.document_id for excerpt in excerpts),
+    )

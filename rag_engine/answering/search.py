@@ -9,10 +9,10 @@ from rag_engine.knowledge.scope import Scope
 from rag_engine.language.dates import day_of
 from rag_engine.language.text import shorten
 from rag_engine.passage import Passage
-from rag_engine.retrieval.excerpts import Excerpt
 from rag_engine.retrieval.query import Query
-from rag_engine.retrieval.results import Community
-from rag_engine.retrieval.search import excerpts_of, search
+from rag_engine.retrieval.results import Community, Results
+from rag_engine.retrieval.search import search, sentences_in
+from rag_engine.retrieval.sentences import Sentence
 from rag_engine.settings import Layer
 
 
@@ -23,7 +23,9 @@ class Evidence:
     query: Query
     tags: Mapping[str, str]
     passages: list[Passage]
-    excerpts: list[Excerpt]
+    results: Results
+    sentences: list[Sentence]
+    """Those of the best passages, the likeliest answer first."""
     confidence: float
     communities: Sequence[Community] = ()
     """If the question is to be answered from the library as a whole."""
@@ -44,7 +46,7 @@ async def find_evidence(
     layer = layer or meaning.layer
 
     results = await search(context, query, narrowed(meaning.scope, tags), settings.top_k, layer)
-    excerpts = await excerpts_of(context, results)
+    sentences = await sentences_in(context, results)
     for failed in results.failed:
         inquiry.trace.note("search", f"without the {failed} layer, which failed")
 
@@ -55,12 +57,20 @@ async def find_evidence(
         if local.confidence >= USABLE:
             return local
     passages = with_dated_titles([hit.passage for hit in results.hits[: settings.top_k]], meaning.scope)
-    evidence = Evidence(query, tags, passages, excerpts, evidence_confidence(results, excerpts))
+    evidence = Evidence(query, tags, passages, results, sentences, evidence_confidence(results, sentences))
     if is_global:  # It rests on a sample, so it is never clear-cut.
         evidence = replace(evidence, confidence=UNCHECKED, communities=results.communities)
     where = "" if layer == "local" else f" ({layer})"
-    inquiry.trace.note("search", f"“{shorten(query.text, 100)}”{where}, evidence {evidence.confidence:.2f}")
+    inquiry.trace.note("search", f"“{shorten(results.query.text, 100)}”{where}, evidence {evidence.confidence:.2f}")
     return evidence
+
+
+async def once_read(inquiry: Inquiry, evidence: Evidence) -> Evidence:
+    """The evidence as the reader model sees it, which only a quoted answer needs."""
+    if evidence.communities:
+        return evidence
+    sentences = await sentences_in(inquiry.search_context, evidence.results, read=True)
+    return replace(evidence, sentences=sentences, confidence=evidence_confidence(evidence.results, sentences))
 
 
 def narrowed(scope: Scope, tags: Mapping[str, str]) -> Scope:

@@ -11,7 +11,7 @@ from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.rejections import was_rejected
 from rag_engine.knowledge.verified import Verified
 from rag_engine.language.dates import day_of
-from rag_engine.language.inline_links import LINK
+from rag_engine.language.markdown import as_markdown
 from rag_engine.language.phrases import phrase
 from rag_engine.language.terms import terms
 from rag_engine.language.text import normalise, shorten
@@ -21,7 +21,7 @@ Place = Literal["alone", "below", "nowhere"]
 """Where the documents' answer is shown: in place of the reviewer's, below it, or not at all."""
 
 _MARK = re.compile(r"\[(\d{1,3})\](?!\()")
-_KEPT_OR_SPECIAL = re.compile(rf"{LINK.pattern}|\[\d+\]|(?P<special>[\\`*_\[\]<>~|&#])")
+_ESCAPED_MARK = re.compile(r"\\\[(\d{1,3})\\\]")
 
 
 async def with_similar(inquiry: Inquiry, meaning: Interpretation, own: Answer) -> Answer:
@@ -86,7 +86,7 @@ def _joined(parts: list[Draft]) -> Draft:
     for part in parts:
         text = _renumbered(part, len(joined.citations))
         if joined.markdown and not part.markdown:
-            text = _KEPT_OR_SPECIAL.sub(lambda found: f"\\{found[0]}" if found["special"] else found[0], text)
+            text = _ESCAPED_MARK.sub(r"[\1]", as_markdown(text))
         texts.append(text)
         joined.citations += part.citations
         joined.evidence |= part.evidence

@@ -3,10 +3,12 @@
 from rag_engine.language.change_questions import asks_for_changes
 from rag_engine.language.dates import checked_day, day_of, end_of, read_day, today
 from rag_engine.language.inline_links import LINK, without_targets
+from rag_engine.language.markdown import as_markdown
 from rag_engine.language.text import clean, clean_all, shorten
 
 __all__ = [
     "LINK",
+    "as_markdown",
     "asks_for_changes",
     "checked_day",
     "clean",

@@ -54,6 +54,18 @@ class Offsets:
         """For a place that is not inside a link."""
         return offset - self._hidden[bisect_right(self._ends, offset)]
 
+    def around(self, start: int, end: int) -> tuple[int, int]:
+        """Where these places without targets are in the text, widened so that they cut no link."""
+        first = bisect_right(self._label_ends, start)
+        last = bisect_left(self._label_ends, end)
+        start += self._hidden[first]
+        end += self._hidden[last]
+        if first < len(self._links):
+            start = min(start, self._links[first].start())
+        if last < len(self._links) and end > self._links[last].start():
+            end = self._ends[last]
+        return start, end
+
     def cut_at(self, plain: int) -> int | None:
         """None if that place is inside a label."""
         index = bisect_left(self._label_ends, plain)

@@ -14,6 +14,7 @@ Phrase = Literal[
     "unavailable",
     "declined",
     "not_found",
+    "part_not_found",
     "unsupported",
     "disagreement",
     "similar",

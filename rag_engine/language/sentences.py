@@ -113,6 +113,19 @@ def lead_ins(text: str, unit: Unit) -> list[Unit]:
     return []
 
 
+def group_row(text: str, unit: Unit) -> Unit | None:
+    """The nearest row above a table's row that holds only a name, such as "Contractors", for the rows under it."""
+    if not unit.header or len(_cells(unit.header)) < 2:
+        return None
+    for above in reversed(units(text[: unit.start])):
+        if not above.header:
+            break
+        name, *others = _cells(above.text) or [""]
+        if name and not any(others):
+            return Unit(above.start, above.end, name)
+    return None
+
+
 def readable(unit: Unit) -> str:
     """The unit's text, with each cell of a table row after its column's header."""
     if not unit.header:

@@ -23,6 +23,7 @@ class Embedder:
         self._runtime = _load("embedder", name)
         self._card = self._runtime.card
         self.dimensions = self._card.dimensions
+        self.is_multilingual = len(self._card.scripts) > 1
 
     def reads(self, text: str) -> bool:
         return is_readable(text, self._card.scripts)
@@ -43,10 +44,6 @@ class Embedder:
 class Reranker:
     def __init__(self, name: str) -> None:
         self._runtime = _load("reranker", name)
-
-    @property
-    def is_multilingual(self) -> bool:
-        return len(self._runtime.card.scripts) > 1
 
     def reads(self, text: str) -> bool:
         return is_readable(text, self._runtime.card.scripts)

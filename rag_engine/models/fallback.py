@@ -21,10 +21,6 @@ class NoReranker(Reranker):
     def __init__(self) -> None:
         pass
 
-    @property
-    def is_multilingual(self) -> bool:
-        return False
-
     def reads(self, text: str) -> bool:
         return False
 

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from rag_engine.language.messages import asks, sentences_of
 from rag_engine.language.terms import terms
 
 _CONTEXT_WEIGHT = 0.5
 _CONTEXT_CHARACTERS = 300
+_SHORT_TERMS = 5
 _ELLIPTICAL = re.compile(
     r"(?i)^\W*(?:(?:ok|okay|thanks|so|then)\W+)?"
     r"(?:(?:and|or|but|also|what about|how about|what if|same for|even|und|et|y)\b|那|还有|그럼|그러면|では|じゃあ)"
@@ -33,6 +35,18 @@ class Query:
     @property
     def text(self) -> str:
         return f"{self.context} {self.question}".strip()
+
+    @property
+    def asked(self) -> str:
+        """The text without the sentences about the asker's situation, which help search and mislead a reader."""
+        sentences = sentences_of(self.question)
+        kept = [number for number, sentence in enumerate(sentences) if asks(sentence)]
+        if not kept:
+            return self.text
+        first = kept[0]
+        if first > 0 and (_is_follow_up(sentences[first]) or len(terms(sentences[first])) < 3):
+            kept.insert(0, first - 1)
+        return " ".join([self.context, *(sentences[number] for number in kept)]).strip()
 
     @property
     def boosts(self) -> dict[str, float]:
@@ -62,6 +76,16 @@ def in_context(question: str, previous: str | None) -> Query:
     if previous and _is_follow_up(question):
         return Query(question, _without_middle(previous))
     return Query(question)
+
+
+def other_reading(query: Query, previous: str | None) -> Query | None:
+    """A short question alone if it was taken as a follow-up, and the reverse. "Who approves?" could be either."""
+    term_count = len(set(terms(query.question)))
+    if not previous or not 0 < term_count <= _SHORT_TERMS or is_elliptical(query.question):
+        return None
+    if query.context:
+        return Query(query.question)
+    return Query(query.question, _without_middle(previous))
 
 
 def _is_follow_up(question: str) -> bool:

@@ -47,9 +47,10 @@ class Probe:
         return self.scope.parameters | {"index": self.index, "vector": vector}
 
 
-@dataclass(frozen=True, eq=False)  # Compared by identity, by which its excerpts are cached.
+@dataclass(frozen=True, eq=False)  # Compared by identity, by which its sentences are cached.
 class Results:
     query: Query
+    """In the documents' words."""
     hits: list[Hit]
     """Every candidate, best first."""
     weights: dict[str, float]

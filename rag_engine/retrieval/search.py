@@ -12,13 +12,17 @@ from async_lru import alru_cache
 
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import VectorIndex
+from rag_engine.language.identify import language_of
+from rag_engine.language.messages import without_courtesies
 from rag_engine.models.encoders import Reader, Reranker
 from rag_engine.models.fallback import NoReranker, OptionalModel
+from rag_engine.models.runtime import RunFailed
 from rag_engine.retrieval import communities, hybrid, neighbours
-from rag_engine.retrieval.excerpts import Excerpt, find_excerpts
 from rag_engine.retrieval.fusion import fuse_rankings
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Community, Hit, Probe, Results
+from rag_engine.retrieval.sentences import Sentence, rank_sentences, read_sentences
+from rag_engine.retrieval.vocabulary import reword
 from rag_engine.settings import Layer, SearchSettings
 from rag_engine.store.database import Database
 
@@ -36,7 +40,9 @@ class SearchCache:
 
     def __init__(self) -> None:
         self.results = alru_cache(_CACHE_ENTRIES, ttl=CACHE_SECONDS, key=_cache_key)(_search_layers)
-        self.excerpts = alru_cache(_CACHE_ENTRIES, ttl=CACHE_SECONDS, key=lambda _, results: results)(find_excerpts)
+        by_results = alru_cache(_CACHE_ENTRIES, ttl=CACHE_SECONDS, key=lambda _, results, *_more: results)
+        self.ranked = by_results(rank_sentences)
+        self.read = by_results(read_sentences)
         self.clusters = communities.cluster_cache()
 
 
@@ -62,12 +68,29 @@ async def search(context: SearchContext, query: Query, scope: Scope, top_k: int,
     # Counted in the database, so that another process's change counts. The highest id alone would not do,
     # because transactions do not commit in the order of their ids.
     changes = await context.db.one("SELECT count(*), max(id) FROM changes")
+    query = await _in_the_documents_words(context.db, scope, query)
     return await context.cache.results(context, query, scope, top_k, layer, changes)
 
 
-async def excerpts_of(context: SearchContext, results: Results) -> list[Excerpt]:
-    """The sentences that best answer the query, in the best passages that `search` found."""
-    return await context.cache.excerpts(context.reranker, results)
+async def sentences_in(context: SearchContext, results: Results, *, read: bool = False) -> list[Sentence]:
+    """The sentences of the best passages, the likeliest answer first. With `read`, the reader has a say if it can."""
+    sentences = await context.cache.ranked(context.reranker, results)
+    asked = results.query.asked
+    is_english = context.reranker.reads(asked) and language_of(asked) in ("en", None)
+    if read and sentences and is_english and (reader := await context.reader.get()):
+        try:
+            return await context.cache.read(reader, results, sentences)
+        except RunFailed as error:
+            context.reader.pause(error)
+    return sentences
+
+
+async def _in_the_documents_words(db: Database, scope: Scope, query: Query) -> Query:
+    question = await reword(db, scope, without_courtesies(query.question))
+    if not query.context:
+        return Query(question.text)
+    context = await reword(db, scope, without_courtesies(query.context))
+    return Query(question.text, context.text)
 
 
 def _cache_key(context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer, changes: object) -> str:

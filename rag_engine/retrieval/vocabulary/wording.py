@@ -19,7 +19,10 @@ class Wording:
     synonyms: Mapping[str, Sequence[str]]
     """For each phrase of `spelt`, its other names that the readable documents use, the most used first."""
     text: str
-    """`spelt`, with the best other name in brackets after each phrase that the documents use less than that name."""
+    """`spelt`, with the best other name for each phrase that the documents use less than that name.
+
+    The name follows the phrase in brackets, or takes its place if the documents never use the phrase.
+    """
 
 
 async def reword(db: Database, scope: Scope, question: str) -> Wording:
@@ -35,18 +38,18 @@ async def reword(db: Database, scope: Scope, question: str) -> Wording:
         used = await uses(connection, scope, [name for span in named for name in (span.text, *named[span])])
 
     synonyms = {}
-    brackets = {}
+    replacements = {}
     said = {span.key for span in candidates}
     for span, names in named.items():
         if in_use := sorted((name for name in names if name in used), key=lambda name: -used[name]):
             synonyms[span.text] = in_use
             best = in_use[0]
             if used[best] > used.get(span.text, 0) and key_of(best) not in said:
-                brackets[span.end] = best
+                replacements[span] = f"{span.text} ({best})" if span.text in used else best
                 said.add(key_of(best))
     text = spelt
-    for end, name in reversed(brackets.items()):
-        text = f"{text[:end]} ({name}){text[end:]}"
+    for span, replacement in reversed(replacements.items()):
+        text = text[: span.start] + replacement + text[span.end :]
     return Wording(spelt, synonyms, text)
 
 

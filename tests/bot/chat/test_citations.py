@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.chat import sections
-from bot.chat.markup import as_markdown
 from bot.slack import blocks, mrkdwn
 from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
+from rag_engine.language import as_markdown
 from tests.bot.chat.scenery import LEAVE, only_slack
 
 POLICY = "# Leave\n\n## Annual leave\n\nStaff get 25 days of annual leave.\n\n{}\n\n## Pets\n\nDogs are welcome."

@@ -43,7 +43,7 @@ def copies(tmp_path, monkeypatch):
     monkeypatch.setattr(files.platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     monkeypatch.setattr(files.subprocess, "run", convert)
     monkeypatch.setattr("rag_engine.knowledge.vector_index.load_embedder", cache(Embedder))
-    monkeypatch.setattr(fallback, "load_reranker", cache(Reranker))
+    monkeypatch.setattr("rag_engine.engine.load_reranker", cache(Reranker))
     return copied
 
 

@@ -64,7 +64,7 @@ class Suspension(Message):
         card = _card(verified, "Suspended")
         changes = await what_changed(services.db, verified)
         card.notes = [Note(text=line) for line in changes[:15]]
-        if verified.state == "changed" and not verified.markdown:
+        if verified.state == "changed" and verified.is_quoted:
             card.notes.append(Note(text=phrases.KEEP_QUOTES_ANEW))
         target = str(verified.id)
         if verified.text:

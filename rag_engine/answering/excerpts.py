@@ -1,0 +1,123 @@
+"""Chooses what a quoted answer shows: the answering sentence, what it needs to be understood, and close runners-up."""
+
+import re
+from dataclasses import dataclass, replace
+
+from rag_engine.language.inline_links import without_targets
+from rag_engine.language.sentences import Unit, group_row, lead_ins, readable, units
+from rag_engine.language.text import normalise
+from rag_engine.passage import Passage
+from rag_engine.retrieval.sentences import Sentence
+
+_CHARACTERS = 460
+_CLOSE = 0.2
+"""The least share of the best sentence's chance for which another is shown."""
+_LIKELY_NEIGHBOUR = 0.08
+_SHORT = 140
+_LEANS_BACK = re.compile(
+    r"(?:It|Its|This|That|These|Those|They|Their|He|She|However|But|Otherwise|If (?:so|not)|Yes|No[,.!])(?!\w)"
+)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Sentences that follow one another in a passage."""
+
+    best: Sentence
+    run: list[Unit]
+    lead_ins: list[Unit]
+    """What says whom or what they cover: a list's lead-in, or a table's caption and group."""
+
+    @property
+    def passage(self) -> Passage:
+        return self.best.hit.passage
+
+    @property
+    def quote(self) -> str:
+        return self.passage.text[self.run[0].start : self.run[-1].end]
+
+    @property
+    def length(self) -> int:
+        return sum(map(_length, self.lead_ins + self.run))
+
+    def shows(self, sentence: Sentence) -> bool:
+        """Passages overlap and documents repeat each other, so this goes by the words."""
+        return normalise(sentence.unit.text) in {normalise(unit.text) for unit in self.lead_ins + self.run}
+
+
+def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
+    """One or two. `sentences` has the best first."""
+    best = sentences[0]
+    excerpts = [_around(best)]
+    second_hop = next((sentence for sentence in sentences if sentence.hit.via == best.hit.passage), None)
+    if second_hop and not excerpts[0].shows(second_hop):
+        return [*excerpts, _around(second_hop)]
+    for sentence in sentences[1:]:
+        if sentence.chance < _LIKELY_NEIGHBOUR * best.chance:
+            break
+        if any(excerpt.shows(sentence) for excerpt in excerpts):
+            continue
+        grown = [_extended(excerpt, sentence) for excerpt in excerpts]
+        if grown == excerpts and len(excerpts) == 1 and sentence.chance >= _CLOSE * best.chance:
+            grown.append(_around(sentence))
+        if sum(excerpt.length for excerpt in grown) <= _CHARACTERS:
+            excerpts = grown
+    return excerpts
+
+
+def _around(sentence: Sentence) -> Excerpt:
+    text, unit = sentence.hit.passage.text, sentence.unit
+    excerpt = Excerpt(sentence, [unit], _lead_ins(text, unit))
+    all_units = units(text)
+    position = all_units.index(unit)
+    if position and _LEANS_BACK.match(unit.text) and _length(previous := all_units[position - 1]) <= 2 * _SHORT:
+        excerpt = _starting_at(excerpt, previous)
+    for following in _announced(text, unit, all_units[position + 1 :]):
+        if len(excerpt.run) > 1 and excerpt.length + _length(following) > _CHARACTERS:
+            break
+        excerpt = replace(excerpt, run=[*excerpt.run, following])
+    return excerpt
+
+
+def _announced(text: str, unit: Unit, following: list[Unit]) -> list[Unit]:
+    """The items under a lead-in, or the first sentence after a question."""
+    if not without_targets(unit.text).endswith((":", "：", "?", "？")):
+        return []
+    items = []
+    for item in following:
+        if unit not in lead_ins(text, item):
+            break
+        items.append(item)
+    return items or following[:1]
+
+
+def _lead_ins(text: str, unit: Unit) -> list[Unit]:
+    """The sentence before a list may be about something else. One that leads in has a colon, or no full stop."""
+    found = lead_ins(text, unit)
+    if found and not unit.header and not found[0].text.startswith("- ") and found[0].text.endswith((".", "。", "!")):
+        del found[0]
+    if group := group_row(text, unit):
+        found.append(group)
+    return found
+
+
+def _extended(excerpt: Excerpt, sentence: Sentence) -> Excerpt:
+    """With the sentence, if it is a neighbour. A table's row stands alone, since its neighbours are other cases."""
+    unit, text = sentence.unit, excerpt.passage.text
+    if sentence.hit.passage != excerpt.passage or unit.header or excerpt.run[0].header:
+        return excerpt
+    first, last = excerpt.run[0], excerpt.run[-1]
+    if unit.start >= last.end and not text[last.end : unit.start].strip():
+        return replace(excerpt, run=[*excerpt.run, unit])
+    is_close = sentence.chance >= _CLOSE * excerpt.best.chance and _length(unit) <= _SHORT
+    if is_close and first == excerpt.best.unit and unit.end <= first.start and not text[unit.end : first.start].strip():
+        return _starting_at(excerpt, unit)
+    return excerpt
+
+
+def _starting_at(excerpt: Excerpt, unit: Unit) -> Excerpt:
+    return Excerpt(excerpt.best, [unit, *excerpt.run], _lead_ins(excerpt.passage.text, unit))
+
+
+def _length(unit: Unit) -> int:
+    return len(without_targets(readable(unit))) + 1
