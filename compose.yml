@@ -9,6 +9,7 @@ services:
         TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
         VOUCH_EMBEDDING_MODEL: ${VOUCH_EMBEDDING_MODEL:-}
         VOUCH_RERANK_MODEL: ${VOUCH_RERANK_MODEL:-}
+        VOUCH_READER_MODEL: ${VOUCH_READER_MODEL:-}
     env_file: .env
     environment:
       VOUCH_DATABASE_URL: postgresql://vouch@db/vouch

@@ -40,7 +40,7 @@ class Sizes:
 
 def labelled_questions() -> list[dict[str, str]]:
     """All different, so that no cache helps, and in the same shuffled order every time."""
-    with (Path(__file__).parents[1] / "handbook_questions.tsv").open(encoding="utf-8") as lines:
+    with (Path(__file__).parents[1] / "sets/handbook_tidy.tsv").open(encoding="utf-8") as lines:
         table = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
         rows = list({row["question"]: row for row in table}.values())
     return Random(0).sample(rows, len(rows))

@@ -113,7 +113,9 @@ class SlackDirectory:
 
     async def _or_unknown(self, look_up: Callable[[], Awaitable[T]]) -> T | None:
         """None if Slack is up but will not say. While it is down or rate limited, the request waits instead."""
-        for pause in (0.3, 1, None):
+        for pause in (0.3, 1, 0):
+            if not pause:  # Before the last try, so that an outage that ends just now is not taken for a refusal.
+                await self._api.call("auth.test")
             try:
                 return await look_up()
             except Refused as error:
@@ -122,7 +124,6 @@ class SlackDirectory:
             except RetryLater as error:
                 if error.seconds is not None:
                     raise
-                if pause:
-                    await asyncio.sleep(pause)
-        await self._api.call("auth.test")
+                await asyncio.sleep(pause)
+        log.warning("Slack keeps failing to say who is there, so the narrowest audience is assumed")
         return None

@@ -10,6 +10,8 @@ from rag_engine.language.masking.labels import labelled_values
 from rag_engine.language.masking.rules import RULES, Rule, follows_reference
 from rag_engine.language.masking.secrets import PIECE
 
+__all__ = ["Kind", "count_masked", "mask", "mask_overflow"]
+
 Kind = Literal["key", "token", "iban", "national_id", "card", "email", "phone"]
 DEFAULT_KINDS: frozenset[Kind] = frozenset({"key", "token", "iban", "national_id", "card"})
 _LABELS: dict[Kind, str] = {

@@ -9,6 +9,7 @@ from bot.slack.api import Api
 from ingestion.content import RawDocument
 from ingestion.index import Placement
 from ingestion.pipeline import Input
+from rag_engine.language import today
 from tests.bot.chat.scenery import CODE, LEAVE, at_the_terminal
 
 
@@ -76,7 +77,7 @@ async def test_a_title_with_angle_brackets_keeps_its_link_whole(chat, slack):
 
     await chat.services.ingester._store(Input("costs", load), Placement())
     [reply] = await chat.mention(CODE)
-    link = "[1] <https://example.com/a%7Cb?x=1&amp;y=%3C2%3E|Costs &lt;2025&gt; &amp; more>"
+    link = f"[1] <https://example.com/a%7Cb?x=1&amp;y=%3C2%3E|Costs &lt;2025&gt; &amp; more> · {today()}"
     assert link in [block["elements"][0]["text"] for block in reply.blocks if block["type"] == "context"]
     [sent] = slack.called("chat.postMessage")
     assert sent["unfurl_links"] is sent["unfurl_media"] is False

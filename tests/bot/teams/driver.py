@@ -103,7 +103,9 @@ class TeamsChat(Chat):
 
     async def click(self, reply, label, **options):
         async def act():
-            assert (await self.teams.click(reply.showing[-1], label, **options))["statusCode"] == 200
+            cards = [message for message in reply.showing if message.card]
+            card = next((one for one in cards if label in [a["title"] for a in one.card["actions"]]), reply.showing[-1])
+            assert (await self.teams.click(card, label, **options))["statusCode"] == 200
 
         return await self.after(act())
 
