@@ -1,96 +1,68 @@
-"""Fits `confidence.WEIGHTS`, and scores each set with weights that were fitted without it."""
+"""Fits the weights of `retrieval/sentences.py` and `answering/confidence.toml`, and tries them on each set left out."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from unittest.mock import patch
 
 import typer
-from sklearn.linear_model import LogisticRegression
 
-from benchmarks.examples import Example, from_handbook, from_set
+from benchmarks.examples import Example, from_set, from_typed
+from benchmarks.fitting import fit_confidence, fit_ranking, is_right, ranked_again
 from benchmarks.harness import print_row, temporary_home
-from bot.cli.evaluation import load_corpus, scratch_services, with_progress
-from bot.services import Services
+from benchmarks.typed_sets import ingest_pages, tuning_sets
+from bot.cli.evaluation import load_corpus, scratch_services
 from bot.settings import Settings
 from rag_engine.answering import confidence
 from rag_engine.evaluation.dataset import Dataset, load_dataset
-from rag_engine.evaluation.report import summarise_outcomes
-from rag_engine.evaluation.trial import Outcome, try_question
+from rag_engine.retrieval import sentences as ranking
 
-_SETS = ("mtrag", "hotpotqa", "squad2", "xquad-zh")
-_SQUAD_QUESTIONS, _LOOK_ALIKES = 400, 200
+_PUBLIC_QUESTIONS = {"clapnq": 240, "squad2": 160, "mtrag": 120, "hotpotqa": 80, "xquad-zh": 300}
 
 
-def fit(examples: list[Example]) -> dict[str, dict[str, float]]:
-    weights = _regressions(examples)
-    if "terms" not in weights:  # With the only Chinese set held out, English stands in, as if it were unreadable.
-        unread = (replace(one, excerpts=[replace(one.excerpts[0], logit=None)]) for one in examples)
-        weights |= _regressions(unread)
-    return weights
+def _public_set(folder: Path) -> Dataset:
+    """Half of the documents are removed to make unanswerable questions, unless the set brings real ones."""
+    dataset = load_dataset(folder)
+    if folder.name != "clapnq":
+        dataset = dataset.without_half()
+        dataset = replace(dataset, questions=[question for question in dataset.questions if not question.unanswerable])
+    return dataset.sample(_PUBLIC_QUESTIONS[folder.name])
 
 
-def _regressions(examples: Iterable[Example]) -> dict[str, dict[str, float]]:
-    groups = defaultdict(list)
-    for example in examples:
-        kind, inputs = confidence.signals(example.results, example.excerpts)
-        groups[kind].append((inputs, example.right))
-    weights = {}
-    for kind, rows in groups.items():
-        model = LogisticRegression(C=100, fit_intercept=False, max_iter=2000)
-        model.fit([list(inputs.values()) for inputs, _ in rows], [right for _, right in rows])
-        weights[kind] = dict(zip(rows[0][0], model.coef_[0].round(2).tolist(), strict=True))
-    return weights
+async def collect(settings: Settings, data: Path) -> dict[str, list[Example]]:
+    examples = {}
+    for pages, same_library in groupby(tuning_sets(data), key=lambda one: one.pages):
+        async with scratch_services(settings) as services:
+            sources = await ingest_pages(services, pages)
+            for one in same_library:
+                examples[one.name] = await from_typed(services, sources, one.questions)
+    for name in _PUBLIC_QUESTIONS:
+        dataset = _public_set(data / name)
+        async with scratch_services(settings) as services:
+            await load_corpus(services, dataset.documents)
+            examples[name] = await from_set(services, dataset)
+    return examples
 
 
-def _only(dataset: Dataset, count: int, *, unanswerable: bool) -> Dataset:
-    questions = [question for question in dataset.sample(None).questions if question.unanswerable == unanswerable]
-    return replace(dataset, questions=questions[:count])
-
-
-async def _ask(services: Services, dataset: Dataset) -> list[Outcome]:
-    return await with_progress("Questions", dataset.questions, partial(try_question, services.engine))
-
-
-async def hold_out(settings: Settings, data: Path) -> None:
-    sets = {name: load_dataset(data / name).without_half() for name in _SETS}
-    sets["squad2"] = _only(sets["squad2"], _SQUAD_QUESTIONS, unanswerable=False)
-    async with AsyncExitStack() as stack:
-        spaces = {name: await stack.enter_async_context(scratch_services(settings)) for name in (*sets, "handbook")}
-        examples = {"handbook": await from_handbook(spaces["handbook"], data / "handbook/pages")}
-        for name, dataset in sets.items():
-            await load_corpus(spaces[name], dataset.documents)
-            examples[name] = await from_set(spaces[name], dataset)
-        print_row("all", "fit", {"weights": fit([one for group in examples.values() for one in group])})
-
-        pooled = defaultdict(list)
-        for name, dataset in sets.items():
-            held_out = fit([one for other, group in examples.items() if other != name for one in group])
-            for run, weights in (("held out", held_out), ("shipped weights", {})):
-                with patch.dict(confidence.WEIGHTS, weights):
-                    outcomes = await _ask(spaces[name], dataset)
-                print_row(name, run, summarise_outcomes(outcomes))
-                pooled[run] += outcomes
-        for run, outcomes in pooled.items():
-            print_row("pooled", run, summarise_outcomes(outcomes))
-
-
-async def look_alikes(settings: Settings, data: Path) -> None:
-    """Over the whole corpus, so that the paragraph which each question imitates is there."""
-    dataset = _only(load_dataset(data / "squad2"), _LOOK_ALIKES, unanswerable=True)
-    async with scratch_services(settings) as services:
-        await load_corpus(services, dataset.documents)
-        print_row("squad2", "look-alikes", summarise_outcomes(await _ask(services, dataset))["unanswerable"])
+def report(examples: dict[str, list[Example]]) -> None:
+    everything = list(chain(*examples.values()))
+    ranking.WEIGHTS.update(fit_ranking(everything))
+    print_row("all", "ranking", ranking.WEIGHTS)
+    print_row("all", "confidence", fit_confidence(everything))
+    for name, own in examples.items():
+        others = [example for other, group in examples.items() if other != name for example in group]
+        left_out = [ranked_again(example) for example in own if example.sentences]
+        with patch.dict(confidence.WEIGHTS, fit_confidence(others)):
+            chances = [confidence.evidence_confidence(one.results, one.sentences) for one in left_out]
+        sure = [is_right(one) for one, chance in zip(left_out, chances, strict=True) if chance >= confidence.DELIVER]
+        figures = {"searches": len(own), "right": sum(map(is_right, left_out)), "answered": len(sure)}
+        print_row(name, "left out", figures | {"answered_and_right": sum(sure)})
 
 
 def main(data: Path) -> None:
     with temporary_home() as settings:
-        asyncio.run(hold_out(settings, data))
-        asyncio.run(look_alikes(settings, data))
+        report(asyncio.run(collect(settings, data)))
 
 
 if __name__ == "__main__":

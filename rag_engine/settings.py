@@ -66,7 +66,7 @@ class SearchSettings(SettingsGroup):
     """Unset means the one that made the index, and `DEFAULT_EMBEDDER` for a new index."""
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_candidates: int = Field(16, ge=0, le=200)
-    reader_model: str = "deepset/tinyroberta-squad2"
+    reader_model: str = "deepset/roberta-base-squad2"
     top_k: int = Field(6, ge=1, le=50)
     graph: bool = True
     layer: Literal["auto", Layer] = "auto"

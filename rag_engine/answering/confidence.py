@@ -1,4 +1,4 @@
-"""The chance that the best sentence of a search answers the question, and the status that a confidence gives."""
+"""The chance that what a search would quote answers the question, and the status that a confidence gives."""
 
 import math
 import re
@@ -6,19 +6,17 @@ import tomllib
 from importlib import resources
 
 from rag_engine.answer import Status
+from rag_engine.answering.excerpts import choose_excerpts
 from rag_engine.language.terms import coverage
 from rag_engine.passage import Passage
-from rag_engine.retrieval.query import asked_terms
 from rag_engine.retrieval.results import Results
 from rag_engine.retrieval.sentences import Sentence
 from rag_engine.settings import AnswerSettings
 
 DELIVER = 0.8
 """Evidence from which grading is skipped. The settings decide an answer's status."""
-QUOTABLE = 0.25
-"""Evidence below which a quote is most likely beside the point, and not worth a reviewer's time."""
-USABLE = 0.15
-"""Evidence below which a search has found nothing."""
+USABLE = 0.1
+"""Evidence below which a quote would be beside the point, so that nothing is found."""
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
 UNCHECKED = 0.7
@@ -36,18 +34,18 @@ def signals(results: Results, sentences: list[Sentence]) -> tuple[str, dict[str,
     hits = results.direct
     best = sentences[0]
     top = best.hit
-    text = top.passage.labelled_text
     if best.judges == "terms":
+        text = top.passage.labelled_text
         focus = results.query.focus(results.weights) or results.weights
         return "terms", {"base": 1, "covered": (coverage(results.weights, text) + coverage(focus, text)) / 2}
-    asked = {term: results.weights.get(term, 0) for term in asked_terms(results.query.asked)}
-    own = [sentence for sentence in sentences if sentence.hit.passage == top.passage]
+    excerpts = choose_excerpts(sentences)
     inputs = {
         "base": 1,
         "logit": best.signals["logit"],
-        "covered": coverage(asked, text),
+        "covered": best.signals["covered"],
         "chance": best.chance,
-        "passage_chance": sum(sentence.chance for sentence in own),
+        "shown": sum(one.chance for one in sentences if any(excerpt.holds(one.unit) for excerpt in excerpts)),
+        "situation": results.query.asked != results.query.text,
     }
     if best.judges == "read":
         inputs["margin"] = best.signals["margin"]

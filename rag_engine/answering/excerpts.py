@@ -4,16 +4,18 @@ import re
 from dataclasses import dataclass, replace
 
 from rag_engine.language.inline_links import without_targets
-from rag_engine.language.sentences import Unit, group_row, lead_ins, readable, units
+from rag_engine.language.sentences import Unit, lead_ins, readable, scope_of, units
 from rag_engine.language.text import normalise
 from rag_engine.passage import Passage
 from rag_engine.retrieval.sentences import Sentence
 
 _CHARACTERS = 460
-_CLOSE = 0.2
+_CLOSE = 0.3
 """The least share of the best sentence's chance for which another is shown."""
 _LIKELY_NEIGHBOUR = 0.08
 _SHORT = 140
+_GLANCE = 220
+_ANNOUNCES = re.compile(r"[:：?？]$|\b(?:the following|as follows|below)\b")
 _LEANS_BACK = re.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|She|However|But|Otherwise|If (?:so|not)|Yes|No[,.!])(?!\w)"
 )
@@ -40,9 +42,9 @@ class Excerpt:
     def length(self) -> int:
         return sum(map(_length, self.lead_ins + self.run))
 
-    def shows(self, sentence: Sentence) -> bool:
+    def holds(self, unit: Unit) -> bool:
         """Passages overlap and documents repeat each other, so this goes by the words."""
-        return normalise(sentence.unit.text) in {normalise(unit.text) for unit in self.lead_ins + self.run}
+        return normalise(unit.text) in {normalise(own.text) for own in self.lead_ins + self.run}
 
 
 def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
@@ -50,16 +52,18 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
     best = sentences[0]
     excerpts = [_around(best)]
     second_hop = next((sentence for sentence in sentences if sentence.hit.via == best.hit.passage), None)
-    if second_hop and not excerpts[0].shows(second_hop):
+    if second_hop and not excerpts[0].holds(second_hop.unit):
         return [*excerpts, _around(second_hop)]
     for sentence in sentences[1:]:
         if sentence.chance < _LIKELY_NEIGHBOUR * best.chance:
             break
-        if any(excerpt.shows(sentence) for excerpt in excerpts):
+        if any(excerpt.holds(sentence.unit) for excerpt in excerpts):
             continue
         grown = [_extended(excerpt, sentence) for excerpt in excerpts]
         if grown == excerpts and len(excerpts) == 1 and sentence.chance >= _CLOSE * best.chance:
-            grown.append(_around(sentence))
+            second = _around(sentence)
+            if not any(excerpts[0].holds(unit) for unit in second.run):
+                grown.append(second)
         if sum(excerpt.length for excerpt in grown) <= _CHARACTERS:
             excerpts = grown
     return excerpts
@@ -67,56 +71,56 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
 
 def _around(sentence: Sentence) -> Excerpt:
     text, unit = sentence.hit.passage.text, sentence.unit
-    excerpt = Excerpt(sentence, [unit], _lead_ins(text, unit))
+    excerpt = Excerpt(sentence, [unit], scope_of(text, unit))
     all_units = units(text)
     position = all_units.index(unit)
     if position and _LEANS_BACK.match(unit.text) and _length(previous := all_units[position - 1]) <= 2 * _SHORT:
         excerpt = _starting_at(excerpt, previous)
     for following in _announced(text, unit, all_units[position + 1 :]):
-        if len(excerpt.run) > 1 and excerpt.length + _length(following) > _CHARACTERS:
+        if excerpt.run[-1] != unit and excerpt.length + _length(following) > _CHARACTERS:
             break
         excerpt = replace(excerpt, run=[*excerpt.run, following])
+    # A short sentence often only names the subject, and the next one of its paragraph says what to do.
+    for following in all_units[position + 1 : position + 2]:
+        is_same_paragraph = "\n" not in text[unit.end : following.start]
+        if excerpt.run[-1] == unit and is_same_paragraph and excerpt.length + _length(following) <= _GLANCE:
+            excerpt = replace(excerpt, run=[*excerpt.run, following])
     return excerpt
 
 
 def _announced(text: str, unit: Unit, following: list[Unit]) -> list[Unit]:
     """The items under a lead-in, or the first sentence after a question."""
-    if not without_targets(unit.text).endswith((":", "：", "?", "？")):
+    if not _ANNOUNCES.search(without_targets(unit.text)):
         return []
     items = []
     for item in following:
         if unit not in lead_ins(text, item):
             break
         items.append(item)
-    return items or following[:1]
-
-
-def _lead_ins(text: str, unit: Unit) -> list[Unit]:
-    """The sentence before a list may be about something else. One that leads in has a colon, or no full stop."""
-    found = lead_ins(text, unit)
-    if found and not unit.header and not found[0].text.startswith("- ") and found[0].text.endswith((".", "。", "!")):
-        del found[0]
-    if group := group_row(text, unit):
-        found.append(group)
-    return found
+    if items or unit.text.endswith((".", "。")):
+        return items
+    return following[:1]
 
 
 def _extended(excerpt: Excerpt, sentence: Sentence) -> Excerpt:
-    """With the sentence, if it is a neighbour. A table's row stands alone, since its neighbours are other cases."""
+    """With the sentence, if it is a neighbour. The next row of a table is another case, so it must be close."""
     unit, text = sentence.unit, excerpt.passage.text
-    if sentence.hit.passage != excerpt.passage or unit.header or excerpt.run[0].header:
+    is_close = sentence.chance >= _CLOSE * excerpt.best.chance
+    if sentence.hit.passage != excerpt.passage or (unit.header and not is_close):
+        return excerpt
+    if unit.header and scope_of(text, unit) != excerpt.lead_ins:
         return excerpt
     first, last = excerpt.run[0], excerpt.run[-1]
     if unit.start >= last.end and not text[last.end : unit.start].strip():
         return replace(excerpt, run=[*excerpt.run, unit])
-    is_close = sentence.chance >= _CLOSE * excerpt.best.chance and _length(unit) <= _SHORT
-    if is_close and first == excerpt.best.unit and unit.end <= first.start and not text[unit.end : first.start].strip():
+    is_just_before = unit.end <= first.start and not text[unit.end : first.start].strip()
+    if is_just_before and is_close and first == excerpt.best.unit and _length(unit) <= _SHORT:
         return _starting_at(excerpt, unit)
     return excerpt
 
 
 def _starting_at(excerpt: Excerpt, unit: Unit) -> Excerpt:
-    return Excerpt(excerpt.best, [unit, *excerpt.run], _lead_ins(excerpt.passage.text, unit))
+    return Excerpt(excerpt.best, [unit, *excerpt.run], scope_of(excerpt.passage.text, unit))
 
 
 def _length(unit: Unit) -> int:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from rag_engine.answer import Citation, Draft
 from rag_engine.answering.both_sides import with_both_sides
-from rag_engine.answering.confidence import DELIVER, QUOTABLE
+from rag_engine.answering.confidence import DELIVER, USABLE
 from rag_engine.answering.excerpts import Excerpt, choose_excerpts
 from rag_engine.answering.inquiry import Inquiry
 from rag_engine.answering.quotation import quotation
@@ -31,10 +31,10 @@ async def quote_evidence(
         return draft, parts[0].confidence
     parts = [await once_read(inquiry, part) for part in parts]
     highest = max(part.confidence for part in parts)
-    if highest < QUOTABLE or (highest < DELIVER and cannot_match(inquiry, parts[0].passages)):
+    if highest < USABLE or (highest < DELIVER and cannot_match(inquiry, parts[0].passages)):
         return None
     # A doubtful part would hold back the answer to the others.
-    enough = min(highest, max(inquiry.settings.answers.caution_confidence, QUOTABLE))
+    enough = min(highest, max(inquiry.settings.answers.caution_confidence, USABLE))
     answered = [part for part in parts if part.confidence >= enough]
     quotable = [sentence.hit.passage for part in answered for sentence in part.sentences]
     quotable += [passage for part in answered for passage in part.passages]
@@ -54,7 +54,7 @@ def _excerpts(parts: list[Evidence]) -> list[Excerpt]:
         return choose_excerpts(parts[0].sentences)
     excerpts: list[Excerpt] = []
     for part in parts:
-        if not any(excerpt.shows(part.sentences[0]) for excerpt in excerpts):
+        if not any(excerpt.holds(part.sentences[0].unit) for excerpt in excerpts):
             excerpts.append(choose_excerpts(part.sentences)[0])
     return excerpts
 

@@ -79,4 +79,4 @@ def _has_foreign_words(words: list[str]) -> bool:
     if len(plainly_english) >= max(2, len(words) / 2):
         return False
     not_names = [words[0], *(word for word in words if not word.istitle())]
-    return sum(not is_everyday(word) for word in words) >= 2 and not all(map(is_english, not_names))
+    return len({word for word in words if not is_everyday(word)}) >= 2 and not all(map(is_english, not_names))

@@ -113,7 +113,17 @@ def lead_ins(text: str, unit: Unit) -> list[Unit]:
     return []
 
 
-def group_row(text: str, unit: Unit) -> Unit | None:
+def scope_of(text: str, unit: Unit) -> list[Unit]:
+    """The lead-ins and the table's group that a quote needs. A sentence with a full stop leads into no list."""
+    found = lead_ins(text, unit)
+    if found and not unit.header and not _ITEM.match(found[0].text) and found[0].text.endswith((".", "。", "!")):
+        del found[0]
+    if group := _group_row(text, unit):
+        found.append(group)
+    return found
+
+
+def _group_row(text: str, unit: Unit) -> Unit | None:
     """The nearest row above a table's row that holds only a name, such as "Contractors", for the rows under it."""
     if not unit.header or len(_cells(unit.header)) < 2:
         return None

@@ -60,7 +60,7 @@ class Span:
     start: int
     end: int
     margin: float
-    """In logits. Above 0, the reader prefers these words to saying that the passage has no answer."""
+    """In logits. Above 0, the reader prefers these words to saying that there is no answer."""
 
 
 class Reader:
@@ -69,27 +69,19 @@ class Reader:
     def __init__(self, name: str) -> None:
         self._runtime = _load("reader", name)
 
-    async def mark(self, question: str, sentences: Sequence[str]) -> list[Span | None]:
-        """Reads the sentences as one passage, and gives the best span of each. Those past its window have none."""
-        pair = (question, "\n".join(sentences))
+    async def mark(self, question: str, context: str, sentence: str) -> Span | None:
+        """The sentence's likeliest span. None if the question and the context leave it no room in the window."""
+        pair = (question, context + sentence)
         [logits] = await self._runtime.run([pair])
         starts, ends = np.split(logits, 2)
-        no_answer = starts[0] + ends[0]
         encoding = self._runtime.encode(pair)
         offsets = encoding.offsets
-        tokens = [token for token, part in enumerate(encoding.sequence_ids) if part == 1]
-        spans: list[Span | None] = []
-        position = 0
-        for sentence in sentences:
-            own = [token for token in tokens if position <= offsets[token][0] < position + len(sentence)]
-            span = None
-            if own:
-                first, last = _best_pair(starts, ends, own)
-                margin = float(starts[first] + ends[last] - no_answer)
-                span = Span(offsets[first][0] - position, offsets[last][1] - position, margin)
-            spans.append(span)
-            position += len(sentence) + 1
-        return spans
+        own = [n for n, part in enumerate(encoding.sequence_ids) if part == 1 and offsets[n][0] >= len(context)]
+        if not own:
+            return None
+        first, last = _best_pair(starts, ends, own)
+        margin = float(starts[first] + ends[last] - starts[0] - ends[0])
+        return Span(offsets[first][0] - len(context), offsets[last][1] - len(context), margin)
 
 
 def _best_pair(starts: Vector, ends: Vector, tokens: list[int]) -> tuple[int, int]:

@@ -4,25 +4,27 @@ import asyncio
 import math
 import re
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, zip_longest
 
 from rag_engine.language.inline_links import without_targets
-from rag_engine.language.sentences import Unit, lead_ins, readable, units
+from rag_engine.language.sentences import Unit, readable, scope_of, units
 from rag_engine.language.terms import coverage
 from rag_engine.models.encoders import Reader, Reranker, Span
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.retrieval.results import Hit, Results
 
-_PASSAGES = 4
+_PASSAGES = 5
 _CLOSE_SCORE = 0.3
+_READ = 8
+_WORTH_READING = 0.02
 _LOWEST_MARGIN = -15.0
 _DIGIT = re.compile(r"\d")
 
 # A softmax over the sentences, for each set of models that can judge the question. `benchmarks.confidence` fits them.
 WEIGHTS: dict[str, dict[str, float]] = {
-    "read": {"passage": 4.7, "logit": 0.25, "margin": 0.2, "digit": 0.86},
-    "ranked": {"passage": 4.7, "logit": 0.25, "digit": 0.86},
-    "terms": {"passage": 4.7, "covered": 3},
+    "read": {"passage": 5.31, "logit": 0.32, "margin": 0.29, "focus": 3.89, "digit": 0.72, "announces": -0.55},
+    "ranked": {"passage": 7.59, "logit": 0.49, "focus": 3.73, "digit": 0.88, "announces": -0.14},
+    "terms": {"passage": 10.73, "own_words": 5.59, "focus": 2.57, "announces": -1.06},
 }
 
 
@@ -32,6 +34,8 @@ class Sentence:
 
     hit: Hit
     unit: Unit
+    context: str
+    """Its headings and lead-ins."""
     signals: dict[str, float]
     chance: float = 0
     """Its share among the sentences of this search. It is 0 in a passage that only the graph led to."""
@@ -65,11 +69,18 @@ async def rank_sentences(reranker: Reranker, results: Results) -> list[Sentence]
 
 
 async def read_sentences(reader: Reader, results: Results, sentences: list[Sentence]) -> list[Sentence]:
-    """The same sentences, ranked again with what the reader makes of each passage."""
-    in_order = sorted(sentences, key=lambda sentence: (sentence.hit.passage.id, sentence.unit.start))
-    passages = [list(own) for _, own in groupby(in_order, key=lambda sentence: sentence.hit.passage.id)]
-    of_each = await asyncio.gather(*(_read(reader, results.query.asked, own) for own in passages))
-    return with_chances(results, list(chain(*of_each)))
+    """The same sentences, ranked again once the reader has read the likeliest, each on its own."""
+    likeliest = [one for one in sentences[:_READ] if one.chance >= _WORTH_READING * sentences[0].chance]
+    # The reader has learnt from questions that are written out.
+    asked = results.query.asked.rstrip("?!. ")
+    question = f"{asked[:1].upper()}{asked[1:]}?"
+    spans = await asyncio.gather(*(reader.mark(question, f"{one.context}\n", one.text) for one in likeliest))
+    lowest = min((span.margin for span in spans if span), default=_LOWEST_MARGIN)
+    read = []
+    for sentence, span in zip_longest(sentences, spans):
+        margin = max(span.margin if span else lowest, _LOWEST_MARGIN)
+        read.append(replace(sentence, signals=sentence.signals | {"margin": margin}, span=span))
+    return with_chances(results, read)
 
 
 def with_chances(results: Results, sentences: list[Sentence]) -> list[Sentence]:
@@ -96,40 +107,28 @@ def _second_hop(results: Results) -> Hit | None:
 
 
 async def _sentences(reranker: Reranker, results: Results, hit: Hit) -> list[Sentence]:
-    passage, query, best = hit.passage, results.query, results.direct[0]
+    passage, query = hit.passage, results.query
     all_units = units(passage.text)
     table_headers = {unit.header for unit in all_units}
     candidates = [unit for unit in all_units if unit.text not in table_headers]
     asked = {term: results.weights.get(term, 0) for term in asked_terms(query.asked)}
     focus = query.focus(results.weights)
-    sentences, texts = [], []
+    sentences = []
     for unit in candidates:
         own = without_targets(readable(unit))
-        above = [without_targets(lead_in.text) for lead_in in lead_ins(passage.text, unit)]
-        text = "\n".join([passage.label, *above[-1:], own])
+        above = [without_targets(lead_in.text) for lead_in in scope_of(passage.text, unit)]
+        context = "\n".join([f"{passage.label}:", *above[-2:]])
         signals = {
-            "passage": hit.score - best.score,
-            "similarity": max(-1, (hit.similarity - best.similarity) / max(1 - best.similarity, 0.01)),
-            "covered": coverage(asked, text),
-            "own_words": coverage(results.weights, own),
+            "passage": hit.score - results.direct[0].score,
+            "covered": coverage(asked, f"{context}\n{own}"),
+            "own_words": coverage(asked, own),
             "focus": coverage(focus, own),
-            "digit": bool(_DIGIT.search(own.lstrip("0123456789"))),
+            "digit": bool(_DIGIT.search(own.lstrip("0123456789."))),
             "announces": own.endswith((":", "?", "：", "？")),
-            "length": math.log(len(own) + 1),
         }
-        sentences.append(Sentence(hit, unit, signals))
-        texts.append(text)
+        sentences.append(Sentence(hit, unit, context, signals))
     if reranker.reads(query.asked):
-        for sentence, logit in zip(sentences, await reranker.score(query.asked, texts), strict=True):
+        logits = await reranker.score(query.asked, [f"{one.context}\n{one.text}" for one in sentences])
+        for sentence, logit in zip(sentences, logits, strict=True):
             sentence.signals["logit"] = logit
     return sentences
-
-
-async def _read(reader: Reader, question: str, sentences: list[Sentence]) -> list[Sentence]:
-    label = sentences[0].hit.passage.label
-    _, *spans = await reader.mark(question, [label, *(sentence.text for sentence in sentences)])
-    read = []
-    for sentence, span in zip(sentences, spans, strict=True):
-        margin = max(span.margin, _LOWEST_MARGIN) if span else _LOWEST_MARGIN
-        read.append(replace(sentence, signals=sentence.signals | {"margin": margin}, span=span))
-    return read
