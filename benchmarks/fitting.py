@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import minimize
@@ -14,7 +15,7 @@ from rag_engine.answering.excerpts import choose_excerpts
 from rag_engine.retrieval import sentences as ranking
 
 Weights = dict[str, dict[str, float]]
-_PUBLIC_WEIGHT = 0.25  # Their questions are not typed by employees, and their labels name only a document.
+_OTHER_WEIGHT = 0.25  # Of a question that is not as an employee types it.
 _RIDGE = 0.05
 _WITHOUT = {"read": set(), "ranked": {"margin"}, "terms": {"margin", "logit"}}
 
@@ -51,9 +52,9 @@ def _softmax(groups: list[tuple[list[ranking.Sentence], np.ndarray]], names: lis
 def fit_confidence(examples: list[Example]) -> Weights:
     rows = defaultdict(list)
     for example in examples:
-        for variant in _variants(example):
+        for variant in chain(*map(_variants, _sizes(example))):
             kind, inputs = confidence.signals(variant.results, variant.sentences)
-            rows[kind].append((inputs, is_right(variant), 1 if example.typed else _PUBLIC_WEIGHT))
+            rows[kind].append((inputs, is_right(variant), _weight(example)))
     weights = {}
     for kind, own in rows.items():
         inputs, labels, shares = zip(*own, strict=True)
@@ -63,10 +64,22 @@ def fit_confidence(examples: list[Example]) -> Weights:
     return weights
 
 
-def _variants(example: Example) -> Iterator[Example]:
-    """The search as it is, and as it would be without the reader."""
+def _weight(example: Example) -> float:
+    return 1 if example.typed and not example.typed.tidy else _OTHER_WEIGHT
+
+
+def _sizes(example: Example) -> Iterator[Example]:
+    """The search as it is, and as it would be in a library of one note that holds only its best sentence."""
     if not example.sentences:
         return
+    yield example
+    best = ranked_again(example).sentences[0]
+    if example.typed and best.judges == "read":
+        yield replace(example, results=replace(example.results, direct=[best.hit]), sentences=[best])
+
+
+def _variants(example: Example) -> Iterator[Example]:
+    """The search as it is, and as it would be without the reader."""
     yield ranked_again(example, example.sentences[0].judges)
     if example.sentences[0].judges == "read":
         yield ranked_again(example, "ranked")

@@ -24,6 +24,8 @@ class Typed:
     page: str
     phrases: list[str]
     """A right answer holds one of them."""
+    tidy: bool = False
+    """It was written out with care, and not as people type."""
 
     def is_in(self, markdown: str, characters: int | None = None) -> bool:
         seen = as_seen(markdown)[:characters]
@@ -62,14 +64,14 @@ def held_out_sets(data: Path) -> list[TypedSet]:
 def _load(name: str, pages: Path, path: Path) -> TypedSet:
     with path.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""))
-    return TypedSet(name, pages, [_typed(row) for row in rows])
+    return TypedSet(name, pages, [_typed(row, tidy=path.stem.endswith("tidy")) for row in rows])
 
 
-def _typed(row: dict[str, str]) -> Typed:
+def _typed(row: dict[str, str], *, tidy: bool) -> Typed:
     follows = [question for question in row.get("follows", "").split(" >> ") if question]
     phrases = [phrase for phrase in row["phrase"].split(" || ") if phrase]
     kind = row.get("kind", "follow_up" if follows else "typed")
-    return Typed(kind if phrases else "unanswerable", row["question"], follows, row["page"], phrases)
+    return Typed(kind if phrases else "unanswerable", row["question"], follows, row["page"], phrases, tidy)
 
 
 async def ingest_pages(services: Services, pages: Path) -> list[str]:

@@ -50,7 +50,7 @@ def signals(results: Results, sentences: list[Sentence]) -> tuple[str, dict[str,
     if best.judges == "read":
         inputs["margin"] = best.signals["margin"]
     if len(hits) < _FEW:  # Too few to tell whether the best one stands out.
-        return f"{best.judges}_few", inputs
+        return f"{best.judges}_few", inputs | {"rivals": math.log(len(sentences))}
     tenth = sorted((hit.similarity for hit in hits), reverse=True)[9]
     rival = next((hit for hit in hits if hit.passage.document_id != top.passage.document_id), hits[1])
     inputs["lead"] = top.score - rival.score
