@@ -9,12 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks.harness import print_row, temporary_home
-from benchmarks.typed_sets import Typed, TypedSet, as_seen, held_out_sets, ingest_pages, tuning_sets
+from benchmarks.typed_sets import Typed, TypedSet, held_out_sets, ingest_pages, tuning_sets
 from bot.cli.evaluation import scratch_services, with_progress
 from bot.settings import Settings
 from rag_engine.answer import Answer, Turn
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
+from rag_engine.language.inline_links import without_targets
 
 _GLANCE = 300
 Reply = tuple[Typed, Answer]
@@ -49,7 +50,7 @@ def figures(replies: list[Reply]) -> dict[str, Any]:
         "answered_that_are_right": _share([_is_right(t, a) for t, a in replies if a.status == "answered"]),
         "unanswerable_not_found": _share([a.status == "not_found" for t, a in replies if t.kind == "unanswerable"]),
         "drafts": _share([a.status == "needs_review" for _, a in replies]),
-        "median_characters": median(len(as_seen(a.text)) for _, a in replies if a.citations),
+        "median_characters": median(len(without_targets(a.text)) for _, a in replies if a.citations),
     }
 
 

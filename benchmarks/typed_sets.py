@@ -1,7 +1,6 @@
 """Questions as people type them, and the libraries that they are about. All of them are model-labelled."""
 
 import csv
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +26,8 @@ class Typed:
     tidy: bool = False
     """It was written out with care, and not as people type."""
 
-    def is_in(self, markdown: str, characters: int | None = None) -> bool:
-        seen = as_seen(markdown)[:characters]
+    def is_in(self, text: str, characters: int | None = None) -> bool:
+        seen = without_targets(text)[:characters]
         return any(normalise(phrase) in normalise(seen) for phrase in self.phrases)
 
 
@@ -37,11 +36,6 @@ class TypedSet:
     name: str
     pages: Path
     questions: list[Typed]
-
-
-def as_seen(markdown: str) -> str:
-    """What a reader sees of an answer's text."""
-    return re.sub(r"\\(.)|\*\*", r"\1", without_targets(markdown))
 
 
 def tuning_sets(data: Path) -> list[TypedSet]:

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
+from rag_engine.language.markdown import as_markdown
 from rag_engine.passage import Passage, breadcrumb
 
 Status = Literal["answered", "caution", "needs_review", "not_found", "verified", "chitchat", "refused", "error"]
@@ -19,11 +20,12 @@ class Citation(BaseModel):
     headings: tuple[str, ...] = ()
     page: int | None = None
     dated: date | None = Field(None, description="The date of the cited version of the document.")
+    fact: str | None = Field(None, description="In a quoted answer, the words that answer the question, if known.")
     version_id: int | None = Field(None, exclude=True)
 
     @classmethod
-    def of(cls, passage: Passage, quote: str) -> Self:
-        return cls(quote=quote, **passage.model_dump())
+    def of(cls, passage: Passage, quote: str, fact: str | None = None) -> Self:
+        return cls(quote=quote, fact=fact, **passage.model_dump())
 
     @property
     def label(self) -> str:
@@ -73,10 +75,22 @@ class Draft(BaseModel):
     text: str
     """`[n]` in it refers to the n-th citation."""
     markdown: bool = False
-    """False when the text is to be shown letter for letter."""
+    """False when the text is to be shown letter for letter, apart from the documents' links."""
     citations: list[Citation] = []
     evidence: frozenset[UUID] = frozenset()
     """Every document that the text may draw on, cited or not."""
+
+    @property
+    def in_markdown(self) -> str:
+        """As a reader is shown it, with the fact of each quote in bold."""
+        if self.markdown:
+            return self.text
+        facts = {f"” [{number}]": cited.fact for number, cited in enumerate(self.citations, 1)}
+        paragraphs = []
+        for paragraph in self.text.split("\n\n"):
+            fact = next((fact for mark, fact in facts.items() if paragraph.endswith(mark)), None)
+            paragraphs.append(as_markdown(paragraph, stressed=fact))
+        return "\n\n".join(paragraphs)
 
 
 class Answer(Draft):

@@ -76,7 +76,7 @@ def show_answer(answer: Answer, disclaimer: str | None = None) -> None:
         heading, colour = _HEADINGS[answer.status]
         say(f"{heading} (confidence {answer.confidence:.0%})", f"bold {colour}")
     # The terminal wraps the lines itself, and so keeps a long address in one piece.
-    console.print(_from_markdown(answer.text) if answer.markdown else Text(answer.text), soft_wrap=True)
+    console.print(_from_markdown(answer.in_markdown), soft_wrap=True)
     if answer.citations:
         say()
     for number, citation in enumerate(answer.citations, 1):

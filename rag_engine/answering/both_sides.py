@@ -35,7 +35,8 @@ def _with_sides(draft: Draft, sides: list[Statement], label: str) -> Draft:
             citations.append(Citation.of(side.passage, side.unit.text))
         number = next(n for n, citation in enumerate(citations, 1) if _cites(citation, side))
         quotes = (one for one in paragraphs if one.startswith("“") and one.endswith(f"” [{number}]"))
-        lines.append(next(quotes, f"“{as_markdown(side.text)}” [{number}]"))
+        statement = as_markdown(side.text) if draft.markdown else side.text
+        lines.append(next(quotes, f"“{statement}” [{number}]"))
     # A quote that holds a statement moves under the label, so that nothing is said twice.
     others = [paragraph for paragraph in paragraphs if paragraph not in lines]
     text = "\n\n".join([*others, label, *dict.fromkeys(lines)])

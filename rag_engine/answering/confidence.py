@@ -1,21 +1,22 @@
 """The chance that what a search would quote answers the question, and the status that a confidence gives."""
 
 import math
-import re
 import tomllib
 from importlib import resources
 
 from rag_engine.answer import Status
 from rag_engine.answering.excerpts import choose_excerpts
+from rag_engine.language.inline_links import without_targets
+from rag_engine.language.sentences import readable
 from rag_engine.language.terms import coverage
-from rag_engine.passage import Passage
+from rag_engine.language.wanted_figures import lacks_code, lacks_figure
 from rag_engine.retrieval.results import Results
 from rag_engine.retrieval.sentences import Sentence
 from rag_engine.settings import AnswerSettings
 
 DELIVER = 0.8
 """Evidence from which grading is skipped. The settings decide an answer's status."""
-USABLE = 0.1
+USABLE = 0.08
 """Evidence below which a quote would be beside the point, so that nothing is found."""
 DOUBTFUL = 0.4
 """The most that an answer with a known flaw can score: it becomes a draft."""
@@ -26,7 +27,7 @@ WEIGHTS: dict[str, dict[str, float]] = tomllib.loads(
     resources.files("rag_engine.answering").joinpath("confidence.toml").read_text("utf-8")
 )
 _FEW = 30
-_CODE = re.compile(r"(?i)\b[a-z]{2,}[-_]?\d{3,}\b", re.ASCII)
+_UNRELATED_LOGIT = -10
 
 
 def signals(results: Results, sentences: list[Sentence]) -> tuple[str, dict[str, float]]:
@@ -42,7 +43,6 @@ def signals(results: Results, sentences: list[Sentence]) -> tuple[str, dict[str,
     inputs = {
         "base": 1,
         "logit": best.signals["logit"],
-        "covered": best.signals["covered"],
         "chance": best.chance,
         "shown": sum(one.chance for one in sentences if any(excerpt.holds(one.unit) for excerpt in excerpts)),
         "situation": results.query.asked != results.query.text,
@@ -59,24 +59,30 @@ def signals(results: Results, sentences: list[Sentence]) -> tuple[str, dict[str,
 
 
 def evidence_confidence(results: Results, sentences: list[Sentence]) -> float:
-    if not sentences:
+    if not sentences or _nothing_is_related(results, sentences):
         return 0.0
     kind, inputs = signals(results, sentences)
     log_odds = sum(weight * inputs[name] for name, weight in WEIGHTS[kind].items())
     chance = 1 / (1 + math.exp(-log_odds))
-    passage = sentences[0].hit.passage
-    focus = results.query.focus(results.weights)
-    beside_the_point = bool(focus) and not coverage(focus, passage.labelled_text)
-    if beside_the_point or _lacks_the_code(results.query.text, passage):
+    if _is_beside_the_point(results, sentences):
         return min(chance, DOUBTFUL)
     return chance
 
 
-def _lacks_the_code(question: str, passage: Passage) -> bool:
-    """To the models, ERR-4013 looks much like ERR-4012."""
-    known = re.sub(r"(?<=\D)[-_ ]", "", passage.labelled_text).casefold()
-    codes = [re.sub(r"[-_]", "", code).casefold() for code in _CODE.findall(question)]
-    return bool(codes) and not any(re.search(rf"{code}(?!\d)", known) for code in codes)
+def _nothing_is_related(results: Results, sentences: list[Sentence]) -> bool:
+    """The cross-encoder's scores have a floor, and a regression would take the least bad sentence for a fair one."""
+    logits = [hit.logit for hit in results.direct if hit.logit is not None]
+    logits += [sentence.signals["logit"] for sentence in sentences if sentence.judges != "terms"]
+    return max(logits, default=0) < _UNRELATED_LOGIT
+
+
+def _is_beside_the_point(results: Results, sentences: list[Sentence]) -> bool:
+    query, text = results.query, sentences[0].hit.passage.labelled_text
+    focus = query.focus(results.weights)
+    if focus and not coverage(focus, text):
+        return True
+    shown = "\n".join(readable(unit) for excerpt in choose_excerpts(sentences) for unit in excerpt.run)
+    return lacks_code(query.text, text) or lacks_figure(query.asked, without_targets(shown))
 
 
 def status_of(confidence: float, settings: AnswerSettings) -> Status:

@@ -32,6 +32,11 @@ async def search_message(inquiry: Inquiry, meaning: Interpretation) -> tuple[Int
         # "And" joins any two questions, so here it is no sign that the second leans on the first.
         query = in_context(re.sub(r"(?i)^(?:and|also)\W+", "", question), evidence.query.text)
         parts.append(await _better_reading(inquiry, dated, query, evidence.query.text))
+    if min(part.confidence for part in parts) < inquiry.settings.answers.caution_confidence:
+        # "Who owns billing, and where do they sit?" needs the first answer to find the second.
+        whole = await find_evidence(inquiry, dated, meaning.query)
+        if any(sentence.hit.via for sentence in whole.sentences):
+            parts = [whole]
     return replace(dated, query=meaning.query, dated_question=""), parts
 
 

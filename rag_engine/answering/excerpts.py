@@ -48,12 +48,12 @@ class Excerpt:
 
 
 def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
-    """One or two. `sentences` has the best first."""
+    """One, or two, and a third only for a question that joins two documents. `sentences` has the best first."""
     best = sentences[0]
     excerpts = [_around(best)]
-    second_hop = next((sentence for sentence in sentences if sentence.hit.via == best.hit.passage), None)
-    if second_hop and not excerpts[0].holds(second_hop.unit):
-        return [*excerpts, _around(second_hop)]
+    with_hops = excerpts + [_around(hop) for hop in _hops(sentences) if not excerpts[0].holds(hop.unit)]
+    if with_hops != excerpts and sum(excerpt.length for excerpt in with_hops) <= _CHARACTERS:
+        return with_hops
     for sentence in sentences[1:]:
         if sentence.chance < _LIKELY_NEIGHBOUR * best.chance:
             break
@@ -67,6 +67,13 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
         if sum(excerpt.length for excerpt in grown) <= _CHARACTERS:
             excerpts = grown
     return excerpts
+
+
+def _hops(sentences: list[Sentence]) -> list[Sentence]:
+    """If the graph led from one passage to another, the best sentence of each."""
+    second = next((sentence for sentence in sentences if sentence.hit.via), None)
+    first = next((sentence for sentence in sentences if second and sentence.hit.passage == second.hit.via), None)
+    return [first, second] if first and second else []
 
 
 def _around(sentence: Sentence) -> Excerpt:

@@ -8,11 +8,11 @@ from rag_engine.answering.both_sides import with_both_sides
 from rag_engine.answering.confidence import DELIVER, USABLE
 from rag_engine.answering.excerpts import Excerpt, choose_excerpts
 from rag_engine.answering.inquiry import Inquiry
-from rag_engine.answering.quotation import quotation
+from rag_engine.answering.quotation import fact_in, quotation
 from rag_engine.answering.replies import cannot_match
 from rag_engine.answering.search import Evidence, once_read
 from rag_engine.answering.topics import list_topics
-from rag_engine.language.markdown import escaped
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.phrases import phrase
 from rag_engine.language.text import shorten
 
@@ -43,9 +43,9 @@ async def quote_evidence(
     )
     for part in parts:
         if part.confidence < enough:
-            missing = escaped(shorten(" ".join(part.query.question.split()), 200))
+            missing = without_targets(shorten(" ".join(part.query.question.split()), 200))
             draft.text += "\n\n" + phrase("part_not_found", inquiry.question).format(question=missing)
-    draft.text += f"\n\n_{phrase(reason, inquiry.question)}_"
+    draft.text += f"\n\n{phrase(reason, inquiry.question)}"
     return draft, confidence
 
 
@@ -62,7 +62,6 @@ def _excerpts(parts: list[Evidence]) -> list[Excerpt]:
 def _quoted(excerpts: list[Excerpt]) -> Draft:
     return Draft(
         text="\n\n".join(f"{quotation(excerpt)} [{number}]" for number, excerpt in enumerate(excerpts, 1)),
-        markdown=True,
-        citations=[Citation.of(excerpt.passage, excerpt.quote) for excerpt in excerpts],
+        citations=[Citation.of(excerpt.passage, excerpt.quote, fact_in(excerpt)) for excerpt in excerpts],
         evidence=frozenset(excerpt.passage.document_id for excerpt in excerpts),
     )

@@ -7,9 +7,8 @@ from rag_engine.answer import Draft
 from rag_engine.answering.inquiry import Inquiry
 from rag_engine.answering.planner import Plan
 from rag_engine.language.identify import foreign_language
-from rag_engine.language.inline_links import LINK, linked
+from rag_engine.language.inline_links import linked, without_targets
 from rag_engine.language.links import without_links
-from rag_engine.language.markdown import as_markdown, escaped
 from rag_engine.language.phrases import has_phrases, phrase, small_talk
 from rag_engine.language.text import shorten
 from rag_engine.passage import Passage, breadcrumb
@@ -36,15 +35,15 @@ def not_found_reply(inquiry: Inquiry, plan: Plan | None, closest: Sequence[Passa
         return Draft(text=phrase("other_language", question))
     draft = Draft(text=phrase("not_found", question))
     if plan and plan.route in ("documents", "web") and plan.reply.strip() and not has_phrases(question):
-        draft = _planners_reply(plan)
+        return _planners_reply(plan)  # In a language for which Vouch has no words to introduce the pages.
     pages: dict[UUID, Passage] = {}
     for passage in closest:
         if len(pages) < _CLOSEST_PAGES:
             pages.setdefault(passage.document_id, passage)
     if not pages:
         return draft
-    lines = [f"{escaped(draft.text)} {phrase('closest', question)}", *dict.fromkeys(map(_listed, pages.values()))]
-    return Draft(text="\n".join(lines), markdown=True, evidence=frozenset(pages))
+    lines = [f"{draft.text} {phrase('closest', question)}", *dict.fromkeys(map(_listed, pages.values()))]
+    return Draft(text="\n".join(lines), evidence=frozenset(pages))
 
 
 def cannot_match(inquiry: Inquiry, closest: Sequence[Passage]) -> bool:
@@ -55,10 +54,8 @@ def cannot_match(inquiry: Inquiry, closest: Sequence[Passage]) -> bool:
 
 
 def _listed(passage: Passage) -> str:
-    name = shorten(breadcrumb(passage.title, passage.headings[-1:]), 100)
-    if LINK.search(name):  # A title is no place for a link of its own.
-        return f"- {escaped(name)}"
-    return f"- {as_markdown(linked(name, passage.url or ''))}"
+    name = shorten(without_targets(breadcrumb(passage.title, passage.headings[-1:])), 100)
+    return f"• {linked(name, passage.url or '')}"
 
 
 def _planners_reply(plan: Plan) -> Draft:

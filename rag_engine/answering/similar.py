@@ -11,7 +11,6 @@ from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.rejections import was_rejected
 from rag_engine.knowledge.verified import Verified
 from rag_engine.language.dates import day_of
-from rag_engine.language.markdown import as_markdown
 from rag_engine.language.phrases import phrase
 from rag_engine.language.terms import terms
 from rag_engine.language.text import normalise, shorten
@@ -21,7 +20,6 @@ Place = Literal["alone", "below", "nowhere"]
 """Where the documents' answer is shown: in place of the reviewer's, below it, or not at all."""
 
 _MARK = re.compile(r"\[(\d{1,3})\](?!\()")
-_ESCAPED_MARK = re.compile(r"\\\[(\d{1,3})\\\]")
 
 
 async def with_similar(inquiry: Inquiry, meaning: Interpretation, own: Answer) -> Answer:
@@ -84,19 +82,17 @@ def _joined(parts: list[Draft]) -> Draft:
     joined = Draft(text="", markdown=any(part.markdown for part in parts))
     texts = []
     for part in parts:
-        text = _renumbered(part, len(joined.citations))
-        if joined.markdown and not part.markdown:
-            text = _ESCAPED_MARK.sub(r"[\1]", as_markdown(text))
-        texts.append(text)
+        text = part.in_markdown if joined.markdown else part.text
+        texts.append(_renumbered(text, len(part.citations), len(joined.citations)))
         joined.citations += part.citations
         joined.evidence |= part.evidence
     joined.text = "\n\n".join(texts)
     return joined
 
 
-def _renumbered(part: Draft, earlier: int) -> str:
+def _renumbered(text: str, own: int, earlier: int) -> str:
     def moved(mark: re.Match[str]) -> str:
         number = int(mark[1])
-        return f"[{number + earlier}]" if 1 <= number <= len(part.citations) else mark[0]
+        return f"[{number + earlier}]" if 1 <= number <= own else mark[0]
 
-    return _MARK.sub(moved, part.text)
+    return _MARK.sub(moved, text)

@@ -153,9 +153,10 @@ async def save_answer(
     await connection.execute(_INSERT, fields)
     for number, cited in enumerate(answer.citations, 1):
         place = [cited.version_id, cited.source, cited.url, cited.title, list(cited.headings), cited.page]
+        quote = [cited.quote, digest(normalise(without_targets(cited.quote))), cited.fact]
         await connection.execute(
-            "INSERT INTO citations VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
-            [answer.id, number, *place, cited.quote, digest(normalise(without_targets(cited.quote)))],
+            "INSERT INTO citations VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            [answer.id, number, *place, *quote],
         )
     if answer.is_draft:
         await connection.execute("INSERT INTO reviews (answer_id, state) VALUES (%s, 'open')", [answer.id])

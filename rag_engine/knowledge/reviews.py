@@ -70,7 +70,8 @@ async def decide_joined(connection: Connection, leader: UUID) -> list[UUID]:
         "= (l.text, l.markdown, l.evidence, l.verified_id, l.similar_id) "
         "FROM answers l WHERE l.id = %(leader)s AND a.id = ANY (%(joined)s::uuid[])",
         "DELETE FROM citations WHERE answer_id = ANY (%(joined)s::uuid[])",
-        "INSERT INTO citations SELECT j, number, version_id, source, url, title, headings, page, quote, quote_hash "
+        "INSERT INTO citations "
+        "SELECT j, number, version_id, source, url, title, headings, page, quote, quote_hash, fact "
         "FROM citations, unnest(%(joined)s::uuid[]) j WHERE answer_id = %(leader)s",
     ):
         await connection.execute(statement, given)

@@ -13,14 +13,12 @@ from rag_engine.answer import Citation, Draft
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.evidence import Documents
-from rag_engine.language.markdown import as_markdown
 from rag_engine.language.phrases import phrase
 from rag_engine.language.text import normalise
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 State = Literal["active", "changed", "removed", "expired", "retired"]
 _COPIED_WORDS = 5
-_QUOTES = re.compile(r"” \[\d+\]\n\n(?:[^\n]+\n\n)*_[^\n]+_\Z")  # The last line says that Vouch is quoting.
 
 
 class Verified(BaseModel):
@@ -39,11 +37,6 @@ class Verified(BaseModel):
     @property
     def suspended(self) -> bool:
         return self.state not in ("active", "retired")
-
-    @property
-    def is_quoted(self) -> bool:
-        """Whether it is nothing but quotes. Release 1 wrote those, and only those, as plain text."""
-        return not self.markdown or bool(_QUOTES.search(self.text))
 
     @property
     def draft(self) -> Draft:
@@ -113,13 +106,15 @@ async def verify(
 async def renew(connection: Connection, verified: Verified, by: Identity | None, text: str | None = None) -> bool:
     """Verify it against today's evidence, with new text if given. False means that someone else got there first."""
     current, documents = await _anchor(connection, verified.citations)
-    if text is None and verified.is_quoted and current != verified.citations:
+    if text is None and not verified.markdown and current != verified.citations:
         if not current:
             raise VouchError("The text that this answer quotes is gone. Update the answer, or retire it.")
-        # It must not quote what the document no longer says.
-        quotes = [f"“{as_markdown(cited.quote)}” [{number}]" for number, cited in enumerate(current, 1)]
-        text = "\n\n".join([*quotes, f"_{phrase('quoting', verified.question)}_"])
-    markdown = verified.markdown or text is not None
+        # It is nothing but quotes, and must not quote what the document no longer says.
+        quotes = [f"“{cited.quote}” [{number}]" for number, cited in enumerate(current, 1)]
+        text = "\n\n".join([*quotes, phrase("quoting", verified.question)])
+        markdown = False
+    else:
+        markdown = verified.markdown or text is not None
     # Losing a source must not widen who may read it.
     lost = "SELECT DISTINCT audience FROM documents WHERE id = ANY (%s::uuid[])"
     rows = await fetch_all(connection, lost, [list(set(verified.documents) - set(documents))])

@@ -2,29 +2,32 @@
 
 import regex
 
-from rag_engine.language.inline_links import LINK
+from rag_engine.language.inline_links import LINK, Offsets, without_targets
 
-# No more than is needed, since programs read an answer's Markdown too.
-_MARKUP = regex.compile(
-    r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)"  # Anywhere.
-    r"|^[#>+=|:-]|(?<=^\d{1,9})[.)](?=\s|$)",  # At the start of a line.
-    regex.MULTILINE,
-)
+# A citation's mark, such as [1], is left as it is, and is no link unless a bracket follows it.
+_MARKUP = regex.compile(r"\[\d+\](?![(\[:])(*SKIP)(*FAIL)|[!-/:-@\[-`{-~]")
 _INDENT = regex.compile(r"(?m)^[ \t]+")
 
 
-def as_markdown(text: str) -> str:
+def as_markdown(text: str, stressed: str | None = None) -> str:
+    """The words that are `stressed` are in bold where they first stand."""
+    pieces = [text]
+    found = stressed and regex.search(rf"(?<![^\s(“\"]){regex.escape(stressed)}(?!\w)", without_targets(text))
+    if found:
+        start, end = Offsets(text).around(*found.span())
+        if not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum():
+            pieces = [text[:start], text[start:end], text[end:]]
+    return _INDENT.sub(lambda indent: "&nbsp;" * len(indent[0]), "**".join(map(_with_links, pieces)))
+
+
+def _with_links(text: str) -> str:
     pieces = []
     position = 0
     for link in LINK.finditer(text):
-        before = escaped(text[position : link.start()])
-        if before.endswith("!"):  # It would make the link a picture.
-            before = before[:-1] + "\\!"
-        pieces += [before, f"[{escaped(link['label'])}]({escaped(link['target'])})"]
+        pieces += [_escaped(text[position : link.start()]), f"[{_escaped(link['label'])}]({_escaped(link['target'])})"]
         position = link.end()
-    pieces.append(escaped(text[position:]))
-    return _INDENT.sub(lambda indent: "&nbsp;" * len(indent[0]), "".join(pieces))
+    return "".join([*pieces, _escaped(text[position:])])
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, readable, scope_of, units
-from rag_engine.language.terms import coverage
+from rag_engine.language.terms import coverage, terms
 from rag_engine.models.encoders import Reader, Reranker, Span
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.retrieval.results import Hit, Results
@@ -98,9 +98,13 @@ def _contenders(results: Results) -> list[Hit]:
 
 
 def _second_hop(results: Results) -> Hit | None:
-    """The passage that the best one leads to, as from a project to the person who runs it."""
+    """The passage that the best one leads to for the rest of the question, as from a project to who runs it."""
+    if not results.direct:
+        return None
+    best = results.direct[0].passage
+    lacking = results.weights.keys() - terms(best.labelled_text)
     for hit in [*results.linked[:1], *results.direct[1:2]]:
-        if results.direct and hit.via == results.direct[0].passage:
+        if hit.via == best and lacking.intersection(terms(hit.passage.labelled_text)):
             direct = next((other for other in results.direct if other.passage == hit.passage), None)
             return replace(direct or hit, via=hit.via)
     return None
@@ -120,7 +124,6 @@ async def _sentences(reranker: Reranker, results: Results, hit: Hit) -> list[Sen
         context = "\n".join([f"{passage.label}:", *above[-2:]])
         signals = {
             "passage": hit.score - results.direct[0].score,
-            "covered": coverage(asked, f"{context}\n{own}"),
             "own_words": coverage(asked, own),
             "focus": coverage(focus, own),
             "digit": bool(_DIGIT.search(own.lstrip("0123456789."))),

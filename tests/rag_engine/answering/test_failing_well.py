@@ -10,6 +10,8 @@ from tests.support.office import EASY, VAGUE, steps
 DOWN = http_error(529, retry_after=0)
 RIGHT = cite("You get 25 days of annual leave a year.", "25 days")
 
+UNAVAILABLE = "Claude is unavailable, so I am quoting from the documents."
+
 
 async def test_when_the_planner_fails_the_documents_are_searched(claude, office):
     for failure in (DOWN, cut_off(plan()), refusal(), empty()):
@@ -35,7 +37,7 @@ async def test_an_answer_that_could_not_be_checked_is_never_confident(claude, of
 async def test_while_claude_is_down_vouch_quotes_and_says_so(claude, office):
     claude.on("", DOWN)
     answer = await office.ask(EASY)
-    assert answer.text.startswith("Claude is unavailable") and "25 days" in answer.text and answer.citations
+    assert answer.text.endswith(UNAVAILABLE) and "25 days" in answer.text and answer.citations
     assert (await office.ask("Which planet has rings?")).status == "not_found"
 
 
@@ -44,14 +46,14 @@ async def test_what_a_retry_cannot_cure_is_tried_once(claude, office):
     for failure in (spend_cap, next_week, http_error(400), http_error(402), cut_off(RIGHT), empty()):
         claude.requests.clear()
         claude.on(WRITER, failure)
-        assert (await office.ask(EASY)).text.startswith("Claude is unavailable")
+        assert (await office.ask(EASY)).text.endswith(UNAVAILABLE)
         assert len(claude.asked(WRITER)) == 1
 
 
 async def test_when_claude_declines_vouch_says_that_and_not_that_it_is_down(claude, office):
     claude.on(WRITER, refusal("cyber"))
     answer = await office.ask(EASY)
-    assert answer.text.startswith("Claude declined to answer") and "25 days" in answer.text
+    assert "Claude declined to answer" in answer.text and "25 days" in answer.text
     assert steps(answer, "write") == ["failed: Claude declined (cyber)"] and len(claude.asked(WRITER)) == 1
 
 
@@ -86,7 +88,7 @@ async def test_a_broken_stream_is_started_again_and_half_an_answer_is_never_kept
 
 async def test_a_connection_that_keeps_closing_ends_in_quotes(claude, office):
     claude.on(WRITER, ends_early(RIGHT))
-    assert (await office.ask(EASY)).text.startswith("Claude is unavailable")
+    assert (await office.ask(EASY)).text.endswith(UNAVAILABLE)
     assert len(claude.asked(WRITER)) == 3
 
 

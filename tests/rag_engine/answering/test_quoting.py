@@ -21,7 +21,7 @@ def turn(answer):
 async def test_the_answer_quotes_the_fact_and_says_that_it_is_quoting(handbook):
     answer = await handbook.ask("How long is parental leave?")
     assert answer.status == "answered"
-    assert answer.text.startswith("Quoting") and "16 weeks" in answer.text and "[1]" in answer.text
+    assert answer.text.endswith("Quoting from the documents.") and "16 weeks" in answer.text and "[1]" in answer.text
     assert answer.citations[0].label == "Leave › Parental leave"
     assert "16 weeks" in answer.citations[0].quote
 

@@ -143,7 +143,11 @@ async def test_a_later_report_about_that_year_is_the_answer(library):
     await library.add("2023.md", "# Results\nRevenue in 2023 was 3 million euros.", effective=OLD)
     await library.add("2024.md", "# Results\nRevenue in 2024 was 5 million euros.", effective=NEW)
     answer = await library.ask("What was the revenue in 2024?")
-    assert answer.text.startswith("Quoting") and "5 million" in answer.citations[0].quote and not answer.as_of
+    assert (
+        answer.text.endswith("Quoting from the documents.")
+        and "5 million" in answer.citations[0].quote
+        and not answer.as_of
+    )
 
 
 async def test_the_planner_finds_a_date_in_any_language(claude, library):

@@ -116,7 +116,11 @@ async def test_an_answer_that_cites_nothing_real_is_not_delivered(claude, office
     for reply in ("You get plenty.", cite("You get plenty.", "25 days", search_result_index=9)):
         claude.on(WRITER, reply)
         answer = await office.ask(EASY)
-        assert answer.status == "needs_review" and answer.text.startswith("Quoting") and "plenty" not in answer.text
+        assert (
+            answer.status == "needs_review"
+            and answer.text.endswith("Quoting from the documents.")
+            and "plenty" not in answer.text
+        )
     assert len(claude.asked(STRICTER)) == 2
 
 

@@ -30,7 +30,7 @@ async def worded(library, question, viewer=EVERYTHING):
 async def test_a_question_gains_the_names_that_the_documents_use(library):
     await library.add("handbook.md", HANDBOOK)
     wording = await worded(library, "pto accrual rate?")
-    assert wording.text == "pto (annual leave) accrual rate?"
+    assert wording.text == "annual leave accrual rate?"
     assert wording.synonyms == {"pto": ["annual leave", "vacation"]}
 
     wording = await worded(library, "Who approves annual leave?")

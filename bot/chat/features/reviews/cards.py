@@ -56,7 +56,7 @@ def verdict_note(record: Record, *, mention: bool = True) -> Note:
 def original_card(record: Record) -> Card:
     """The answer as it was given."""
     answer = record.answer
-    card = Card(text=answer.text, markdown=answer.markdown, sources=answer.citations, is_answer=True)
+    card = Card(text=answer.in_markdown, markdown=True, sources=answer.citations, is_answer=True)
     if verification := answer.verification:
         by = Identity.from_key(verification.by) if verification.by else None
         card.notes.append(signed_note(f"Verified on {verification.at:%Y-%m-%d} by", by, mention=False))

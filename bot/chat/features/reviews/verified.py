@@ -64,7 +64,7 @@ class Suspension(Message):
         card = _card(verified, "Suspended")
         changes = await what_changed(services.db, verified)
         card.notes = [Note(text=line) for line in changes[:15]]
-        if verified.state == "changed" and verified.is_quoted:
+        if verified.state == "changed" and not verified.markdown:
             card.notes.append(Note(text=phrases.KEEP_QUOTES_ANEW))
         target = str(verified.id)
         if verified.text:
@@ -202,8 +202,8 @@ async def _clicked(services: Services, click: Click) -> Verified:
 def _card(verified: Verified, state: str) -> Card:
     return Card(
         banner=shorten(f"{state} answer to: {verified.question}", 900),
-        text=verified.text or phrases.TEXT_ERASED,
-        markdown=verified.markdown,
+        text=verified.draft.in_markdown or phrases.TEXT_ERASED,
+        markdown=True,
         sources=verified.citations,
     )
 
