@@ -89,7 +89,7 @@ def _below_header(rows: list[Row]) -> tuple[list[Row], set[int]]:
 
 def _split(cell: str) -> list[str]:
     """A cell may list several terms. The commas of "Diversity, Equity and Inclusion" are part of one."""
-    terms = []
+    terms: list[str] = []
     for part in re.split(r"[;|=\r\n\v]| / ", cell):
         terms += [part] if re.search(r",.* (?:and|&) ", part) else part.split(",")
     return [term for term in terms if re.search(r"\w", term)]

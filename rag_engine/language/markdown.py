@@ -4,8 +4,13 @@ import regex
 
 from rag_engine.language.inline_links import LINK, Offsets, without_targets
 
-# A citation's mark, such as [1], is left as it is, and is no link unless a bracket follows it.
-_MARKUP = regex.compile(r"\[\d+\](?![(\[:])(*SKIP)(*FAIL)|[!-/:-@\[-`{-~]")
+# No more than is needed, since programs read an answer's Markdown too.
+_MARKUP = regex.compile(
+    r"\[\d+\](?![(\[:])(*SKIP)(*FAIL)"  # A citation's mark is no link, and stays as it is.
+    r"|[\\`*_\[\]<>~|&#]|!\Z"
+    r"|^[+=:-]|(?<=^\d{1,9})[.)]",  # These start a list, or underline a heading.
+    regex.MULTILINE,
+)
 _INDENT = regex.compile(r"(?m)^[ \t]+")
 
 

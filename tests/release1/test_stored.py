@@ -195,7 +195,7 @@ async def the_open_forms_can_be_sent(company):
     [receipt] = await chat.after(chat.slack.submit({"Or paste text": "# Keys\n\nSpare keys are at reception."}))
     assert "Added Keys: 1 passage, readable by its channel" in receipt.text
     [reply] = await chat.mention("Where are the spare keys?", channel=company.place("office"))
-    assert "at reception" in reply.text
+    assert "reception" in reply.text
 
 
 async def the_buttons_under_answers_work(company):

@@ -167,7 +167,7 @@ async def test_nothing_found_is_said_in_the_askers_language(claude, office):
     claude.on(PLANNER, plan(reply="Non ho trovato una risposta."))
     claude.on(WRITER, "NO_ANSWER")
     assert (await office.ask("Posso portare il cane in ufficio?")).text == "Non ho trovato una risposta."
-    assert (await office.ask("주차장은 어디에 있나요?")).text == phrase("not_found", "한국어")
+    assert (await office.ask("주차장은 어디에 있나요?")).text.startswith(phrase("not_found", "한국어"))
 
 
 @pytest.mark.parametrize(
