@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from rag_engine.language.inline_links import without_targets
 
+UNCLEAR_LAYOUT = "(unclear layout)"
+"""The last heading over lines that look like a table, but whose rows and columns the reader could not make out."""
+
 
 def breadcrumb(title: str, headings: Sequence[str]) -> str:
     return " › ".join([title, *headings])

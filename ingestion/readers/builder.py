@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
+from ingestion.readers.places import name_places
 from rag_engine.knowledge.graph.addresses import Link, link_key
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import clean, normalise
+from rag_engine.passage import UNCLEAR_LAYOUT
 
 _MAX_LINKS, _LINK_CHARACTERS = 1000, 120
 _MAX_DEPTH = 8
@@ -23,6 +25,10 @@ class _Draft:
     headings: tuple[str, ...]
     page: int | None
     blocks: list[list[str]] = field(default_factory=list)
+
+    @property
+    def is_unclear(self) -> bool:
+        return self.headings[-1:] == (UNCLEAR_LAYOUT,)
 
 
 class SectionBuilder:
@@ -82,6 +88,13 @@ class SectionBuilder:
         text = "\n".join(line.rstrip() for line in clean(text).split("\n")).strip("\n")
         self._add([text] if text else [])
 
+    def unclear_table(self, lines: Iterable[str]) -> None:
+        """Lines as they are laid out, where rows and columns would be a guess. No answer from them is confident."""
+        if kept := [line for line in (clean(line).rstrip() for line in lines) if line]:
+            headings = (*(text for _, text in self._open), UNCLEAR_LAYOUT)
+            self._drafts.append(_Draft(headings, self.page, [kept]))
+            self._in_list = False
+
     def link(self, words: str, target: str) -> None:
         """Notes where some words lead. The words themselves are written like any others."""
         if len(self._links) < _MAX_LINKS and len(words := one_line(words)) > 2 and (key := link_key(target)):
@@ -110,13 +123,25 @@ class SectionBuilder:
             sections.append(Section(headings if text or headings else draft.headings, text, draft.page))
         pairs = ((one_line(key), one_line(value)) for key, value in (metadata or {}).items())
         kept = {key: value for key, value in pairs if key and value}
+        warnings = [*warnings, *self._unclear_warning(raw)]
         return Content(title, tuple(sections), kept, tuple(map(clean, warnings)), tuple(self._links))
+
+    def _unclear_warning(self, raw: RawDocument) -> list[str]:
+        unclear = [draft for draft in self._drafts if draft.is_unclear]
+        if not unclear:
+            return []
+        pages = sorted({draft.page for draft in unclear if draft.page})
+        place = f"{name_places(pages)} of {raw.name}" if pages else raw.name
+        return [
+            f"{place}: the rows and columns of a table are unclear, so its lines are kept as they are laid out, and "
+            "answers from them carry a caution. Add the table as a spreadsheet with one header row to avoid that."
+        ]
 
     def _top_heading(self) -> str:
         levels = [level for level, _ in self._headings]
         if 1 in levels:
             return self._headings[levels.index(1)][1]
-        opens_and_covers_all = self._drafts[0].headings and all(level > levels[0] for level in levels[1:])
+        opens_and_covers_all = levels and self._drafts[0].headings and all(level > levels[0] for level in levels[1:])
         return self._headings[0][1] if opens_and_covers_all else ""
 
     def _start(self) -> None:
@@ -127,7 +152,8 @@ class SectionBuilder:
     def _add(self, block: list[str]) -> None:
         if not block:
             return
-        if not self._drafts or (self._drafts[-1].blocks and self._drafts[-1].page != self.page):
+        last = self._drafts[-1] if self._drafts else None
+        if not last or last.is_unclear or (last.blocks and last.page != self.page):
             self._start()
         self._drafts[-1].page = self.page
         self._drafts[-1].blocks.append(block)
