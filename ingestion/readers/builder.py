@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
+from ingestion.readers.headers import is_header
 from ingestion.readers.places import name_places
 from rag_engine.knowledge.graph.addresses import Link, link_key
 from rag_engine.language.inline_links import without_targets
@@ -100,12 +101,23 @@ class SectionBuilder:
         if len(self._links) < _MAX_LINKS and len(words := one_line(words)) > 2 and (key := link_key(target)):
             self._links[Link(words[:_LINK_CHARACTERS], key)] = None
 
-    def table(self, rows: Iterable[Sequence[str]]) -> None:
-        """The first row holds the column headers."""
+    def table(self, rows: Iterable[Sequence[str]], has_header: bool | None = None) -> None:
+        """Unless the format says whether the first row holds the column headers, the cells decide.
+
+        A table without headers gets a row of empty ones.
+        """
         cells = [[one_line(cell).replace("|", r"\|") for cell in row] for row in rows]
-        cells = [row for row in cells if any(row)]
-        if cells:
-            cells[0] += [""] * (max(map(len, cells)) - len(cells[0]))
+        if has_header and cells and not any(cells[0]):
+            has_header = None  # Markdown demands a header row, so an empty one says nothing about the next.
+        if not (cells := [row for row in cells if any(row)]):
+            return
+        width = max(map(len, cells))
+        cells[0] += [""] * (width - len(cells[0]))
+        if has_header is None:
+            first = next((index for index, row in enumerate(cells) if any(row[1:])), 0)
+            has_header = is_header(cells[first], cells[first + 1 :])
+        if not has_header:
+            cells.insert(0, [""] * width)
         self._add([f"| {' | '.join(row)} |" for row in cells])
 
     def build(

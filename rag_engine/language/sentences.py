@@ -23,7 +23,7 @@ class Unit:
     end: int
     text: str
     header: str | None = None
-    """For a table row, the table's first row."""
+    """For a table row, the table's first row. Its cells are empty if the table has no headers."""
 
 
 def units(text: str) -> list[Unit]:
@@ -141,6 +141,8 @@ def readable(unit: Unit) -> str:
     if not unit.header:
         return unit.text
     names, cells = _cells(unit.header), _cells(unit.text)
+    if not any(names):  # Two cells are a label and its value.
+        return (": " if len(cells) == 2 else "; ").join(cell.removesuffix(":") for cell in cells if cell)
     if len(names) != len(cells):
         return f"{unit.header}\n{unit.text}"
     labelled = []
