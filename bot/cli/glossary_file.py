@@ -6,7 +6,8 @@ from io import StringIO
 from pathlib import Path
 
 from ingestion.content import RawDocument
-from ingestion.readers.encoding import decode_verbatim
+from ingestion.readers.encoding import decode
+from ingestion.readers.formats import OLE_START, ZIP_START
 from rag_engine.errors import VouchError
 from rag_engine.retrieval import checked_terms
 
@@ -24,11 +25,11 @@ Row = tuple[int, list[str]]
 
 
 def read_groups(path: Path) -> tuple[list[list[str]], list[str]]:
-    """The groups, and a warning for each row that was left out."""
-    text = _text(path)
+    """The groups, and warnings of a guessed encoding and of each row that was left out."""
+    text, warnings = _text(path)
     rows = max((_rows(text, separator) for separator in _SEPARATORS), key=_rows_with_two_cells)
     rows, remarks = _below_header(rows)
-    groups, warnings = [], []
+    groups = []
     for line, cells in rows:
         try:
             terms = checked_terms(term for n, cell in enumerate(cells) if n not in remarks for term in _split(cell))
@@ -43,18 +44,18 @@ def read_groups(path: Path) -> tuple[list[list[str]], list[str]]:
     return groups, warnings
 
 
-def _text(path: Path) -> str:
+def _text(path: Path) -> tuple[str, list[str]]:
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise VouchError(f"Cannot read {path} ({error.strerror}). Name a CSV file.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith((ZIP_START, OLE_START)):
         raise VouchError(f"{path.name} is a workbook or an archive. Save it as CSV, and import that.")
     if len(data) > _MAX_BYTES:
         raise VouchError(f"{path.name} is over 1 MB. Split it, and import each part.")
-    text = decode_verbatim(RawDocument(str(path), path.name, data)).lstrip("\ufeff")
-    return re.sub(r'(?i)^"?sep=[^\r\n]*', "", text)
+    text, guessed = decode(RawDocument(str(path), path.name, data))
+    return re.sub(r'(?i)^"?sep=[^\r\n]*', "", text.lstrip("\ufeff")), guessed
 
 
 def _rows(text: str, separator: str) -> list[Row]:

@@ -10,7 +10,7 @@ from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers import grid
 from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.encoding import decode_verbatim
+from ingestion.readers.encoding import decode
 from ingestion.readers.places import name_places
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
@@ -26,7 +26,8 @@ csv.field_size_limit(2**31 - 1)  # By default it refuses a cell of over 128 kB.
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     name = clean(raw.name)
-    text = decode_verbatim(raw).lstrip("\ufeff")
+    text, guessed = decode(raw)
+    text = text.lstrip("\ufeff")
     lines = StringIO(text, newline="").readlines()
     if declared := _DECLARATION.match(text):
         lines[0] = "\n"
@@ -56,7 +57,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         for found, cause, cure in faults
         if found
     ]
-    return builder.build(raw, warnings=warnings)
+    return builder.build(raw, warnings=[*guessed, *warnings])
 
 
 def is_table(text: str) -> bool:

@@ -1,13 +1,19 @@
-"""The supported formats, and which of them a document is in."""
+"""The supported formats, which of them a document is in, and the refusals that their readers share."""
 
 import re
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import PurePosixPath
+from zipfile import is_zipfile
+
+import anydoc
 
 from ingestion.content import RawDocument
-from ingestion.readers import containers
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
+
+ZIP_START = b"PK\x03\x04"
+OLE_START = b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -15,71 +21,94 @@ class Format:
     label: str
     module: str
     suffixes: tuple[str, ...]
+    """The first is also anydoc's name for the format."""
     media_types: tuple[str, ...]
     signature: bytes | None = None
-    """A pattern for the first bytes. It outranks the name and the media type, which are often wrong."""
+    """A pattern for the first bytes, for a format that anydoc does not know and that comes under other names."""
 
 
-_PDF_START = rb"(?:\xef\xbb\xbf)?[\s\0]*%PDF-\d"
 _HTML_START = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]"
+_PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*")
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN = "application/vnd.oasis.opendocument"
 
 TEXT = Format("text", "plain", (".txt", ".text"), ("text/plain",))
-MARKDOWN = Format("Markdown", "markdown", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown"))
 HTML = Format("HTML", "html", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _HTML_START)
 CSV = Format("CSV", "delimited", (".csv", ".tsv", ".tab"), ("text/csv", "application/csv", "text/tab-separated-values"))
-_OFFICE = "application/vnd.openxmlformats-officedocument"
-DOCX = Format("DOCX", "office.docx", (".docx", ".docm", ".dotx"), (f"{_OFFICE}.wordprocessingml.document",))
-PPTX = Format("PPTX", "office.pptx", (".pptx", ".pptm", ".ppsx", ".potx"), (f"{_OFFICE}.presentationml.presentation",))
-XLSX = Format("XLSX", "office.xlsx", (".xlsx", ".xlsm", ".xltx"), (f"{_OFFICE}.spreadsheetml.sheet",))
-_BY_FOLDER = {"word": DOCX, "ppt": PPTX, "xl": XLSX}
 FORMATS = (
-    Format("PDF", "pdf", (".pdf",), ("application/pdf", "application/x-pdf"), _PDF_START),
-    DOCX,
-    PPTX,
-    XLSX,
+    Format("PDF", "pdf", (".pdf",), ("application/pdf", "application/x-pdf")),
+    Format("DOCX", "office.docx", (".docx", ".docm", ".dotx"), (f"{_OFFICE}.wordprocessingml.document",)),
+    Format("PPTX", "office.pptx", (".pptx", ".pptm", ".ppsx", ".potx"), (f"{_OFFICE}.presentationml.presentation",)),
+    Format("XLSX", "office.xlsx", (".xlsx", ".xlsm", ".xltx"), (f"{_OFFICE}.spreadsheetml.sheet",)),
+    Format("DOC", "office.docx", (".doc",), ("application/msword",)),
+    Format("PPT", "office.pptx", (".ppt", ".pps"), ("application/vnd.ms-powerpoint",)),
+    Format("XLS", "office.xlsx", (".xls",), ("application/vnd.ms-excel",)),
+    Format("ODT", "office.docx", (".odt",), (f"{_OPEN}.text",)),
+    Format("ODP", "office.pptx", (".odp",), (f"{_OPEN}.presentation",)),
+    Format("ODS", "office.xlsx", (".ods",), (f"{_OPEN}.spreadsheet",)),
+    Format("RTF", "office.docx", (".rtf",), ("application/rtf", "text/rtf")),
     CSV,
-    MARKDOWN,
+    Format("Markdown", "markdown", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown")),
     HTML,
     TEXT,
 )
-SUFFIXES = frozenset(suffix for each in FORMATS for suffix in each.suffixes)
-
-_FOREIGN_START = re.compile(rb"\x1f\x8b|\x7fELF|\{\\rtf")
-_PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*")
+_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
+SUFFIXES = frozenset(_BY_SUFFIX)
 
 
 def detect(raw: RawDocument) -> Format:
+    """The content outranks the name and the media type, which are often wrong."""
     if not raw.data:
         raise empty(raw)
+    if found := _by_content(raw):
+        return found
     suffix = PurePosixPath(raw.name.strip()).suffix.lower()
     media_type = (raw.media_type or "").partition(";")[0].strip().lower()
-    named = next((each for each in FORMATS if suffix in each.suffixes), None)
     declared = next((each for each in FORMATS if media_type in each.media_types), None)
-    start = raw.data[:4096]
-    if start.startswith(containers.ZIP_START):
-        return _BY_FOLDER[containers.office_folder(raw)]
-    if start.startswith(containers.OLE_START):
-        raise containers.ole_refusal(raw) or unsupported(raw)
-    for each in (named, declared, *FORMATS):
-        if each and each.signature and re.match(each.signature, start):
-            return each
-    if _FOREIGN_START.match(start):
-        raise unsupported(raw)
-    if _PICTURE_START.match(start):
+    # Many programs' "export to Word" or "to Excel" is a piece of HTML, or separated text, under such a name.
+    if suffix in (".doc", ".xls") and raw.data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return HTML
+    if suffix in (".xls", ".xlsx") and re.match(rb"[^<{\n]*[,;\t]", raw.data[:4096]):
+        return CSV
+    # A code host shows `leave.md` as a web page; but servers and chat platforms call any text `text/plain`.
+    if found := (HTML if declared is HTML else _BY_SUFFIX.get(suffix) or declared):
+        return found
+    # In `Minutes 12.03` or `Mr. Lee's notes` the dot starts no suffix.
+    if not re.fullmatch(r"\.\d*[a-z_]\w*", suffix) and media_type in ("", "application/octet-stream"):
+        return TEXT
+    raise unsupported(raw)
+
+
+def _by_content(raw: RawDocument) -> Format | None:
+    data = raw.data
+    kind = anydoc.format_from_bytes(data)
+    if kind == "xlsx" and data.startswith(OLE_START):  # anydoc has one name for all of Excel's formats.
+        return _BY_SUFFIX[".xls"]
+    if kind and (kind != "pdf" or b"endobj" in data):  # It takes a text that mentions `%PDF-` for one.
+        if f".{kind}" not in SUFFIXES:
+            raise unsupported(raw)
+        return _BY_SUFFIX[f".{kind}"]
+    if data.startswith(OLE_START):  # Office wraps an encrypted file of today in the container of its old formats.
+        raise locked(raw.name) if "EncryptedPackage".encode("utf-16-le") in data else damaged(raw)
+    if data.startswith(ZIP_START):
+        raise _zip_refusal(raw)
+    if _PICTURE_START.match(data):
         raise VouchError(
             f"{clean(raw.name)} is a picture, which is an unsupported format. "
             "If it shows text, save it as a PDF, which OCR can read, and add that."
         )
-    # Many programs' "export to Excel" is separated text under a workbook's name.
-    if suffix in (".xls", ".xlsx") and re.match(rb"[^<{\n]*[,;\t]", start):
-        return CSV
-    # A code host shows `leave.md` as a web page; but servers and chat platforms call any text `text/plain`.
-    if found := (HTML if declared is HTML else named or declared):
-        return found
-    # In `Minutes 12.03` or `Mr. Lee's notes` the dot starts no suffix.
-    if not re.fullmatch(r"\.\w*[a-z]\w*", suffix) and media_type in ("", "application/octet-stream"):
-        return TEXT
-    raise unsupported(raw)
+    return next((each for each in FORMATS if each.signature and re.match(each.signature, data[:4096])), None)
+
+
+def _zip_refusal(raw: RawDocument) -> VouchError:
+    if int.from_bytes(raw.data[6:7]) & 1:  # The first entry's flag.
+        return locked(raw.name)
+    if b"[Content_Types].xml" in raw.data or not is_zipfile(BytesIO(raw.data)):
+        return damaged(raw)
+    return VouchError(
+        f"{clean(raw.name)} is in an unsupported format: it is a ZIP archive. "
+        "Unpack it, or export it from its program as PDF, and add the result."
+    )
 
 
 def unsupported(raw: RawDocument) -> VouchError:
@@ -98,3 +127,13 @@ def not_text(raw: RawDocument) -> VouchError:
 
 def empty(raw: RawDocument) -> VouchError:
     return VouchError(f"{clean(raw.name)} is empty: it has no text. Check that it is the right file and add it again.")
+
+
+def damaged(raw: RawDocument) -> VouchError:
+    return VouchError(
+        f"{clean(raw.name)} is damaged, or is not what its name says. Download or save it again and add that."
+    )
+
+
+def locked(name: str) -> VouchError:
+    return VouchError(f"{clean(name)} is password-protected. Remove the password and add it again.")

@@ -11,7 +11,6 @@ from ingestion.readers.markup import Element
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
-_CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w.:-]+)", re.I)
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _MENU_NAMES = re.compile(
     r"(?:^|[\s_-])(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|toc)(?:$|[\s_-])", re.I
@@ -21,7 +20,8 @@ _METADATA = {"author", "description", "keywords"}
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
-    root = parse(raw)
+    text, guessed = decode(raw)
+    root = markup.parse(text, raw)
     builder = SectionBuilder()
     skipped = furniture(root)
     if not markup.text_of(root, skipped).strip() and root.find(".//script") is not None:
@@ -31,12 +31,11 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     title = _title(root, skipped)
     markup.write(root, builder, raw.url, skipped)
     metadata = {meta.get("name", "").lower(): meta.get("content", "") for meta in root.iter("meta")}
-    return builder.build(raw, title, {key: value for key, value in metadata.items() if key in _METADATA})
+    return builder.build(raw, title, {key: value for key, value in metadata.items() if key in _METADATA}, guessed)
 
 
 def parse(raw: RawDocument) -> Element:
-    declared = _CHARSET.search(raw.data[:8192])
-    return markup.parse(decode(raw, declared[1].decode() if declared else None), raw)
+    return markup.parse(decode(raw)[0], raw)
 
 
 def furniture(root: Element) -> frozenset[Element]:

@@ -38,8 +38,16 @@ _ATTRIBUTE_LIST = re.compile(r"\{:\s*(?:[.#]|\w+=)[^{}\n]*\}|^\{(?:[.#][\w#-]+ ?
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
-    metadata, source = front_matter.split(decode(raw))
-    source = strip_tags(source)
+    text, guessed = decode(raw)
+    metadata, source = front_matter.split(clean(text))
+    builder = SectionBuilder()
+    write(strip_tags(source), builder, raw)
+    title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
+    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata, guessed)
+
+
+def write(source: str, builder: SectionBuilder, raw: RawDocument) -> None:
+    """Adds Markdown to what the builder holds. `raw` gives the name for refusals and the address for links."""
     parser = _parser()
     env = {"closed": {name.lower() for name in re.findall(r"</([\w-]+)\s*>", source)}}
     tokens = parser.parse(source, env)
@@ -59,10 +67,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         if token.type == "html_block" and not re.match(r"\s*<(?:!--|pre|script|style)", token.content, re.I):
             token.content = parser.renderInline(token.content, env)
         _drop_attribute_lists(token)
-    builder = SectionBuilder()
     markup.write(markup.parse(parser.renderer.render(tokens, parser.options, env), raw), builder, raw.url)
-    title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
-    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata)
 
 
 def _parser() -> MarkdownIt:

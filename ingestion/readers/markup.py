@@ -34,7 +34,7 @@ _BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document'
 
 def parse(html: str, raw: RawDocument) -> Element:
     # Browsers show what follows these closing tags; libxml2 may discard it.
-    html = re.sub(r"</(?:body|html)\s*>", "", html, flags=re.I)
+    html = re.sub(r"</(?:body|html)\s*>", "", clean(html), flags=re.I)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(html.encode() or b" ", parser)
     if parser.error_log.filter_from_fatals():

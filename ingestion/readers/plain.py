@@ -9,6 +9,7 @@ from ingestion.readers import delimited
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
 from ingestion.readers.wrapping import BULLET, ITEM, SENTENCE_END, columns, join_lines
+from rag_engine.language.text import clean
 
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _RECORD = re.compile(
@@ -19,7 +20,8 @@ _NARROWEST_WRAP, _WIDEST_WRAP = 30, 135
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     builder = SectionBuilder()
-    text = decode(raw)
+    text, guessed = decode(raw)
+    text = clean(text)
     if delimited.is_table(text):
         return delimited.read(raw, limits)
     for block in re.split(r"\n\s*\n", text):
@@ -28,7 +30,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
             builder.heading(1 if lines[1][0] == "=" else 2, lines[0])
             lines = lines[2:]
         builder.lines(BULLET.sub("- ", line) for line in _unwrap(lines))
-    return builder.build(raw)
+    return builder.build(raw, warnings=guessed)
 
 
 def _unwrap(lines: list[str]) -> list[str]:

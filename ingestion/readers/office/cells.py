@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ingestion.readers.containers import damaged
+from ingestion.readers.formats import damaged
 from ingestion.readers.grid import Row
 from ingestion.readers.office.number_formats import BUILT_IN, display
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, tag

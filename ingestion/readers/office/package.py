@@ -6,15 +6,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from io import BytesIO
 from typing import IO, NamedTuple
 from urllib.parse import unquote
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import containers
+from ingestion.readers import formats
 from ingestion.readers.builder import SectionBuilder
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
@@ -58,7 +59,12 @@ def is_on(switch: Element | None) -> bool:
 class Package:
     def __init__(self, raw: RawDocument, limits: Limits) -> None:
         self.raw, self.name = raw, clean(raw.name)
-        self._archive = containers.open_zip(raw)
+        try:
+            self._archive = ZipFile(BytesIO(raw.data))
+        except (BadZipFile, NotImplementedError, ValueError):
+            raise formats.damaged(raw) from None
+        if any(entry.flag_bits & 1 for entry in self._archive.infolist()):
+            raise formats.locked(raw.name)
         # zipfile stops at the size that an entry declares, so a false one gains nothing.
         limits.check_unpacked(raw.name, sum(entry.file_size for entry in self._archive.infolist()))
         self._entries = {entry.filename.lower().replace("\\", "/"): entry for entry in self._archive.infolist()}
@@ -68,14 +74,14 @@ class Package:
     @contextmanager
     def open(self, part: str) -> Iterator[IO[bytes]]:
         if part.lower() not in self._entries:
-            raise containers.damaged(self.raw)
+            raise formats.damaged(self.raw)
         try:
             with self._archive.open(self._entries[part.lower()]) as stream:
                 yield stream
         except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, etree.XMLSyntaxError) as error:
             if getattr(error, "code", None) == _OUT_OF_MEMORY:
                 raise MemoryError from None
-            raise containers.damaged(self.raw) from None
+            raise formats.damaged(self.raw) from None
 
     def xml(self, part: str) -> Element:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)

@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
 from ingestion.limits import Limits
-from ingestion.readers.containers import locked
+from ingestion.readers.formats import locked
 from ingestion.readers.pdf import annotations
 from ingestion.readers.pdf.geometry import Page, Rule, Span
 from rag_engine.errors import VouchError

@@ -34,6 +34,8 @@ def text_of(*document):
         ("deck.DOCX", pptx(("Leave", "Leave is 25 days."))),
         ("sheet.csv", xlsx([["Leave is 25 days."]])),
         ("export.xls", "<html><p>Leave is 25 days."),
+        ("export.xls", "<table><tr><td>Leave is 25 days."),
+        ("export.doc", "\ufeff<div>Leave is 25 days."),
         ("log.txt", "Leave is \x1b[32m25\x1b[0m days."),
         ("README", "Leave is 25 days."),
         ("leave.txt", "Leave is\x00 25 days."),
@@ -54,11 +56,11 @@ def test_a_file_is_read_for_what_it_is(document):
         ("note.pptx", b"Just text", "damaged"),
         ("cut.doc", b"\xd0\xcf\x11\xe0 and no more", "damaged"),
         ("pay.xlsx", ole("EncryptedPackage"), "password-protected. Remove"),
-        ("pay.docx", ole("WordDocument"), "Word 97-2003.*save it as .docx"),
-        ("pay.xls", ole("Workbook"), "Excel 97-2003.*save it as .xlsx"),
-        ("pay", ole("PowerPoint Document"), "PowerPoint 97-2003.*save it as .pptx"),
+        ("pay.docx", ole("WordDocument"), "damaged"),
+        ("pay.xls", ole("Workbook"), "damaged"),
+        ("pay", ole("PowerPoint Document"), "damaged"),
         ("all.docx", zipped({"a.txt": "Leave"}), "ZIP archive. Unpack"),
-        ("leave.odt", zipped({"mimetype": "", "content.xml": ""}), "OpenDocument"),
+        ("leave.odt", zipped({"mimetype": "application/vnd.oasis.opendocument.text"}), "damaged"),
         ("blank.docx", docx(), "empty"),
         ("blank.xlsx", xlsx([]), "empty"),
         ("blank.csv", b",,\n,,\n", "empty"),
@@ -77,7 +79,11 @@ def test_what_cannot_be_read_is_refused_by_name(name, data, cause):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *(("café €50", each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
+        *(("café €50", each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        ("Lunch at the café next door is covered up to €50 a day.", "cp1252"),
+        ("Çalışanların İstanbul ofisinde yıllık izni yirmi gündür.", "cp1254"),
+        ("Zaměstnanci mají nárok na pětadvacet dní dovolené ročně.", "cp1250"),
+        *(("Pracownikom przysługuje dwadzieścia sześć dni urlopu w ciągu roku.", x) for x in ("cp1250", "iso8859-2")),
         *(("café €50", each) for each in ("utf-32", "utf-32-le", "utf-32-be")),
         ("It’s 20°C – “warm”", "cp1252"),
         ("Größe, Maße und Übergänge", "cp1252"),
@@ -98,7 +104,22 @@ def test_a_declared_charset_is_used_unless_the_text_is_plainly_utf8():
     assert text_of("a", "Łódź".encode("iso8859-2"), "text/plain; charset=ISO-8859-2") == "Łódź"
     assert text_of("a.html", "<meta charset=koi8-r>Да".encode("koi8-r")) == "Да"
     assert text_of("a", "Łódź", "text/plain; charset=ISO-8859-1") == "Łódź"
-    assert text_of("a", b"caf\xe9", "text/plain; charset=nonsense") == "café"
+    assert text_of("a", b"\x8050", "text/plain; charset=ISO-8859-1") == "€50"
+    for wrong in ("nonsense", "utf-8"):
+        assert text_of("a", b"The caf\xe9 opens at nine.", f"text/plain; charset={wrong}") == "The café opens at nine."
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.md", "a.html"])
+def test_the_receipt_names_an_encoding_only_if_it_was_guessed(name):
+    text = "Çalışanların İstanbul ofisinde yıllık izni yirmi gündür."
+    (warning,) = read(raw(name, text.encode("cp1254"))).warnings
+    assert f"{name} does not say how its text is encoded, so Windows-1254 was guessed" in warning
+    known = [(text,), (text.encode("utf-16"),), ("Leave",), (text.encode("cp1254"), "text/plain; charset=cp1254")]
+    assert [read(raw(name, *each)).warnings for each in known] == [()] * 4
+
+
+def test_a_text_that_mentions_a_signature_is_still_text():
+    assert text_of("a.md", "A PDF starts with %PDF-1.7.") == "A PDF starts with %PDF-1.7."
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
