@@ -47,7 +47,7 @@ class Outcome(BaseModel):
 def _parse(task: Task) -> Outcome:
     try:
         content = read(task.raw, task.limits)
-        if sum(len(section.text) for section in content.sections) > task.text_mb * 2**20:
+        if sum(len(section.text.encode()) for section in content.sections) > task.text_mb * 2**20:
             raise VouchError(
                 f"{task.raw.name} has more than {task.text_mb:g} MB of text. Split it, or raise VOUCH_MAX_TEXT_MB."
             )

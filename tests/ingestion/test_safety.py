@@ -49,9 +49,10 @@ async def test_a_card_number_is_neither_stored_nor_sent_and_the_receipt_counts_i
         ({"parse_seconds": 0.3}, "a.md", SLOW, "VOUCH_PARSE_SECONDS"),
         ({"parse_memory_mb": 64}, "a.md", SLOW, "VOUCH_PARSE_MEMORY_MB"),
         ({"max_text_mb": 0.001}, "a.md", "Words. " * 500, "VOUCH_MAX_TEXT_MB"),
+        ({"max_text_mb": 0.001}, "a.md", "休暇。" * 200, "VOUCH_MAX_TEXT_MB"),
         ({"max_pages": 1}, "a.md", pdf("One.", "Two."), "VOUCH_MAX_PAGES"),
     ],
-    ids=["time", "memory", "text", "pages"],
+    ids=["time", "memory", "text", "bytes", "pages"],
 )
 async def test_past_a_limit_the_update_is_refused_and_the_old_version_stays(library, settings, name, content, named):
     await library.add(name, "Staff get 20 days of leave.")

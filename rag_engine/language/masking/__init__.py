@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from rag_engine.language.masking.labels import labelled_values
-from rag_engine.language.masking.rules import RULES, Rule, follows_reference
+from rag_engine.language.masking.rules import RULES, Rule, follows_reference, whole_keys
 from rag_engine.language.masking.secrets import PIECE
 
 __all__ = ["Kind", "count_masked", "mask", "mask_overflow"]
@@ -30,7 +30,8 @@ _TAIL = re.compile(rf"\A{PIECE}(?:\s{{1,2}}{PIECE})*+")
 
 def mask(text: str, kinds: Collection[Kind]) -> str:
     # Keys first, since one may span many lines and hold what looks like a label.
-    text = _by_pattern(text, {"key"} & set(kinds))
+    if "key" in kinds:
+        text = _by_pattern(_without_whole_keys(text), ["key"])
     others = [kind for kind in kinds if kind != "key"]
     if not others:
         return text
@@ -58,6 +59,15 @@ def mask_overflow(page_before: str, text: str) -> str:
 
 def count_masked(text: str) -> Counter[str]:
     return Counter(_MASKED.findall(text))
+
+
+def _without_whole_keys(text: str) -> str:
+    kept = []
+    position = 0
+    for start, end in whole_keys(text):
+        kept.append(text[position:start])
+        position = end
+    return f"[masked {_LABELS['key']}]".join([*kept, text[position:]])
 
 
 def _by_pattern(text: str, kinds: Collection[str], *, is_reference: bool = False) -> str:

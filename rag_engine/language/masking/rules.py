@@ -1,7 +1,7 @@
 """What each kind of personal data or secret looks like. Where a pattern has a group `it`, only that is masked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from rag_engine.language.masking import checksums, secrets
@@ -23,7 +23,7 @@ PASSWORD_WORDS = "password|passwd|passphrase|passcode|passwort|pwd"
 TOKEN_WORDS = "(?:api|access|secret|account)[ _-]?key|secret|token"
 CARD_WORDS = "card|creditcard|cc|pan|visa|mastercard|amex"
 ID_WORDS = (
-    r"ssn|sin|bsn|cpf|tfn|nino|aadhaar|steuer-?id\w*|national id|マイナンバー|個人番号"
+    r"ssn|sin|bsn|cpf|tfn|nino|aadhaar|steuer-?id\w{0,30}|national id|マイナンバー|個人番号"
     r"|(?:social (?:security|insurance)|national insurance|ni)(?= ?(?:number|no|#))"
 )
 REFERENCE_WORDS = "order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ean|po|ref|reference|case"
@@ -85,10 +85,23 @@ _IBAN_LENGTHS = {
 _IBAN = "|".join(rf"(?:{countries})[0-9]{{2}}(?:{_GAP}?[A-Z0-9]){{{n - 4}}}" for n, countries in _IBAN_LENGTHS.items())
 _KEY = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?(?: ?-{3,5})?"
 _BASE64_LINES = r"(?:[A-Za-z0-9+/=]{40,}+(?:\s|\\n)*+)"
+_KEY_START, _KEY_END = re.compile(rf"-{{3,5}} ?BEGIN {_KEY}"), re.compile(f"END {_KEY}")
+_LONGEST_KEY = 20_100
+
+
+def whole_keys(text: str) -> Iterator[tuple[int, int]]:
+    """Each is found from its end. From every start, a text full of starts would be searched over and over."""
+    searched = 0
+    for end in _KEY_END.finditer(text):
+        if start := _KEY_START.search(text, max(searched, end.start() - _LONGEST_KEY), end.start()):
+            yield start.start(), end.end()
+            searched = end.end()
+        else:
+            searched = end.start()
+
 
 RULES: dict[str, list[Rule]] = {
     "key": [
-        _rule(rf"(?s)-{{3,5}} ?BEGIN {_KEY}.{{0,20000}}?END {_KEY}"),
         # The halves of a key that a page break has cut in two.
         _rule(rf"-{{5}}BEGIN {_KEY}(?:\s|\\n)*+{_BASE64_LINES}+"),
         _rule(rf"\A{_BASE64_LINES}++[A-Za-z0-9+/=]*+\s*+-{{5}}END {_KEY}"),
@@ -133,7 +146,7 @@ RULES: dict[str, list[Rule]] = {
         _rule(r"\d{3}\.\d{3}\.\d{3}-\d\d", numeric=True),  # Brazil
         # Bare digits, which only the words before them identify.
         _rule(
-            r"(?:\b(?:SSN|SIN|BSN|CPF|TFN)\b|(?i:social (?:security|insurance)|national id|aadhaar|steuer-?id\w*)"
+            r"(?:\b(?:SSN|SIN|BSN|CPF|TFN)\b|(?i:social (?:security|insurance)|national id|aadhaar|steuer-?id\w{0,30})"
             r"|マイナンバー|個人番号)(?i: ?(?:number|no|is))*[ .:#：は]{0,3}(?P<it>\d(?:[ -]?\d){8,11})(?!\d)"
         ),
     ],

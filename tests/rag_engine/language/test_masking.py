@@ -181,3 +181,9 @@ def test_a_real_handbook_is_left_alone():
     pages = [read(files.load(path, 2**20)) for path in files.walk(HANDBOOK)]
     assert len(pages) > 200
     assert {page.title: found for page in pages if (found := masked_in(redact(page, DEFAULT_KINDS)))} == {}
+
+
+def test_a_key_is_masked_after_any_number_of_headers_that_nothing_ends():
+    masked = mask("-----BEGIN PRIVATE KEY-----\n" * 4000 + f"{KEY} Then {KEY} and END PRIVATE KEY.", DEFAULT_KINDS)
+    assert masked.endswith("[masked private key] Then [masked private key] and END PRIVATE KEY.")
+    assert RANDOM not in masked
