@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.office.number_formats import display
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, tag
+from ingestion.readers.sheets.number_formats import display
 from rag_engine.language.inline_links import linked
 
 PICTURE_CURE = "If there is text in them, type it out, or save those pages as a PDF for OCR, and add that."

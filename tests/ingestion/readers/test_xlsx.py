@@ -8,7 +8,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from ingestion.content import Section
 from ingestion.readers import read
-from ingestion.readers.office.number_formats import display
+from ingestion.readers.sheets.number_formats import display
 from tests.support.samples import raw, unzipped, xlsx, zipped
 
 

@@ -5,8 +5,8 @@ from ingestion.limits import Limits
 from ingestion.readers import grid
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office import drawings
-from ingestion.readers.office.cells import Cells, count_rows
 from ingestion.readers.office.package import Element, Package, attribute, child
+from ingestion.readers.sheets.cells import Cells, count_rows
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
