@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from llama_index.core.node_parser import MetadataAwareTextSplitter
 
 from ingestion.split import CONTEXT_SHARE, Load
 from rag_engine.language.inline_links import Offsets, without_targets
-from rag_engine.language.sentences import Line, outline
+from rag_engine.language.row_groups import is_grouped, labels_above
+from rag_engine.language.sentences import Line, Unit, cells_of, outline, table_bodies, units
 
 _OVERLAP_SHARE = 0.3
 _LEAD_IN_SHARE = 0.4
@@ -25,6 +27,17 @@ class PassageSplitter(MetadataAwareTextSplitter):
         return list(_Packer(text, metadata_str, self.load, self.size).passages())
 
 
+def continued(previous: str, text: str) -> str:
+    """A page's text, with the caption and the group that the page before gives to a table at its top."""
+    header, _, rows = text.partition("\n")
+    if not (header.startswith("| ") and rows.startswith("| ")):
+        return text
+    goes_on = any(unit.header == header for unit in units(previous)[-1:])
+    before = f"{previous}\n" if goes_on else f"{previous}\n\n{header}\n"
+    first = next(line for line in outline(before + rows) if line.units[0].start >= len(before))
+    return f"{_written(first.lead_ins)}{header}\n{_rows(_labels(before + rows).get(len(before), []))}{rows}"
+
+
 @dataclass(frozen=True)
 class _Piece:
     """What is never cut: a sentence, a row, a list item, or a part of one that is too long."""
@@ -33,10 +46,11 @@ class _Piece:
     end: int
     lead_in: str
     header: str
-    """The lead-in and then this go before it, when it is the first of its passage."""
+    labels: str
+    """Of its group of rows. The lead-in, the header and these go before it, when it is the first of its passage."""
     stands_alone: bool
     follows: frozenset[int]
-    """The ends of the sentences that lead in to it."""
+    """The ends of the sentences and labels that lead in to it."""
 
 
 class _Packer:
@@ -70,11 +84,18 @@ class _Packer:
             first = self.overlap_start(pieces, first, end)
             first_unused = end
 
+    @cached_property
+    def labels(self) -> dict[int, list[Unit]]:
+        return _labels(self.text)
+
     def length(self, start: int, end: int) -> int:
         return self.offsets.plain(end) - self.offsets.plain(start)
 
     def fits_window(self, text: str) -> bool:
         return self.load(f"{self.context}\n{text}") <= 1
+
+    def leaves_room(self, repeated: str) -> bool:
+        return self.load(without_targets(repeated)) <= 1 - 1.5 * CONTEXT_SHARE
 
     def fits(self, pieces: Sequence[_Piece]) -> bool:
         """What is repeated may take as much room as the rest."""
@@ -85,7 +106,8 @@ class _Packer:
         return self.length(piece.start, piece.end) <= self.size and self.fits([piece])
 
     def join(self, pieces: Sequence[_Piece]) -> str:
-        return pieces[0].lead_in + pieces[0].header + self.text[pieces[0].start : pieces[-1].end]
+        first = pieces[0]
+        return first.lead_in + first.header + first.labels + self.text[first.start : pieces[-1].end]
 
     def repeats(self, piece: _Piece, before: Sequence[_Piece]) -> bool:
         """Whether a passage that starts with the piece holds all of those."""
@@ -95,7 +117,7 @@ class _Packer:
         text = self.text[piece.start : piece.end]
         if following.header == f"{text}\n":
             return not piece.header
-        return piece.end in following.follows and text in following.lead_in
+        return piece.end in following.follows and text in following.lead_in + following.labels
 
     def longest_run(self, pieces: list[_Piece], first: int) -> int:
         """The end of the longest run from `first` that fits."""
@@ -141,9 +163,13 @@ class _Packer:
             above = above[1:]
         lead_in = _written(above) + " " * indent if above else ""
         header = without_targets(line.units[0].header or "")
-        has_header = header and len(header) <= self.size and self.load(header) <= 1 - 1.5 * CONTEXT_SHARE
-        follows = frozenset(unit.end for each in above for unit in each.units)
-        return _Piece(start, end, lead_in, f"{line.units[0].header}\n" if has_header else "", stands_alone, follows)
+        has_header = header and len(header) <= self.size and self.leaves_room(header)
+        labels = self.labels.get(line.units[0].start, []) if has_header else []
+        while labels and sum(len(without_targets(label.text)) for label in labels) > self.size * _LEAD_IN_SHARE:
+            labels = labels[1:]
+        follows = frozenset(unit.end for each in above for unit in each.units) | {label.end for label in labels}
+        header = f"{line.units[0].header}\n" if has_header else ""
+        return _Piece(start, end, lead_in, header, _rows(labels), stands_alone, follows)
 
     def fitted(self, piece: _Piece) -> _Piece | None:
         """The piece if it can be a passage by itself, without its lead-in if need be."""
@@ -155,8 +181,10 @@ class _Packer:
 
     def parts(self, piece: _Piece) -> Iterator[_Piece]:
         """Parts are small enough for one to be the overlap between two passages."""
-        if self.load(without_targets(piece.lead_in + piece.header)) > 1 - 1.5 * CONTEXT_SHARE:
+        if not self.leaves_room(piece.lead_in + piece.header + piece.labels):
             piece = replace(piece, lead_in="")
+        if piece.labels and not self.leaves_room(piece.header + piece.labels):
+            piece = replace(piece, labels="")
         start = piece.start
         while start < piece.end:
             limit = int(self.size * _OVERLAP_SHARE)
@@ -194,3 +222,17 @@ def _items(lines: Iterator[Line]) -> Iterator[list[Line]]:
 def _written(lead_ins: list[Line]) -> str:
     lines = (" " * line.indent + " ".join(unit.text for unit in line.units) for line in lead_ins)
     return "".join(f"{text}\n" for text in lines)
+
+
+def _labels(text: str) -> dict[int, list[Unit]]:
+    """The labels of its group, by the start of each row."""
+    found = {}
+    for body in table_bodies(text):
+        if len(cells_of(body[0].header or "")) > 1 and is_grouped(cells := [cells_of(row.text) for row in body]):
+            for row, above in zip(body, labels_above(cells), strict=True):
+                found[row.start] = [body[index] for index in above]
+    return found
+
+
+def _rows(rows: list[Unit]) -> str:
+    return "".join(f"{row.text}\n" for row in rows)

@@ -1,9 +1,9 @@
 """Splits sections into passages that end on sentences and fit the embedder's window."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ingestion.content import Content
+from ingestion.content import Content, Section
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import shorten
 from rag_engine.passage import breadcrumb
@@ -28,18 +28,22 @@ class Chunk:
 
 
 def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[Chunk]:
-    from ingestion.node_parser import PassageSplitter  # LlamaIndex takes a second to import.
+    from ingestion.node_parser import PassageSplitter, continued  # LlamaIndex takes a second to import.
 
     splitter = PassageSplitter(load=load, size=size)
     chunks: list[Chunk] = []
     indexed: set[str] = set()
     title = shorten(content.title, NAME_CHARACTERS)
+    previous = Section((), "")
     for section in content.sections:
         headings = tuple(shorten(heading, NAME_CHARACTERS) for heading in section.headings)
         context = breadcrumb(title, headings)[-size:]
         while context and load(context) > CONTEXT_SHARE:
             context = context[len(context) // 4 + 1 :]
         body = section.text.strip()
+        if previous.headings == section.headings and previous.page != section.page:
+            body = continued(previous.text, body)
+        previous = replace(section, text=body)
         if not body and section.headings:
             body = section.headings[-1]
         names = [name for name in (content.title, *section.headings) if name not in indexed]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
+from ingestion.readers.groups import parts, with_groups_filled
 from ingestion.readers.headers import is_header
 from ingestion.readers.places import name_places
 from rag_engine.knowledge.graph.addresses import Link, link_key
@@ -113,12 +114,18 @@ class SectionBuilder:
             return
         width = max(map(len, cells))
         cells[0] += [""] * (width - len(cells[0]))
+        top = next((index for index, row in enumerate(cells) if any(row[1:])), 0)
         if has_header is None:
-            first = next((index for index, row in enumerate(cells) if any(row[1:])), 0)
-            has_header = is_header(cells[first], cells[first + 1 :])
-        if not has_header:
-            cells.insert(0, [""] * width)
-        self._add([f"| {' | '.join(row)} |" for row in cells])
+            has_header = is_header(cells[top], cells[top + 1 :])
+            # Above a header, a row of one cell is a title. With two columns it may be a header that lacks a name.
+            if has_header and width > 2 and top < len(cells) - 1:
+                self.lines(row[0] for row in cells[:top])
+                cells = cells[top:]
+        header, *body = cells if has_header else [[], *cells]
+        for title, part in parts(header, body):
+            self.paragraph(title)
+            padded = header + [""] * (width - len(header))
+            self._add([f"| {' | '.join(row)} |" for row in (padded, *with_groups_filled(part))])
 
     def build(
         self, raw: RawDocument, title: str = "", metadata: Mapping[str, str] | None = None, warnings: Iterable[str] = ()

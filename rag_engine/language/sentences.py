@@ -3,11 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from rag_engine.language.inline_links import Offsets, without_targets
+from rag_engine.language.row_groups import labels_above
 
+_CAPTION_CHARACTERS = 240
+_CAPTION_LINES = 4
+_FULL_STOPS = (".", "。", "!")
 _ITEM = re.compile(r"(?:-|\d{1,9}[.)])(?: |$)")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _END = re.compile(r"""[.!?…।؟]["'”’)\]]*(?=\s+[^\sa-z])|[。！？]+[」』”’）]*""")
@@ -74,6 +78,7 @@ class Line:
 def outline(text: str) -> Iterator[Line]:
     introduction: list[Line] = []
     parents: list[Line] = []
+    before: list[Line] = []
     was_row = False
     for start, sentences in _lines(text):
         first, last = sentences[0], sentences[-1]
@@ -82,7 +87,11 @@ def outline(text: str) -> Iterator[Line]:
         is_row = not indent and first.text.startswith("| ") and last.text.endswith("|")
         parents = [parent for parent in parents if parent.indent < indent]
         if was_row and not first.header:
-            introduction = []  # It was that table's.
+            introduction, before = [], []  # They were that table's.
+        if is_row and not first.header and before:
+            introduction = introduction * before[-1].is_item + _caption(before)
+        elif not (is_row or parents):
+            before = [*before[1 - _CAPTION_LINES :], Line(sentences, 0, is_item, [])]
         was_row = is_row
         if not (is_item or is_row or parents):
             yield Line(sentences, indent, False, [])
@@ -92,6 +101,24 @@ def outline(text: str) -> Iterator[Line]:
         if is_item:
             announces = last is not first and without_targets(last.text).endswith((":", "："))
             parents.append(Line([first, last] if announces else [first], indent, True, []))
+
+
+def _caption(before: list[Line]) -> list[Line]:
+    """The end of the paragraph above a table, and the lines of a title above that. Any may say whom it covers."""
+    caption: list[Line] = []
+    room = _CAPTION_CHARACTERS
+    for line in reversed(before):
+        if caption and (line.is_item or caption[0].is_item or line.units[-1].text.endswith(_FULL_STOPS)):
+            break
+        kept: list[Unit] = []
+        for unit in reversed(line.units):
+            room -= len(without_targets(unit.text))
+            if room < 0 and (kept or caption):
+                break
+            kept.insert(0, unit)
+        if kept:
+            caption.insert(0, replace(line, units=kept))
+    return caption
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[Unit]]]:
@@ -104,8 +131,8 @@ def _lines(text: str) -> Iterator[tuple[int, list[Unit]]]:
 def lead_ins(text: str, unit: Unit) -> list[Unit]:
     """What says whom or what a list item or table row covers, outermost first.
 
-    That is the last sentence before the list or table, then of each parent item its first sentence, and its last if
-    that ends in a colon. A table's header is not among them, and a sentence of a paragraph has none.
+    That is the last sentence before the list, then of each parent item its first sentence, and its last if that ends
+    in a colon. For a row it is the table's caption, without the header. A sentence of a paragraph has none.
     """
     for line in outline(text):
         if unit.start < line.units[-1].end:
@@ -116,31 +143,30 @@ def lead_ins(text: str, unit: Unit) -> list[Unit]:
 def scope_of(text: str, unit: Unit) -> list[Unit]:
     """The lead-ins and the table's group that a quote needs. A sentence with a full stop leads into no list."""
     found = lead_ins(text, unit)
-    if found and not unit.header and not _ITEM.match(found[0].text) and found[0].text.endswith((".", "。", "!")):
+    if found and not unit.header and not _ITEM.match(found[0].text) and found[0].text.endswith(_FULL_STOPS):
         del found[0]
-    if group := _group_row(text, unit):
-        found.append(group)
-    return found
+    return found + _group_labels(text, unit)
 
 
-def _group_row(text: str, unit: Unit) -> Unit | None:
-    """The nearest row above a table's row that holds only a name, such as "Contractors", for the rows under it."""
-    if not unit.header or len(_cells(unit.header)) < 2:
-        return None
-    for above in reversed(units(text[: unit.start])):
-        if not above.header:
-            break
-        name, *others = _cells(above.text) or [""]
-        if name and not any(others):
-            return Unit(above.start, above.end, name)
-    return None
+def _group_labels(text: str, unit: Unit) -> list[Unit]:
+    if not unit.header or len(cells_of(unit.header)) < 2:
+        return []
+    body = next(rows for rows in table_bodies(text) if rows[-1].end > unit.start)
+    cells = [cells_of(row.text) for row in body]
+    above = next(labels for row, labels in zip(body, labels_above(cells), strict=True) if row.end > unit.start)
+    return [Unit(body[index].start, body[index].end, max(cells[index])) for index in above]
+
+
+def table_bodies(text: str) -> list[list[Unit]]:
+    """The rows under each table's header."""
+    return [list(rows) for header, rows in groupby(units(text), key=lambda unit: unit.header) if header]
 
 
 def readable(unit: Unit) -> str:
     """The unit's text, with each cell of a table row after its column's header."""
     if not unit.header:
         return unit.text
-    names, cells = _cells(unit.header), _cells(unit.text)
+    names, cells = cells_of(unit.header), cells_of(unit.text)
     if not any(names):  # Two cells are a label and its value.
         return (": " if len(cells) == 2 else "; ").join(cell.removesuffix(":") for cell in cells if cell)
     if len(names) != len(cells):
@@ -154,5 +180,5 @@ def readable(unit: Unit) -> str:
     return "; ".join(labelled)
 
 
-def _cells(row: str) -> list[str]:
+def cells_of(row: str) -> list[str]:
     return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(row)[1:-1]]

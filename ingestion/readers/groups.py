@@ -1,0 +1,44 @@
+"""Keep a table's rows with their group, where the layout names it only once."""
+
+import re
+from collections.abc import Iterator
+
+from ingestion.readers.headers import kind_of
+from rag_engine.language.row_groups import label_of
+
+Rows = list[list[str]]
+
+_TOTAL = re.compile(r"(?:grand |sub-?)?total\b|sum(?:me)?\b|gesamt|overall|average", re.I)
+
+
+def parts(header: list[str], body: Rows) -> Iterator[tuple[str, Rows]]:
+    """Where a label and the header come again, another table starts. Gives the title and the rows of each."""
+    title, start = "", 0
+    for index, row in enumerate(body):
+        if row == header and index > start + 1 and (label := label_of(body[index - 1])):
+            yield title, body[start : index - 1]
+            title, start = label, index + 1
+    yield title, body[start:]
+
+
+def with_groups_filled(body: Rows) -> Rows:
+    """If the first column names each group on its first row only, name it on the others too."""
+    names = [row[0] for row in body if row[0]]
+    members = {index for index, row in enumerate(body) if not row[0] and _names_a_member(row)}
+    if not (members and body[0][0] and 1 < len(names) == len(set(names))):
+        return body
+    # A few blanks are only missing values, unless the groups list the same things.
+    under_each = {row[1] for row in body if row[0] and row[1:]} & {body[index][1] for index in members}
+    if len(members) * (2 if under_each else 1) < len(names) or len(members) < 2:
+        return body
+    filled, name = [], ""
+    for index, row in enumerate(body):
+        name = row[0] or name
+        filled.append([name, *row[1:]] if index in members else row)
+    return filled
+
+
+def _names_a_member(row: list[str]) -> bool:
+    """A sum under the groups is not part of the last one."""
+    is_sum = _TOTAL.match(row[1]) or ((kind_of(row[1]) or "").startswith("figure") and len(row) == 2)
+    return bool(row[1]) and not is_sum
