@@ -1,5 +1,4 @@
-"""Word, PowerPoint and Excel files, read from their XML.
+"""Documents and slides, read by the converter library after a rewrite of what it would misread.
 
-python-docx cannot open Strict files and skips text boxes, content controls and tracked insertions. openpyxl gives no
-displayed values, and no merged cells when it streams. Elements are matched by local name, which covers Strict too.
+XML elements are matched by local name, which covers Strict files too.
 """

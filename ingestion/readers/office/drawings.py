@@ -1,19 +1,17 @@
 """What all three programs draw alike: the text of shapes, charts, SmartArt and pictures."""
 
-from collections.abc import Callable
-
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, tag
 from ingestion.readers.sheets.number_formats import display
-from rag_engine.language.inline_links import linked
 
 PICTURE_CURE = "If there is text in them, type it out, or save those pages as a PDF for OCR, and add that."
 OBJECT_CURE = "Add each as a file of its own."
+SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F0A3": "≤", "F0B3": "≥", "F0B1": "±"}
+"""By their codes in the Wingdings and Symbol fonts."""
 _LARGE_PICTURE = 6 * 914_400**2  # Six square inches, which is more than a logo or an icon takes.
 
 
-def text_of(paragraph: Element, target_of: Callable[[Element | None], str] | None = None) -> str:
-    """With `target_of`, which gives the address of a run's `hlinkClick`, it keeps its links."""
+def _text_of(paragraph: Element) -> str:
     parts = []
     for each in paragraph.iter("{*}t", "{*}br"):
         text, style = each.text or "", child(each.getparent(), "rPr")
@@ -23,14 +21,12 @@ def text_of(paragraph: Element, target_of: Callable[[Element | None], str] | Non
             text = f"[struck out: {text}]"
         elif integer(attribute(style, "baseline")) > 0 and text.isdigit():
             text = f"^{text}"
-        elif target_of:
-            text = linked(text, target_of(child(style, "hlinkClick")))
         parts.append(text)
     return "".join(parts)
 
 
 def paragraphs(element: Element | None) -> list[str]:
-    return [] if element is None else [text for each in element.iter("{*}p") if (text := text_of(each).strip())]
+    return [] if element is None else [text for each in element.iter("{*}p") if (text := _text_of(each).strip())]
 
 
 def is_large(extent: Element | None) -> bool:
@@ -38,13 +34,21 @@ def is_large(extent: Element | None) -> bool:
 
 
 def description(properties: Element | None) -> str:
+    return caption(attribute(properties, "descr"))
+
+
+def caption(text: str) -> str:
     """A picture's alternative text, unless it is only the file name that a program put there."""
-    text = attribute(properties, "descr").strip()
+    text = text.strip()
     return f"[Picture: {text}]" if text and not text.lower().endswith((".png", ".jpg", ".jpeg", ".gif")) else ""
 
 
+def has_graphics(holder: Element) -> bool:
+    return next(holder.iter("{*}chart", "{*}relIds"), None) is not None
+
+
 def write_graphics(package: Package, part: str, holder: Element, builder: SectionBuilder) -> None:
-    """The charts and SmartArt in `holder`. Their content is in parts of its own."""
+    """The charts and SmartArt in `holder`. The library drops number formats, gaps, and scatter and newer charts."""
     for each in holder.iter("{*}chart", "{*}relIds"):
         if tag(each) == "relIds":
             for text in paragraphs(package.xml(package.target(part, each, "dm"))):

@@ -1,4 +1,4 @@
-"""Word's styles and automatic numbers. "Clause 4.2" is nowhere in the file's text: it has to be counted."""
+"""Word's automatic numbers. The converter library miscounts a list that is restarted, restyled or continued."""
 
 import re
 
@@ -87,12 +87,12 @@ class Numbering:
         def shown(found: re.Match[str]) -> str:
             at = int(found[1]) - 1
             kind = attribute(child(levels.get(at), "numFmt")) if child(level, "isLgl") is None else "decimal"
-            return _spell(counts.setdefault(at, start(at)), kind)
+            return spell(counts.setdefault(at, start(at)), kind)
 
         return re.sub(r"%([1-9])", shown, attribute(child(level, "lvlText")))
 
 
-def _spell(number: int, kind: str) -> str:
+def spell(number: int, kind: str) -> str:
     if kind == "none":
         return ""
     if not (0 < number < 4000 and kind.endswith(("Letter", "Roman"))):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
@@ -54,6 +54,28 @@ def integer(text: str | None, default: int = 0) -> int:
 
 def is_on(switch: Element | None) -> bool:
     return switch is not None and attribute(switch) not in ("0", "false", "off")
+
+
+def remove(element: Element | None) -> None:
+    if element is not None and (parent := element.getparent()) is not None:
+        parent.remove(element)
+
+
+def finish(
+    raw: RawDocument,
+    builder: SectionBuilder,
+    warnings: list[str],
+    properties: Mapping[str, str] | None = None,
+    fallback_title: str = "",
+) -> Content:
+    if builder.is_empty and warnings:
+        raise VouchError(f"{clean(raw.name)} has no text that can be read. {' '.join(warnings)}")
+    found = properties or {}
+    title = found.get("title", "").strip()
+    if not title or _PLACEHOLDER_TITLE.fullmatch(title):
+        title = fallback_title
+    metadata = {"author": found.get("creator", "")} | {key: found.get(key, "") for key in ("subject", "keywords")}
+    return builder.build(raw, title, metadata, warnings)
 
 
 class Package:
@@ -109,15 +131,25 @@ class Package:
         """What the element in this part points to."""
         return self.links(part).get(attribute(element, name), Link("", "")).target
 
+    def has(self, part: str) -> bool:
+        return part.lower() in self._entries
+
+    def repacked(self, rewritten: Mapping[str, Element], with_media: bool = False) -> bytes:
+        """The file with these parts replaced."""
+        replaced = set(map(str.lower, rewritten))
+        output = BytesIO()
+        with ZipFile(output, "w") as archive:
+            for part, root in rewritten.items():
+                archive.writestr(part, etree.tostring(root, encoding="utf-8"))
+            for part, entry in self._entries.items():
+                if part not in replaced and (with_media or part.endswith((".xml", ".rels"))):
+                    with self.open(part) as stream:
+                        archive.writestr(entry.filename.replace("\\", "/"), stream.read())
+        return output.getvalue()
+
     def finish(self, builder: SectionBuilder, warnings: list[str], fallback_title: str = "") -> Content:
-        if builder.is_empty and warnings:
-            raise VouchError(f"{self.name} has no text that can be read. {' '.join(warnings)}")
         found = {tag(each): each.text or "" for part in self.linked("", "core-properties") for each in self.xml(part)}
-        title = found.get("title", "").strip()
-        metadata = {"author": found.get("creator", "")} | {key: found.get(key, "") for key in ("subject", "keywords")}
-        return builder.build(
-            self.raw, title if title and not _PLACEHOLDER_TITLE.fullmatch(title) else fallback_title, metadata, warnings
-        )
+        return finish(self.raw, builder, warnings, found, fallback_title)
 
     def _links(self, part: str) -> dict[str, Link]:
         folder, name = posixpath.split(part)

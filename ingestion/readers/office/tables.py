@@ -1,21 +1,47 @@
-"""Write a Word or PowerPoint table whose merged cells are already repeated in each place that they cover."""
+"""Write the converter library's tables: a merged cell in each place that it covers, and stacked headers as one."""
 
+from collections.abc import Callable
 from itertools import pairwise, zip_longest
+
+from anydoc import Block, Cell, Table
 
 from ingestion.readers.builder import SectionBuilder
 
+_MOST_HEADER_ROWS = 3
 
-def write_table(rows: list[list[str]], builder: SectionBuilder, header_rows: int = 1) -> None:
-    rows = [row for row in rows if any(cell.strip() for cell in row)]
+
+def cells(table: Table) -> list[Cell]:
+    return [slot.cell for row in table.grid for slot in row if slot.cell]
+
+
+def is_frame(table: Table) -> bool:
+    """Whether it only lays out the page, around text or around other tables."""
+    grid = table.grid
+    if len(grid) == 1 and any(block.table for cell in cells(table) for block in cell.blocks):
+        return True
+    return all(sum(slot.kind == "origin" or slot.origin_row != top for slot in row) < 2 for top, row in enumerate(grid))
+
+
+def write(table: Table, text_of: Callable[[list[Block]], str], builder: SectionBuilder) -> None:
+    texts: dict[tuple[int | None, int | None], str] = {}
+    rows = []
+    for top, slots in enumerate(table.grid):
+        places = [(top, left) if slot.cell else (slot.origin_row, slot.origin_col) for left, slot in enumerate(slots)]
+        texts |= {place: text_of(slot.cell.blocks) for place, slot in zip(places, slots, strict=True) if slot.cell}
+        row = [texts.get(place, "") for place in places]
+        rows.append(row[:1] if len(set(places)) == 1 else row)
+    # One header row may be only the library's guess.
+    marked = sum(map(any, rows[: table.header_rows])) if table.header_rows > 1 else 0
+    rows = [row for row in rows if any(row)]
     while len(rows) > 1 and len(rows[0]) == 1:  # A banner across the top is a caption.
         builder.paragraph(rows.pop(0)[0])
-        header_rows -= 1
-    if header_rows < 2 and len(rows) > 2 and _has_subheaders(*rows[:2]):
-        header_rows = 2
-    if 1 < header_rows < len(rows):
-        stacks = zip_longest(*rows[:header_rows], fillvalue="")
-        rows[:header_rows] = [[" ".join(dict.fromkeys(stack)) for stack in stacks]]
-    builder.table(rows)
+        marked -= 1
+    depth = marked if marked <= _MOST_HEADER_ROWS else 0
+    if depth < 2 and len(rows) > 2 and _has_subheaders(*rows[:2]):
+        depth = 2
+    if 1 < depth < len(rows):
+        rows[:depth] = [[" ".join(dict.fromkeys(stack)) for stack in zip_longest(*rows[:depth], fillvalue="")]]
+    builder.table(rows, has_header=True if depth > 0 else None)
 
 
 def _has_subheaders(top: list[str], second: list[str]) -> bool:

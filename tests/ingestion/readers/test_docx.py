@@ -1,7 +1,10 @@
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ingestion.content import Section
 from ingestion.readers import read
@@ -106,3 +109,104 @@ def test_pictures_are_reported_but_a_logo_is_not():
     assert "Pictures in a.docx were not read (1)" in read(raw("a.docx", docx("Leave", picture(6)))).warnings[0]
     with pytest.raises(VouchError, match=r"no text.*Pictures"):
         read(raw("a.docx", docx(picture(6))))
+
+
+def styled(text, style):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def field(code, settings="", result=""):
+    begin = f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{settings}</w:ffData></w:fldChar></w:r>'
+    shown = result and f'<w:r><w:fldChar w:fldCharType="separate"/></w:r>{run(result)}'
+    return f'{begin}<w:r><w:instrText> {code} </w:instrText></w:r>{shown}<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+
+
+def control(settings, content):
+    return f"<w:sdt {nsdecls('w14')}><w:sdtPr>{settings}</w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+
+
+RAISED = '<w:vertAlign w:val="superscript"/>'
+RISKS = '<w:listEntry w:val="Low"/><w:listEntry w:val="Medium"/><w:listEntry w:val="High"/>'
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        (field("FORMDROPDOWN", f'<w:ddList><w:result w:val="2"/>{RISKS}</w:ddList>'), "High"),
+        (field("FORMDROPDOWN", f'<w:ddList><w:default w:val="1"/>{RISKS}</w:ddList>'), "Medium"),
+        (field("FORMDROPDOWN", f"<w:ddList>{RISKS}</w:ddList>"), "Low"),
+        (field("FORMCHECKBOX", '<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>') + run("VPN"), "[x] VPN"),
+        (field("FORMCHECKBOX", '<w:checkBox><w:default w:val="1"/><w:checked w:val="0"/></w:checkBox>'), "[ ]"),
+        (field("FORMTEXT", "<w:textInput/>", "Ana"), "Ana"),
+        (control('<w14:checkbox><w14:checked w14:val="1"/></w14:checkbox>', run("☒")) + run(" VPN"), "[x] VPN"),
+        (control('<w14:checkbox><w14:checked w14:val="0"/></w14:checkbox>', run("☐")) + run(" VPN"), "[ ] VPN"),
+        (control('<w:dropDownList><w:listItem w:value="Low"/></w:dropDownList>', run("High")), "High"),
+        (control('<w:date w:fullDate="2025-03-01T00:00:00Z"/>', run("1 March 2025")), "1 March 2025"),
+        (field('HYPERLINK "https://y.test/a" \\l "b"', result="here"), "[here](https://y.test/a#b)"),
+        (field('HYPERLINK "mailto:hr@y.test"', result="HR"), "HR (hr@y.test)"),
+        (run("EUR 900") + styled("1", RAISED) + styled("2,3", RAISED), "EUR 900^12,3"),
+        (run("10") + styled("-5", RAISED) + run(" on the 1") + styled("st", RAISED), "10^-5 on the 1st"),
+        (run("€") + styled("900", "<w:i/>") + styled(" a year", "<w:b/>"), "€900 a year"),
+        (styled("3", "<w:strike/>") + styled("00", "<w:dstrike/>") + run(" 450"), "[struck out: 300] 450"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "✓"),
+        (styled("û", '<w:rFonts w:ascii="Wingdings"/>') + run(" sûr"), "✗ sûr"),
+        (f"{run('9')}<w:r><w:noBreakHyphen/></w:r>{run('5')}", "9-5"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_line_reads_as_word_shows_it(runs, expected):
+    assert text_of(docx(xml(f"<w:p>{runs}</w:p>"))) == expected
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.text("019a€[*\\", min_size=1), st.sampled_from(["", "<w:b/>", "<w:i/>"])), min_size=1))
+def test_emphasis_changes_no_text(pieces):
+    line = "".join(styled(*piece) for piece in pieces)
+    assert text_of(docx(xml(f"<w:p>{line}</w:p>"))) == "".join(text for text, _ in pieces)
+
+
+def test_a_style_can_raise_or_hide_text():
+    def write(document):
+        document.styles.add_style("Mark", WD_STYLE_TYPE.CHARACTER).font.superscript = True
+        document.styles.add_style("Secret", WD_STYLE_TYPE.CHARACTER).font.hidden = True
+        paragraph = document.add_paragraph("EUR 900", "Intense Quote")
+        paragraph.add_run("2", "Mark")
+        paragraph.add_run(" or more, if they ask", "Secret")
+
+    content = read(raw("a.docx", docx(write)))
+    assert content.sections[0].text == "EUR 900^2"
+    assert content.warnings[0].startswith("Pieces of hidden text in a.docx were not read (1)")
+
+
+def test_a_comment_stays_with_its_words():
+    def write(document):
+        document.add_comment(document.add_paragraph("25 days").runs, "Pro rata?", author="Ana")
+
+    assert text_of(docx(write)) == "25 days [comment by Ana: Pro rata?]"
+
+
+def test_a_restarted_list_counts_on_from_its_new_start():
+    def write(document):
+        items = [document.add_paragraph(text, "List Number") for text in "ABCD"]
+        lists = document.part.numbering_part.element
+        usual = lists.num_having_numId(items[0].style.element.pPr.numPr.numId.val)
+        restart = lists.add_num(usual.abstractNumId.val)
+        restart.add_lvlOverride(0).add_startOverride(1)
+        items[2]._p.pPr.get_or_add_numPr().get_or_add_numId().val = restart.numId
+
+    assert text_of(docx(write)) == "1. A\n2. B\n1. C\n2. D"
+
+
+def row(*texts, settings=""):
+    return f"<w:tr><w:trPr>{settings}</w:trPr>{''.join(f'<w:tc><w:p>{run(t)}</w:p></w:tc>' for t in texts)}</w:tr>"
+
+
+def test_a_table_has_its_repeating_rows_and_not_its_deleted_ones():
+    rows = row("City", "Limit") + control("", row("Bonn", "45")) + row("Ulm", "30", settings="<w:del/>")
+    assert text_of(docx(xml(f"<w:tbl>{rows}</w:tbl>"))) == "| City | Limit |\n| Bonn | 45 |"
+
+
+@pytest.mark.parametrize(("marked", "above"), [("", "|  |  |\n"), ("<w:tblHeader/>", "")])
+def test_a_first_row_of_data_is_a_header_only_if_it_is_marked_as_one(marked, above):
+    rows = row("New Year", "1 January", settings=marked) + row("Labour Day", "1 May")
+    assert text_of(docx(xml(f"<w:tbl>{rows}</w:tbl>"))) == above + "| New Year | 1 January |\n| Labour Day | 1 May |"

@@ -47,3 +47,38 @@ def test_a_slide_that_is_only_a_picture_is_named():
     deck = pptx(("Travel", "For all staff"), lambda slide: slide.shapes.add_picture(png(), *BOX))
     [warning] = read(raw("a.pptx", deck)).warnings
     assert warning.startswith("Slide 2 of a.pptx: pictures were not read")
+
+
+def test_a_button_keeps_the_address_that_it_opens():
+    def add(slide):
+        button = slide.shapes.add_textbox(*BOX)
+        button.text, button.click_action.hyperlink.address = "Apply", "https://y.test/a"
+
+    assert read(raw("a.pptx", pptx(add))).sections[0].text == "[Apply](https://y.test/a)"
+
+
+def test_raised_and_crossed_out_figures_are_marked_and_emphasis_is_not():
+    def add(slide):
+        line = slide.shapes.add_textbox(*BOX).text_frame.paragraphs[0]
+        for text, style in (("300", {"strike": "sngStrike"}), (" €", {"b": "1"}), ("450", {"i": "1"})):
+            line._p.add_r(text).get_or_add_rPr().attrib.update(style)
+        line._p.add_r("2").get_or_add_rPr().set("baseline", "30000")
+
+    assert read(raw("a.pptx", pptx(add))).sections[0].text == "[struck out: 300] €450^2"
+
+
+def test_pages_count_blank_and_hidden_slides():
+    def hidden(slide):
+        slide.element.set("show", "0")
+        slide.shapes.add_textbox(*BOX).text = "Draft"
+
+    deck = pptx(lambda slide: None, hidden)
+    assert read(raw("a.pptx", deck)).sections == (Section(("Slide 2 (hidden slide)",), "Draft", 2),)
+
+
+def test_a_footer_is_kept_once():
+    def add(slide):
+        slide.shapes.clone_placeholder(list(slide.slide_layout.placeholders)[1])
+        slide.shapes[0].text = "Version 3"
+
+    assert [each.text for each in read(raw("a.pptx", pptx(add, add))).sections] == ["Version 3"]
