@@ -11,9 +11,10 @@ from ingestion.limits import Limits
 from ingestion.readers.office import drawings
 from ingestion.readers.office.converted import HEADING, ITEM, PAGE_NUMBER, Writer, check_box
 from ingestion.readers.office.numbering import Numbering, Styles
-from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, remove, tag
+from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, new, remove, tag
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_new = partial(new, _WORD)
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
@@ -50,10 +51,10 @@ def _rewritten(package: Package, part: str, writer: Writer) -> Element:
         _spell(drawing, _unpack_drawing(package, part, drawing, writer))
     for each in list(root.iter("{*}sym", "{*}noBreakHyphen", "{*}ruby")):
         _spell(each, _character(each))
-    for font in root.iter("{*}rFonts"):
-        if attribute(font, "ascii") == "Wingdings":  # In which a typed ü is a tick.
-            for text in font.getparent().itersiblings("{*}t"):
-                text.text = "".join(drawings.SYMBOLS.get(f"F0{ord(each):X}", each) for each in text.text or "")
+    wingdings = (font for font in root.iter("{*}rFonts") if attribute(font, "ascii") == "Wingdings")
+    for run in (run for font in wingdings for run in font.iterancestors("{*}r")):
+        for text in run.iterchildren("{*}t"):  # In that font a typed ü is a tick.
+            text.text = "".join(drawings.SYMBOLS.get(f"F0{ord(each):X}", each) for each in text.text or "")
     for table in root.iter("{*}tbl"):
         if is_on(child(table, "tr", "trPr", "tblHeader")):  # An empty second one tells this from the library's guess.
             table.insert(0, _new("tr", _new("trPr", _new("tblHeader")), _new("tc")))
@@ -78,8 +79,9 @@ def _fill_in_forms(root: Element) -> None:
         if box is not None or is_on(child(control, "sdtPr", "showingPlcHdr")):
             for run in runs:
                 remove(run)
-    for field in root.findall(".//{*}fldChar/{*}ffData"):
-        field.getparent().addprevious(_new("t", text=_value(field)))
+    for start in list(root.iter("{*}fldChar")):
+        if (field := child(start, "ffData")) is not None:
+            start.addprevious(_new("t", text=_value(field)))
     etree.strip_elements(root, "{*}sdtPr", "{*}sdtEndPr")
     etree.strip_tags(root, "{*}sdt", "{*}sdtContent", "{*}customXml", "{*}AlternateContent", "{*}Choice")
 
@@ -150,7 +152,7 @@ def _add_comments(package: Package, root: Element, writer: Writer) -> None:
             author = attribute(comment, "author")
             pieces = [each for line in comment.iter("{*}p") if _words(line) for each in (_run(" "), *line)]
             opening = _run(f" [comment by {author}:" if author else " [comment:")
-            reference.getparent().addnext(_new("smartTag", opening, *pieces, _run("]")))
+            next(reference.iterancestors()).addnext(_new("smartTag", opening, *pieces, _run("]")))
 
 
 def _margins(package: Package) -> Element:
@@ -177,10 +179,3 @@ def _spell(element: Element, text: str) -> None:
 
 def _run(text: str) -> Element:
     return _new("r", _new("t", text=text))
-
-
-def _new(kind: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
-    element = etree.Element(_WORD + kind, {_WORD + key: value for key, value in attributes.items()})
-    element.text = text
-    element.extend(children)
-    return element

@@ -5,18 +5,16 @@ from collections.abc import Iterable
 from functools import partial
 
 from lxml import etree
-from lxml.builder import ElementMaker
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.formats import locked
 from ingestion.readers.office.converted import HEADING, PAGE_NUMBER, Writer, check_box
-from ingestion.readers.office.package import Element, Package, attribute, child, finish, integer, remove, tag
+from ingestion.readers.office.package import Element, Package, attribute, child, finish, integer, new, remove, tag
 
-_TEXT, _DRAW, _FO = (
-    f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0" for name in ("text", "drawing", "xsl-fo-compatible")
-)
-_T, _D = ElementMaker(namespace=_TEXT), ElementMaker(namespace=_DRAW)
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
+_FONT = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}font-"
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
@@ -45,26 +43,25 @@ def read(raw: RawDocument, limits: Limits) -> Content:
 
 
 def _restyle(root: Element) -> None:
+    etree.strip_attributes(root, _FONT + "style", _FONT + "weight")
     for style in root.iter("{*}text-properties"):
-        for name in ("font-style", "font-weight"):
-            style.attrib.pop(f"{{{_FO}}}{name}", None)
         if position := attribute(style, "text-position"):
-            style.set(f"{{{_FO}}}font-style", "italic" if re.match(r"super|[1-9]", position) else "normal")
+            style.set(_FONT + "style", "italic" if re.match(r"super|[1-9]", position) else "normal")
         if attribute(style, "display") == "none":
-            style.set(f"{{{_FO}}}font-weight", "bold")
+            style.set(_FONT + "weight", "bold")
 
 
 def _rewrite_text(root: Element, styles: dict[str, Element]) -> None:
     etree.strip_elements(root, "{*}table-of-content", with_tail=False)
-    etree.strip_tags(root, f"{{{_DRAW}}}a")
+    etree.strip_tags(root, _DRAW + "a")
     for frame in root.findall("{*}body/{*}text/{*}frame"):  # One that is anchored to its page.
-        frame.addprevious(paragraph := _T.p())
+        frame.addprevious(paragraph := new(_TEXT, "p"))
         paragraph.append(frame)
     for paragraph in root.iter("{*}p"):
         paragraph.tail = " "  # The lines of a shape would run together.
         name = attribute(paragraph, "style-name")
         if "Title" in (name, attribute(styles.get(name), "parent-style-name")):
-            paragraph.append(_T.bookmark({f"{{{_TEXT}}}name": f"{HEADING}1"}))
+            paragraph.append(new(_TEXT, "bookmark", name=f"{HEADING}1"))
     for comment in root.findall(".//{*}p//{*}annotation"):
         author, text = comment.findtext("{*}creator"), _words(comment)
         _spell(comment, f" [comment by {author}: {text}]" if author else f" [comment: {text}]")
@@ -104,16 +101,16 @@ def _start_slide(slide: Element, number: int, styles: dict[str, Element], writer
         look = child(styles.get(attribute(slide, "style-name")), "drawing-page-properties")
         start = partial(writer.start_slide, number, title, attribute(look, "visibility") == "hidden")
         remove(frame)
-        slide.insert(0, _D.rect(_T.p(writer.placeholder(start))))
+        slide.insert(0, new(_DRAW, "rect", new(_TEXT, "p", text=writer.placeholder(start))))
     return title
 
 
 def _words(element: Element) -> str:
     for space in element.iter("{*}s", "{*}tab", "{*}line-break"):
         space.text = " "
-    return " ".join("".join(paragraph.itertext()) for paragraph in element.iter("{*}p")).strip()
+    return " ".join("".join(map(str, paragraph.itertext())) for paragraph in element.iter("{*}p")).strip()
 
 
 def _spell(element: Element, text: str) -> None:
-    element.clear(keep_tail=True)
-    element.tag, element.text = _T.span().tag, text
+    del element[:]
+    element.tag, element.text = _TEXT + "span", text

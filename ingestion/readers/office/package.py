@@ -61,6 +61,14 @@ def remove(element: Element | None) -> None:
         parent.remove(element)
 
 
+def new(namespace: str, kind: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
+    """The namespace is in braces, and is that of the attributes too."""
+    element = etree.Element(namespace + kind, {namespace + key: value for key, value in attributes.items()})
+    element.text = text
+    element.extend(children)
+    return element
+
+
 def finish(
     raw: RawDocument,
     builder: SectionBuilder,

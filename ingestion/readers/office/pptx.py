@@ -4,17 +4,16 @@ from copy import deepcopy
 from functools import partial
 
 from lxml import etree
-from lxml.builder import ElementMaker
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.office import drawings
 from ingestion.readers.office.converted import Writer
-from ingestion.readers.office.package import Element, Package, child, integer, remove, tag
+from ingestion.readers.office.package import Element, Package, child, integer, new, remove, tag
 from ingestion.readers.places import name_places
 
-_P = ElementMaker(namespace="http://schemas.openxmlformats.org/presentationml/2006/main")
-_A = ElementMaker(namespace="http://schemas.openxmlformats.org/drawingml/2006/main")
+_p = partial(new, "{http://schemas.openxmlformats.org/presentationml/2006/main}")
+_a = partial(new, "{http://schemas.openxmlformats.org/drawingml/2006/main}")
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
@@ -69,14 +68,16 @@ def _rewrite_shapes(package: Package, part: str, slide: Element, writer: Writer,
     title = None
     for shape in list(slide.iter("{*}sp", "{*}pic", "{*}graphicFrame")):
         role, text = _role(shape), " ".join(drawings.paragraphs(shape))
-        click = shape.find("*/{*}cNvPr/{*}hlinkClick")
-        if tag(shape) == "pic" and (text := drawings.description(shape.find("*/{*}cNvPr"))):
-            shape.addnext(_text_shape(text))
-            shape, picture = shape.getnext(), shape
-            remove(picture)
+        if (click := shape.find("*/{*}cNvPr/{*}hlinkClick")) is not None:
+            for run in shape.findall(".//{*}r"):  # A button's words lead where the button does.
+                _style(run).append(deepcopy(click))
+        if tag(shape) == "pic":
+            shape.addnext(_text_shape(drawings.description(shape.find("*/{*}cNvPr"))))
+            remove(shape)
         elif drawings.has_graphics(shape):
             step = partial(drawings.write_graphics, package, part, shape, writer.builder)
-            shape.getparent().replace(shape, _text_shape(writer.placeholder(step)))
+            shape.addnext(_text_shape(writer.placeholder(step)))
+            remove(shape)
         elif role in ("title", "ctrTitle") and title is None:
             title = text
             remove(shape)
@@ -85,14 +86,12 @@ def _rewrite_shapes(package: Package, part: str, slide: Element, writer: Writer,
             remove(shape.find("*/{*}nvPr/{*}ph"))
         elif role in ("ftr", "hdr", "dt", "sldNum") or not text:
             remove(shape)
-        for run in shape.iter("{*}r") if click is not None else ():  # A button's words lead where the button does.
-            _style(run).append(deepcopy(click))
     return title or ""
 
 
 def _style(run: Element) -> Element:
     if (style := child(run, "rPr")) is None:
-        run.insert(0, style := _A.rPr())
+        run.insert(0, style := _a("rPr"))
     return style
 
 
@@ -109,4 +108,4 @@ def _comments(package: Package, slide: str) -> list[str]:
 
 
 def _text_shape(text: str) -> Element:
-    return _P.sp(_P.txBody(_A.p(_A.pPr(_A.buNone()), _A.r(_A.t(text)))))
+    return _p("sp", _p("txBody", _a("p", _a("r", _a("t", text=text)))))
