@@ -17,6 +17,7 @@ from ingestion.sources.addresses import is_public
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.limits import read_within
 from ingestion.sources.modified import day_of_header
+from ingestion.sources.refresh import refresh_target
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean, shorten
 
@@ -60,6 +61,7 @@ async def fetch(
         allowed_private_hosts=allowed_private_hosts,
         conditions={},
         follow=True,
+        refresh=True,
     )
     assert reply.raw  # It had no conditions, and followed redirects.
     return reply.raw
@@ -73,13 +75,18 @@ async def request(
     allowed_private_hosts: frozenset[str] | None,
     conditions: Mapping[str, str],
     follow: bool,
+    refresh: bool,
 ) -> Reply:
-    """`fetch` for a crawler, which sends conditional headers and may look at a redirect before it follows it."""
+    """`fetch` for a crawler, which sends conditional headers and may look at a redirect before it follows it.
+
+    With `refresh`, a meta refresh counts as a permanent redirect.
+    """
     link = without_credentials(url)
     # The library's own messages quote the URL with its secrets, so they are neither shown nor chained.
     try:
         async with asyncio.timeout(timeout):
-            reply = await _download(URL(url.strip()), link, max_bytes, allowed_private_hosts, conditions, follow)
+            start = URL(url.strip())
+            reply = await _download(start, link, max_bytes, allowed_private_hosts, conditions, follow, refresh)
     except TimeoutError:
         problem = f"timed out after {timeout:g} seconds. Try again, or download the file and add it."
     except aiohttp.ClientSSLError:
@@ -121,6 +128,7 @@ async def _download(
     allowed_private_hosts: frozenset[str] | None,
     conditions: Mapping[str, str],
     follow: bool,
+    refresh: bool,
 ) -> Reply:
     target = start
     cookies = aiohttp.CookieJar(unsafe=True)  # "Unsafe" only lets hosts that are IP addresses set cookies too.
@@ -143,9 +151,13 @@ async def _download(
             ):
                 if response.status == 304 and conditions:
                     return Reply(response.status)
-                if response.status not in _REDIRECTS or "Location" not in response.headers:
-                    return _reply(response, await _document(response, link, max_bytes))
-                target = target.join(URL(response.headers["Location"]))
+                if response.status in _REDIRECTS and "Location" in response.headers:
+                    status, target = response.status, target.join(URL(response.headers["Location"]))
+                else:
+                    raw = await _document(response, link, max_bytes)
+                    if not refresh or not (onward := await _refreshes_to(raw, target)):
+                        return _reply(response, raw)
+                    status, target = 301, onward
         except aiohttp.ClientConnectorError:
             if not guard.refused:
                 raise
@@ -156,10 +168,16 @@ async def _download(
         if signin.is_login_redirect(start, target):
             raise signin.refusal(link)
         if not follow:
-            return Reply(response.status, location=str(target))
+            return Reply(status, location=str(target))
     raise VouchError(
         f"{link} redirects too many times. Use the address that it ends at, or download the file and add it."
     )
+
+
+async def _refreshes_to(raw: RawDocument, address: URL) -> URL | None:
+    """None also for a page that reloads itself."""
+    onward = address.join(URL(await asyncio.to_thread(refresh_target, raw) or ""))
+    return None if onward.with_fragment(None) == address.with_fragment(None) else onward
 
 
 def _is_listed(url: URL, hosts: frozenset[str]) -> bool:

@@ -16,6 +16,10 @@ class SyncState(BaseModel):
     etag: str | None = None
     last_modified: str | None = None
     links: list[str] = []
+    text: str | None = None
+    """A hash of a web page's title and words, which its copies share."""
+    canonical: str | None = None
+    """The address that a web page names as its proper one, if that is another."""
     reader: str | None = None
     """What read the document. After a change of readers it is read again, whatever its stamp."""
 
@@ -53,13 +57,21 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Notice:
+    """Nothing failed, but the source may not give what was meant."""
+
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Remaining:
     """How many entries are still expected, for the progress bar."""
 
     count: int
 
 
-Entry = Found | Failed | Gone | Gap | Remaining
+Entry = Found | Failed | Gone | Gap | Notice | Remaining
 Listing = AsyncGenerator[Entry]
 Known = Mapping[str, SyncState]
 """The source's documents, by their `source`."""

@@ -2,7 +2,8 @@
 
 import mimetypes
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Self
 
 from yarl import URL
@@ -11,6 +12,7 @@ from ingestion.sources.credentials import without_credentials
 from rag_engine.errors import VouchError
 
 _PAGE_NAME = re.compile(r"(?i)\.(?:[sx]?html?|php|aspx?|jsp|md|txt)$")
+_HOME_NAME = re.compile(r"(?i)home(?:[_-]?page)?|web_?home|index|default|start|(?:main|front|start)[_-]?page")
 _SITEMAP_NAME = re.compile(r"(?i)\.xml(?:\.gz)?$")
 _NO_DOCUMENT = re.compile(r"(?i)\.(?:css|js|json|map|xml|rss|atom|ics|zip|gz|tgz|tar|7z|exe|msi|dmg|woff2?|webp)$")
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid")
@@ -64,6 +66,27 @@ class Scope:
         else:
             folder = path.rstrip("/")
         return cls(_site(start), folder + "/")
+
+    def around(self, start: str, links: Collection[str]) -> Self:
+        """The scope for a start page that has these links. `/wiki/Home` looks like a folder, and is a page in one."""
+        path = URL(start).path
+        if _PAGE_NAME.search(path):
+            return self
+        name = path.rstrip("/").rpartition("/")[2]
+        wider = self.above
+        has_pages_beside = any(wider.contains(link) and not self.contains(link) for link in links)
+        has_pages_below = any(self.contains(link) and URL(link).path.rstrip("/") != path for link in links)
+        # All that lies beside `/handbook` is the whole site, which nobody asked for.
+        is_inner_page = wider.folder != "/" and not path.endswith("/") and not has_pages_below
+        return wider if has_pages_beside and (is_inner_page or _HOME_NAME.fullmatch(name)) else self
+
+    @property
+    def above(self) -> Self:
+        return replace(self, folder=self.folder.rstrip("/").rpartition("/")[0] + "/")
+
+    @property
+    def whole_site(self) -> Self:
+        return replace(self, folder="/")
 
     def is_on_site(self, address: str) -> bool:
         return _site(address) == self.site

@@ -15,7 +15,7 @@ from ingestion.pipeline import Ingester, Input, Receipt
 from ingestion.reread import reader
 from ingestion.sync import records
 from ingestion.sync.folder import list_folder
-from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
+from ingestion.sync.listing import Failed, Found, Gap, Gone, Known, Listing, Notice, Remaining, SyncState
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import Problem, Result, Source
 from rag_engine.audience import Viewer
@@ -139,6 +139,8 @@ class _Run:
                         self.unlisted.append("")
                         self.result.status = "partial"
                         self.result.reason = entry.reason
+                    case Notice():
+                        self.result.warnings.append(Problem(source=entry.source, reason=entry.reason))
                     case Remaining():
                         total = len(self.seen) + entry.count
                 if on_progress:

@@ -59,6 +59,7 @@ class Visitor:
                 allowed_private_hosts=self.settings.allowed_private_hosts if self.from_chat else None,
                 conditions={name: value for name, value in conditions.items() if value},
                 follow=follow,
+                refresh=not follow,  # A page in place of robots.txt or a sitemap means that the site has none.
             )
         finally:
             self._last_visit = time.monotonic()

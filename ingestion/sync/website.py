@@ -2,16 +2,17 @@
 
 import asyncio
 import hashlib
-import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from ingestion.content import RawDocument
 from ingestion.pipeline import Input
 from ingestion.reread import reader
 from ingestion.sources import signin, url
 from ingestion.sources.limits import TooLarge
-from ingestion.sync.listing import Entry, Failed, Found, Gap, Gone, Known, Listing, Remaining, SyncState
+from ingestion.sync.copies import Copies, plain_address
+from ingestion.sync.listing import Entry, Failed, Found, Gap, Gone, Known, Listing, Notice, Remaining, SyncState
 from ingestion.sync.pages import examine
 from ingestion.sync.scope import Scope, is_sitemap, resolve
 from ingestion.sync.sitemaps import read_sitemaps
@@ -21,7 +22,22 @@ from rag_engine.errors import VouchError
 _REQUESTS_PER_PAGE = 5  # Redirects and dead links are no pages, but a site can make them up without end.
 _FAILURES_IN_A_ROW = 10
 _SMALL_SITE = 3
-_INDEX_NAME = re.compile(r"(?<=/)index\.\w+$")
+_MOST_WAITING_BYTES = 100 * 2**20
+
+
+@dataclass(frozen=True)
+class _Fetched:
+    address: str
+    state: SyncState
+    raw: RawDocument | None
+
+    @property
+    def size(self) -> int:
+        return len(self.raw.data) if self.raw else 0
+
+    async def load(self) -> RawDocument:
+        assert self.raw  # A page that was not sent again has its remembered stamp, and so is not read.
+        return self.raw
 
 
 class Crawl:
@@ -36,38 +52,60 @@ class Crawl:
         self.queued: set[str] = set()
         self.entry_points = {start}
         """The start, and what it redirects to. If one of them fails, the site is down."""
-        self.contents: set[tuple[str, str | None]] = set()
+        self.listed: list[str] = []
+        """By the sitemaps."""
+        self.copies = Copies(known)
+        self.unreached = set(known)
+        self.waiting: list[_Fetched] = []
         self.gap: str | None = None
-        self.has_sitemap = False
+        self.leads_outside = False
         self.pages = 0
         self.requests = 0
         self.failures = 0
 
     async def listing(self) -> Listing:
-        listed = await read_sitemaps(self.visitor, self.start, self.scope, self.limit * _REQUESTS_PER_PAGE)
-        self.gap = listed.gap
-        self.has_sitemap = bool(listed.pages)
         if self.follows_links:
             self._queue([self.start])
-        self._queue(listed.pages)
+        await self._read_sitemaps()
         while self.pending:
             if reason := self._reason_to_stop():
                 self.gap = reason
                 break
             yield Remaining(min(len(self.pending), self.limit - self.pages))
             if entry := await self._look_at(self.pending.popleft()):
+                if isinstance(entry, Gone):
+                    self.unreached.discard(entry.source)
                 yield entry
             if self.gap and not self.pending:  # What was not reached is asked for directly.
                 self._queue(self.known)
+        for found in self._take_waiting():
+            yield found
         if self.gap:
             yield Gap(self.gap)
+        elif self.pages == 1 and self.leads_outside:
+            yield Notice(
+                self.start,
+                f"Only one page was read, because its links lead outside {self.scope.folder}. "
+                "To read those pages too, add an address above them.",
+            )
+
+    async def _read_sitemaps(self) -> None:
+        listed = await read_sitemaps(self.visitor, self.start, self.scope, self.limit * _REQUESTS_PER_PAGE)
+        self.gap = listed.gap or self.gap
+        self.listed = list(listed.pages)
+        self._follow(self.listed)
 
     def _reason_to_stop(self) -> str | None:
-        if self.pages >= self.limit or self.requests >= self.limit * _REQUESTS_PER_PAGE:
+        if self.pages + len(self.waiting) >= self.limit:
+            self.waiting = [each for each in self.waiting if not self.copies.is_copy(each.address, each.state)]
+        if self.pages + len(self.waiting) >= self.limit or self.requests >= self.limit * _REQUESTS_PER_PAGE:
             return f"The limit of {self.limit} pages was reached. Raise it, or add a smaller part of the site."
         if self.failures >= _FAILURES_IN_A_ROW:
             return f"{self.failures} pages in a row failed, so the rest were left for the next sync."
         return None
+
+    def _follow(self, links: Iterable[str]) -> None:
+        self._queue(link if link in self.known else plain_address(link) for link in links if self.scope.contains(link))
 
     def _queue(self, addresses: Iterable[str]) -> None:
         for address in addresses:
@@ -123,31 +161,74 @@ class Crawl:
     async def _page(self, address: str, reply: url.Reply) -> Entry | None:
         state = self.known.get(address, SyncState())
         indexable = True
+        is_entry_point = address in self.entry_points
         if raw := reply.raw:
-            page = await asyncio.to_thread(examine, raw, reply.robots, self.scope)
-            is_dead_end = not page.links and not self.has_sitemap
-            if is_dead_end and address in self.entry_points and len(self.known) > _SMALL_SITE:
-                raise VouchError(
-                    f"{address} suddenly links to nothing, as a maintenance page would. "
-                    "If the other pages are really gone, remove the source and add it again."
-                )
+            scope = self.scope.whole_site if is_entry_point else self.scope
+            page = await asyncio.to_thread(examine, raw, reply.robots, scope)
             if page.links is None:
                 self.gap = self.gap or "The links of some pages could not be read."
             indexable = page.indexable
-            stamp = hashlib.sha256(raw.data).hexdigest()
-            state = SyncState(stamp=stamp, etag=reply.etag, last_modified=reply.last_modified, links=page.links or [])
+            state = SyncState(
+                stamp=hashlib.sha256(raw.data).hexdigest(),
+                etag=reply.etag,
+                last_modified=reply.last_modified,
+                links=page.links or [],
+                text=page.text,
+                canonical=None if page.canonical in self.entry_points else page.canonical,
+            )
+        if is_entry_point:
+            await self._enter(address, state.links)
         if self.follows_links:
-            self._queue(state.links)
+            self._follow(state.links)
         if not indexable:
             return Gone(address)
-        content = (_INDEX_NAME.sub("", address), state.stamp)
-        if content in self.contents:
-            return None  # `/hr/` and `/hr/index.html` are one page.
-        self.contents.add(content)
+        fetched = _Fetched(address, state, raw)
+        # Even a copy stays once it is stored: removing it would withdraw the answers that cite it.
+        if address in self.known:
+            return self._take(fetched)
+        return self._consider(fetched)
+
+    async def _enter(self, address: str, links: list[str]) -> None:
+        """Only the start page tells whether it heads a folder or lies in one."""
+        if address == self.start:
+            scope = self.scope.around(address, [*links, *self.listed, *self.known])
+            # Documents outside show that it was taken for an inner page before.
+            if any(self.scope.above.contains(each) and not scope.contains(each) for each in self.known):
+                scope = self.scope.above
+            if scope != self.scope:
+                self.scope = scope
+                await self._read_sitemaps()
+        inside = [link for link in links if self.scope.contains(link)]
+        self.leads_outside = len(inside) < len(links)
+        if not inside and not self.listed and len(self.known) > _SMALL_SITE:
+            raise VouchError(
+                f"{address} suddenly links to nothing, as a maintenance page would. "
+                "If the other pages are really gone, remove the source and add it again."
+            )
+
+    def _consider(self, new: _Fetched) -> Found | None:
+        """A new page waits while it may yet prove to be a copy of a stored page, or of its canonical one."""
+        if self.copies.is_copy(new.address, new.state):
+            return None
+        self._queue(self.copies.stored_twins(new.address, new.state))
+        if new.state.canonical and self.follows_links:
+            self._follow([new.state.canonical])
+        may_be_copy = new.state.canonical or self.unreached
+        if may_be_copy and sum(each.size for each in self.waiting) < _MOST_WAITING_BYTES:
+            self.waiting.append(new)
+            return None
+        return self._take(new)
+
+    def _take_waiting(self) -> Iterator[Found]:
+        if self.gap:  # These documents are kept, so their copies must not come in.
+            for address in self.unreached:
+                self.copies.take(address, self.known[address])
+        for new in sorted(self.waiting, key=lambda each: each.state.canonical is not None):
+            if not self.copies.is_copy(new.address, new.state):
+                yield self._take(new)
+
+    def _take(self, fetched: _Fetched) -> Found:
+        self.copies.take(fetched.address, fetched.state)
+        self.unreached.discard(fetched.address)
         self.pages += 1
-
-        async def load() -> RawDocument:
-            assert raw  # A page that was not sent again has its remembered stamp, and so is not read.
-            return raw
-
-        return Found(Input(address, load), state)
+        return Found(Input(fetched.address, fetched.load), fetched.state)
