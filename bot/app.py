@@ -5,11 +5,14 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.chat.features import FEATURES
+from bot.chat.queue.limits import budget_notice, spend
 from bot.services import Services
 from bot.settings import Settings
+from ingestion.pictures.transcriber import Transcriber
 from ingestion.pipeline import Ingester
 from rag_engine.engine import Engine
 from rag_engine.errors import VouchError
@@ -31,7 +34,8 @@ async def open_services(
 
         trace_to(url)
     async with open_database(settings.database, schema, connections) as db, aclosing(Engine(settings, db)) as engine:
-        yield Services(settings, db, Jobs(db), engine, Ingester(settings, db), FEATURES)
+        transcriber = Transcriber(engine.claude, partial(budget_notice, db, settings), partial(spend, db))
+        yield Services(settings, db, Jobs(db), engine, Ingester(settings, db, transcriber), FEATURES)
 
 
 @asynccontextmanager

@@ -17,6 +17,7 @@ async def ingest_with_warnings(
     services: Services, inputs: list[Input], placement: Placement, watch: Watch = unwatched
 ) -> list[Receipt]:
     receipts = await services.ingester.ingest_batch(inputs, placement, Viewer.everything(), watch=watch)
+    receipts = [receipt for receipt in receipts if receipt.warnings or not receipt.skipped]
     for receipt in receipts:
         try:
             await _refresh_cards(services, receipt)

@@ -6,14 +6,14 @@ import re
 import resource
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from ingestion.content import Content, RawDocument
+from ingestion.content import Content, NoText, RawDocument, Scanned
 from ingestion.limits import Limits
-from ingestion.readers import read
 from ingestion.redact import redact
 from rag_engine.errors import VouchError
 from rag_engine.language.masking import Kind
@@ -25,9 +25,12 @@ _NO_MEMORY = re.compile(
     r"|pthread_create failed|can't start new thread"
 )
 
+Reader = Callable[[RawDocument, Limits], Content]
+
 
 @dataclass(frozen=True)
 class Task:
+    read: Reader
     raw: RawDocument
     limits: Limits
     kinds: frozenset[Kind]
@@ -41,12 +44,14 @@ class Outcome(BaseModel):
 
     content: Content | None = None
     refusal: str | None = None
+    no_text: bool = False
+    pictures: dict[int, str] = {}
     crash: str | None = None
 
 
 def _parse(task: Task) -> Outcome:
     try:
-        content = read(task.raw, task.limits)
+        content = task.read(task.raw, task.limits)
         if sum(len(section.text.encode()) for section in content.sections) > task.text_mb * 2**20:
             raise VouchError(
                 f"{task.raw.name} has more than {task.text_mb:g} MB of text. Split it, or raise VOUCH_MAX_TEXT_MB."
@@ -54,8 +59,10 @@ def _parse(task: Task) -> Outcome:
         if title := clean(task.raw.title or ""):
             content = replace(content, title=title)
         return Outcome(content=redact(content, task.kinds))
+    except Scanned as scanned:
+        return Outcome(pictures=scanned.pictures)
     except VouchError as error:
-        return Outcome(refusal=clean(str(error)))
+        return Outcome(refusal=clean(str(error)), no_text=isinstance(error, NoText))
     except Exception as error:
         return Outcome(crash=name_crash(error))
 

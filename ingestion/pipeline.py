@@ -4,9 +4,9 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,9 +15,12 @@ from uuid import UUID
 import psycopg
 from pydantic import BaseModel
 
-from ingestion.content import RawDocument
+from ingestion.content import Content, NoText, RawDocument, Scanned
 from ingestion.index import IndexMoved, OnEmbedded, Placement, store
-from ingestion.readers import SUFFIXES
+from ingestion.pictures import transcripts
+from ingestion.pictures.transcriber import Transcriber
+from ingestion.readers.formats import PICTURE, SUFFIXES
+from ingestion.readers.places import name_places
 from ingestion.redact import describe_masked, masked_in
 from ingestion.reread import File
 from ingestion.sandbox import parse
@@ -29,6 +32,7 @@ from ingestion.sources.published import with_stored_address
 from ingestion.split import NAME_CHARACTERS
 from ingestion.unchanged import input_hash, known_document
 from rag_engine import outages
+from rag_engine.answer import Usage
 from rag_engine.audience import Viewer
 from rag_engine.concurrency import for_each
 from rag_engine.errors import VouchError
@@ -61,6 +65,10 @@ class Receipt(BaseModel):
     """The conflicts whose choice was undone, because this version dropped the statement that had won."""
     check_failed: bool = False
     """The document is stored, but the database failed during the check for conflicts."""
+    skipped: bool = False
+    """It is a picture from a folder and shows no text, so nothing was stored."""
+    next_scan: int | None = None
+    """As in `Content`."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,8 @@ class Input:
     load: Callable[[], Awaitable[RawDocument]]
     unchanged: bool = False
     """Its source says that it is the file that was stored last."""
+    optional: bool = False
+    """Nobody named it, and it is no failure if it shows no text."""
 
 
 Watch = Callable[[Input], AbstractContextManager[OnEmbedded | None]]
@@ -85,6 +95,13 @@ def unwatched(_: Input) -> AbstractContextManager[None]:
 class Ingester:
     settings: IngestionSettings
     db: Database
+    transcriber: Transcriber | None = None
+
+    @property
+    def scans_for_claude(self) -> int:
+        """How many scanned pages of one document Claude may read."""
+        is_on = self.transcriber and self.settings.files.read_pictures and self.settings.claude.api_key
+        return self.settings.files.max_pictures if is_on else 0
 
     def file(self, path: Path) -> Input:
         async def load() -> RawDocument:
@@ -106,8 +123,8 @@ class Ingester:
         )
         return Input(clean(without_credentials(address)), fetch)
 
-    def from_terminal(self, targets: Iterable[str]) -> list[Input]:
-        """The inputs behind paths, folders and URLs."""
+    def from_terminal(self, targets: Iterable[str], stored: Container[str] = ()) -> list[Input]:
+        """The inputs behind paths, folders and URLs. A folder gives pictures if Claude reads them, or if `stored`."""
         inputs = []
         for target in targets:
             if not target:  # An unset shell variable, which as a path would mean the whole working folder.
@@ -115,13 +132,19 @@ class Ingester:
             elif _URL.match(target):
                 inputs.append(self.link(target, from_chat=False))
             else:
-                inputs += self._under(files.absolute(target))
+                inputs += self._under(files.absolute(target), stored)
         return list({one.source: one for one in inputs}.values())
 
-    def _under(self, path: Path) -> list[Input]:
+    def _under(self, path: Path, stored: Container[str]) -> list[Input]:
         if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for some paths.
             return [self.file(path)]
-        found = [self.file(file) for file in files.walk(path) if not _ASSETS.search(file.name)]
+        found = []
+        for file in files.walk(path):
+            one = self.file(file)
+            if file.suffix.lower() in PICTURE.suffixes and (self.scans_for_claude or one.source in stored):
+                found.append(replace(one, optional=True))
+            elif not _ASSETS.search(file.name):
+                found.append(one)
         return found or [Input(clean(str(path)), _no_documents)]
 
     async def open_index(self) -> VectorIndex:
@@ -183,6 +206,17 @@ class Ingester:
 
     async def _store(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None) -> Receipt:
         """Fetch, read, redact, split and index one input. Private, so that nothing skips the check for conflicts."""
+        usage = Usage()
+        receipt = await self._attempt(one, placement, on_embedded, usage)
+        if usage.input_tokens:
+            if receipt.skipped:
+                receipt.warnings.append("It shows no text, so nothing was stored.")
+            receipt.warnings.append(
+                f"Reading pictures took {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens."
+            )
+        return receipt
+
+    async def _attempt(self, one: Input, placement: Placement, on_embedded: OnEmbedded | None, usage: Usage) -> Receipt:
         index = await self.open_index()
         mask = self.settings.privacy.mask
         try:
@@ -190,16 +224,19 @@ class Ingester:
             file_hash = await asyncio.to_thread(input_hash, raw, placement, self.settings.files, mask)
             if known := await known_document(self.db, raw, placement, file_hash):
                 return Receipt(source=raw.source, status="unchanged", **known)
-            content = await parse(raw, self.settings.files, mask)
-            file = File(file_hash, one.unchanged)
+            is_web_page = raw.source == raw.url and "html" in (raw.media_type or "")
+            file = File(file_hash, one.unchanged, raw.touched, is_web_page)
             graph = self.settings.search.graph
-            stored = await store(
-                self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=graph, file=file
-            )
+            async with self._reading(raw, placement, usage) as content:
+                stored = await store(
+                    self.db, index, raw.source, raw.url, content, placement, on_embedded, graph=graph, file=file
+                )
             await record_modified(self.db, stored.version, content.metadata, raw.modified)
         except IndexMoved:
-            return await self._store(one, placement, on_embedded)
+            return await self._attempt(one, placement, on_embedded, usage)
         except VouchError as error:
+            if one.optional and isinstance(error, NoText):
+                return Receipt(source=one.source, status="unchanged", skipped=True)
             return Receipt(source=one.source, status="failed", reason=clean(str(error)))
         except psycopg.errors.DiskFull:  # It lasts until somebody acts, so waiting in silence would not help.
             return Receipt(source=one.source, status="failed", reason=outages.DATABASE_FULL)
@@ -224,7 +261,34 @@ class Ingester:
             title=shorten(content.title, NAME_CHARACTERS),
             audience=stored.audience,
             changed=None if stored.outcome == "unchanged" else stored.document,
+            next_scan=content.next_scan,
         )
+
+    @asynccontextmanager
+    async def _reading(self, raw: RawDocument, placement: Placement, usage: Usage) -> AsyncIterator[Content]:
+        """The content. What Claude read for it is saved on leaving, since only then is there a document to own it."""
+        options = (self.settings.files, self.settings.privacy.mask)
+        transcript = await transcripts.load_transcript(self.db, placement.origin, raw)
+        raw = replace(raw, transcript=transcript, scans_for_claude=self.scans_for_claude)
+        try:
+            content = await parse(raw, *options)
+        except Scanned as scanned:
+            pictures = scanned.pictures
+        else:
+            yield content
+            return
+        assert self.transcriber
+        replies = await self.transcriber.transcribe(pictures, usage, for_admin=placement.owner is None)
+        raw = replace(raw, transcript=await transcripts.with_replies(raw, replies, *options))
+        try:
+            if replies.failed and await transcripts.is_stored(self.db, placement.origin, raw):
+                pages = name_places(sorted(replies.failed))
+                why = next(iter(replies.failed.values()))
+                raise VouchError(f"{pages} of {raw.name} could not be read, so the stored version stays. {why}")
+            yield await parse(raw, *options)
+        finally:
+            if replies.markdown or replies.unreadable:
+                await transcripts.save_transcript(self.db, placement.origin, raw)
 
 
 async def check_for_conflicts(db: Database, viewer: Viewer, receipts: list[Receipt]) -> None:
@@ -242,4 +306,6 @@ async def _no_path() -> RawDocument:
 
 
 async def _no_documents() -> RawDocument:
-    raise VouchError(f"This folder holds no documents. Vouch reads {', '.join(sorted(SUFFIXES))}.")
+    raise VouchError(
+        f"This folder holds no documents. Vouch reads {', '.join(sorted(SUFFIXES - set(PICTURE.suffixes)))}."
+    )

@@ -26,6 +26,7 @@ def redact(content: Content, kinds: Collection[Kind]) -> Content:
         {masked(key): masked(value) for key, value in content.metadata.items()},
         tuple(map(masked, content.warnings)),
         tuple(link for link in content.links if masked(link.words) == link.words),
+        content.next_scan,
     )
 
 

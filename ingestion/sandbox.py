@@ -10,9 +10,10 @@ import sys
 import time
 from contextlib import suppress
 
-from ingestion.content import Content, RawDocument
+from ingestion.content import Content, NoText, RawDocument, Scanned
 from ingestion.limits import Limits
-from ingestion.parser import Outcome, Task
+from ingestion.parser import Outcome, Reader, Task
+from ingestion.readers import read
 from ingestion.settings import FileSettings
 from rag_engine.errors import VouchError
 from rag_engine.language.masking import Kind
@@ -54,10 +55,10 @@ class _Process:
             pass
 
 
-async def parse(raw: RawDocument, settings: FileSettings, mask: frozenset[Kind]) -> Content:
-    """The document's content, with these kinds of secret masked."""
+async def parse(raw: RawDocument, settings: FileSettings, mask: frozenset[Kind], reader: Reader = read) -> Content:
+    """The document's content, with these kinds of secret masked. Raises `Scanned` if Claude has pages to read."""
     limits = Limits(settings.max_pages, settings.max_rows, settings.max_unpacked_mb)
-    task = Task(raw, limits, mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
+    task = Task(reader, raw, limits, mask, settings.max_text_mb, settings.parse_seconds, settings.parse_memory_mb)
     process = await _take()
     _busy.add(process)
     try:
@@ -73,6 +74,10 @@ async def parse(raw: RawDocument, settings: FileSettings, mask: frozenset[Kind])
         _idle.append(process)
     if outcome.content:
         return outcome.content
+    if outcome.pictures:
+        raise Scanned(outcome.pictures)
+    if outcome.no_text:
+        raise NoText(outcome.refusal)
     raise VouchError(outcome.refusal or f"{raw.name} {_explain(outcome.crash, task)}")
 
 

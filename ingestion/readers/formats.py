@@ -28,13 +28,14 @@ class Format:
 
 
 _HTML_START = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]"
-_PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*")
+_PICTURE_START = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN = "application/vnd.oasis.opendocument"
 
 TEXT = Format("text", "plain", (".txt", ".text"), ("text/plain",))
 HTML = Format("HTML", "html", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _HTML_START)
 CSV = Format("CSV", "delimited", (".csv", ".tsv", ".tab"), ("text/csv", "application/csv", "text/tab-separated-values"))
+PICTURE = Format("picture", "picture", (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff"), (), _PICTURE_START)
 FORMATS = (
     Format("PDF", "pdf", (".pdf",), ("application/pdf", "application/x-pdf")),
     Format("DOCX", "office.docx", (".docx", ".docm", ".dotx"), (f"{_OFFICE}.wordprocessingml.document",)),
@@ -50,6 +51,7 @@ FORMATS = (
     CSV,
     Format("Markdown", "markdown", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown")),
     HTML,
+    PICTURE,
     TEXT,
 )
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
@@ -92,11 +94,6 @@ def _by_content(raw: RawDocument) -> Format | None:
         raise locked(raw.name) if "EncryptedPackage".encode("utf-16-le") in data else damaged(raw)
     if data.startswith(ZIP_START):
         raise _zip_refusal(raw)
-    if _PICTURE_START.match(data):
-        raise VouchError(
-            f"{clean(raw.name)} is a picture, which is an unsupported format. "
-            "If it shows text, save it as a PDF, which OCR can read, and add that."
-        )
     return next((each for each in FORMATS if each.signature and re.match(each.signature, data[:4096])), None)
 
 
@@ -112,7 +109,7 @@ def _zip_refusal(raw: RawDocument) -> VouchError:
 
 
 def unsupported(raw: RawDocument) -> VouchError:
-    *others, last = (each.label for each in FORMATS)
+    *others, last = (each.label for each in FORMATS if each is not PICTURE)
     return VouchError(
         f"{clean(raw.name)} is in an unsupported format. Save it as {', '.join(others)} or {last} and add it again."
     )

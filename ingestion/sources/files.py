@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ingestion.content import RawDocument
@@ -62,7 +63,7 @@ def load(path: Path, max_bytes: int) -> RawDocument:
     if any(character in "\n\r" or clean(character) in ("", "\ufffd") for character in source):
         raise VouchError(f"{shown} has a name that is not valid text. Rename it and add it again.")
     try:
-        status = path.stat()
+        status, link_status = path.stat(), path.lstat()
         if stat.S_ISDIR(status.st_mode):
             next(path.iterdir(), None)  # If `walk` yielded it, this raises the reason.
             raise VouchError(f"{shown} is a folder. Add the files in it.")
@@ -85,4 +86,6 @@ def load(path: Path, max_bytes: int) -> RawDocument:
         raise VouchError(f"{shown} cannot be read: {error.strerror}. Check that it opens, then try again.") from None
     if len(data) > max_bytes:
         raise too_large(shown, max_bytes)
-    return RawDocument(source=source, name=clean(path.name), data=data, modified=day_of_timestamp(status.st_mtime))
+    # Unlike the time of modification, this one cannot be set back.
+    touched = datetime.fromtimestamp(max(status.st_ctime, link_status.st_ctime), UTC)
+    return RawDocument(source, clean(path.name), data, modified=day_of_timestamp(status.st_mtime), touched=touched)

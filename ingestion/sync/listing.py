@@ -22,6 +22,8 @@ class SyncState(BaseModel):
     """The address that a web page names as its proper one, if that is another."""
     reader: str | None = None
     """What read the document. After a change of readers it is read again, whatever its stamp."""
+    next_scan: int | None = None
+    """As in `Content`. It is read again, too, while Claude may read that many scanned pages."""
 
 
 @dataclass(frozen=True)

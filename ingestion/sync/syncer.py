@@ -70,6 +70,7 @@ class Syncer:
         known = await records.known_documents(db, source)
         if full:
             known = dict.fromkeys(known, SyncState())
+        known = {name: self._unread_if_due(state) for name, state in known.items()}
         run = _Run(self.ingester, source, known)
         try:
             await run.apply(self._listing(source, run.known), on_progress)
@@ -85,10 +86,15 @@ class Syncer:
         await records.record_result(db, source, run.result)
         return run.result
 
+    def _unread_if_due(self, state: SyncState) -> SyncState:
+        if state.next_scan and state.next_scan <= self.ingester.scans_for_claude:
+            return state.model_copy(update={"reader": None})
+        return state
+
     def _listing(self, source: Source, known: Known) -> Listing:
         settings = self.ingester.settings
         if source.kind == "folder":
-            return list_folder(self.ingester, source.location, source.url)
+            return list_folder(self.ingester, source.location, source.url, known)
         if source.kind == "reader":
             if source.location not in self.readers:
                 raise VouchError(f"VOUCH_READERS names no reader {source.location}. Set it wherever Vouch runs.")
@@ -154,6 +160,7 @@ class _Run:
         unchanged = bool(state and state.stamp and state.stamp == found.state.stamp)
         if state and unchanged and state.reader == reader():
             self.result.unchanged += 1
+            next_scan = state.next_scan
         else:
             # If this is killed after storing, the old stamp must not vouch for the new text.
             if state and state.stamp and not unchanged:
@@ -161,13 +168,19 @@ class _Run:
                 await records.save_state(self.db, self.source, name, state)
             receipt = await self._ingest(replace(found.input, unchanged=unchanged))
             await self._follow_changes()
+            self.result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
+            del self.result.warnings[_PROBLEMS_KEPT:]
+            if receipt.skipped:
+                self.seen.remove(name)
+                return
             if receipt.status == "failed":
                 if found.prefix:
                     self.unlisted.append(found.prefix)
                 self._fail(name, receipt.reason or "")
                 return
-            self._count(name, receipt)
-        current = found.state.model_copy(update={"reader": reader()})
+            self._count(receipt)
+            next_scan = receipt.next_scan
+        current = found.state.model_copy(update={"reader": reader(), "next_scan": next_scan})
         if state != current:
             await records.save_state(self.db, self.source, name, current)
 
@@ -181,15 +194,13 @@ class _Run:
         )
         return receipt
 
-    def _count(self, name: str, receipt: Receipt) -> None:
+    def _count(self, receipt: Receipt) -> None:
         if receipt.status == "added":
             self.result.added += 1
         elif receipt.status == "updated":
             self.result.updated += 1
         else:
             self.result.unchanged += 1
-        self.result.warnings += [Problem(source=name, reason=warning) for warning in receipt.warnings]
-        del self.result.warnings[_PROBLEMS_KEPT:]
 
     def _fail(self, name: str, reason: str) -> None:
         self.seen.add(name)

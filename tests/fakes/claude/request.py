@@ -75,6 +75,10 @@ class Request:
         return [block for block in self.blocks if block["type"] == "search_result"]
 
     @property
+    def images(self):
+        return [block["source"] for block in self.blocks if block["type"] == "image"]
+
+    @property
     def tool_results(self):
         return [block for block in self.blocks if block["type"] == "tool_result"]
 

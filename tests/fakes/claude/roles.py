@@ -13,6 +13,7 @@ WEB = "You are the web researcher of Vouch"
 WRITER = "You are the writer of Vouch"
 EXTRACTOR = "You are the extractor of Vouch"
 EXAMINER = "You are the examiner of Vouch"
+TRANSCRIBER = "You are the transcriber of Vouch"
 MARKER = "You are the marker of Vouch"
 # Writers with a further instruction. WRITER matches these too.
 SYNTHESISER = "This question has several parts"

@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from tests.fakes.claude import images
 from tests.fakes.claude.models import MODELS
 from tests.fakes.claude.request import blocks_of, digest, require, tokens
 from tests.fakes.claude.schemas import check_schemas
@@ -46,7 +47,8 @@ def check(request, thoughtful_calls):
     model, messages = MODELS[request.model], body["messages"]
     require(isinstance(body["max_tokens"], int), "max_tokens: must be an integer")
     require(1 <= body["max_tokens"] <= model.max_output, f"max_tokens: must be 1 to {model.max_output}")
-    require(tokens(body) <= model.max_input, f"prompt is too long: {tokens(body)} tokens > {model.max_input} maximum")
+    size = tokens(images.without_data(body))
+    require(size <= model.max_input, f"prompt is too long: {size} tokens > {model.max_input} maximum")
     require(isinstance(messages, list) and messages, "messages: at least one message is required")
     if body.get("system"):
         _content(body["system"], "system", "system")
@@ -60,6 +62,7 @@ def check(request, thoughtful_calls):
         require(paused or model.prefill, "This model does not support assistant message prefill")
     marked = [body, *blocks_of(body.get("system")), *body.get("tools", []), *request.blocks]
     require(sum(bool(item.get("cache_control")) for item in marked) <= 4, "At most 4 blocks may have cache_control")
+    images.check(request.images)
     _tools(request)
     _settings(request, model)
     _citations(request)

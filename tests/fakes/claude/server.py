@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from tests.fakes.claude import llama, rules, stream
+from tests.fakes.claude import images, llama, rules, stream
 from tests.fakes.claude.models import MODELS
 from tests.fakes.claude.replies import best_sentence, to_reply, truncated
 from tests.fakes.claude.request import Refused, Request, require, tokens
@@ -172,7 +172,7 @@ class FakeClaude(LoopbackServer):
             blocks = [{"type": "thinking", "thinking": THOUGHT, "signature": request.signature(THOUGHT)}, *blocks]
             self._thoughtful_calls |= calls
         request.usage = {
-            "input_tokens": tokens([request.text, body.get("tools"), request.schema]),
+            "input_tokens": tokens([request.text, body.get("tools"), request.schema]) + images.tokens(request.images),
             "output_tokens": min(spent, body["max_tokens"]),
             "cache_creation_input_tokens": 0,
             "cache_read_input_tokens": 0,

@@ -152,7 +152,7 @@ async def test_pages_that_name_a_wrong_canonical_address_are_all_read(add, site)
     site.pages |= {"/": page("Home.", "a/", *named), "/a/": page("Section.")}
     source = await add("website", f"{site.url}/")
     await source.sync()
-    assert await source.texts() == ["Home.", "Section.", "a/cars", "a/leave", "a/pay", "a/sick", "x"]
+    assert await paths(source, site) == ["/", "/a/", "/a/cars", "/a/leave", "/a/pay", "/a/sick", "/x"]
 
 
 async def test_copies_that_are_stored_stay_until_somebody_removes_them(add, site, services):
