@@ -1,8 +1,13 @@
-"""Lowers an answer to a caution: a reviewer has overruled its quote, or it was scored without the reranker."""
+"""Lowers an answer to a caution: its quote is overruled or from an unclear table, or the reranker has failed."""
 
 from rag_engine.answer import Answer
 from rag_engine.answering.confidence import UNCHECKED, status_of
+from rag_engine.passage import UNCLEAR_LAYOUT
 from rag_engine.settings import AnswerSettings
+
+
+def cites_an_unclear_table(answer: Answer) -> bool:
+    return any(UNCLEAR_LAYOUT in cited.headings for cited in answer.citations)
 
 
 def with_caution(answer: Answer, settings: AnswerSettings) -> Answer:
