@@ -94,6 +94,8 @@ class SectionBuilder:
         """Lines as they are laid out, where rows and columns would be a guess. No answer from them is confident."""
         if kept := [line for line in (clean(line).rstrip() for line in lines) if line]:
             headings = (*(text for _, text in self._open), UNCLEAR_LAYOUT)
+            if self._drafts and not self._drafts[-1].blocks:
+                self._drafts.pop()
             self._drafts.append(_Draft(headings, self.page, [kept]))
             self._in_list = False
 
