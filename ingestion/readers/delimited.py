@@ -2,9 +2,11 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
+
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
@@ -15,10 +17,11 @@ from ingestion.readers.places import name_places
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
-_SEPARATORS = "\t;|,"  # The likelier one is to occur within a cell, the later it comes: the first wins a tie.
+# The likelier a separator is to occur within a cell, the later it comes: the first wins a tie.
+_DIALECTS = [SimpleDialect(separator, '"', "") for separator in "\t;|,"]
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:\r\n?|\n)', re.I)
-_MISPLACED_QUOTE = re.compile(r'"[,;\t|]|[,;\t|]"')
-_SAMPLE_LINES = 500
+_AMOUNT = re.compile(r"[^,\w]*+\d[\d.]*+(?:,\d+)?[^,;|\t]{0,4}")
+_SAMPLE_CHARACTERS = 20_000
 _MOST_FAULTS = 200
 
 csv.field_size_limit(2**31 - 1)  # By default it refuses a cell of over 128 kB.
@@ -31,7 +34,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     lines = StringIO(text, newline="").readlines()
     if declared := _DECLARATION.match(text):
         lines[0] = "\n"
-    separator = declared[1] if declared else _separator(lines[:_SAMPLE_LINES])
+    separator = declared[1] if declared else _separator(text)
     rows: list[grid.Row] = []
     starts: dict[int, int] = {}
     unclosed: list[int] = []
@@ -62,13 +65,14 @@ def read(raw: RawDocument, limits: Limits) -> Content:
 
 def is_table(text: str) -> bool:
     """Whether a text file is a table all through, as a spreadsheet saved as text is."""
-    if _DECLARATION.match(text):
-        return True
-    lines = StringIO(text).readlines()
-    separator = _separator(lines[:_SAMPLE_LINES])
+    return bool(_DECLARATION.match(text)) or any(_is_table(text, separator) for separator in "\t;,")
+
+
+def _is_table(text: str, separator: str) -> bool:
     # Prose has a space after its commas, and tabs before its paragraphs and after its bullets.
-    if separator not in "\t;," or (separator != "\t" and text.count(separator + " ") * 2 > text.count(separator)):
+    if separator not in text or (separator != "\t" and text.count(separator + " ") * 2 > text.count(separator)):
         return False
+    lines = StringIO(text).readlines()
     unclosed: list[int] = []
     widths: list[int] = []
     for _, fields in _records(lines, separator, unclosed):
@@ -102,32 +106,17 @@ def _records(lines: list[str], separator: str, unclosed: list[int]) -> Iterator[
                 yield start, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that gives the most rows of one width. `csv.Sniffer` is misled by title rows and decimal commas."""
-    scores = {separator: _score(lines, separator) for separator in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    filled = [line.strip() for line in lines if line.strip()]
-    # In one column of names or of amounts, a comma is part of the value.
-    is_one_column = (
-        best == ","
-        and "," not in filled[0]
-        and len(filled) > 1
-        and (
-            all(re.fullmatch(r"[^,\w]*\d[\d.]*(?:,\d+)?[^,]{0,4}", line) for line in filled[1:])
-            or (any("," not in line for line in filled[3:]) and not any(re.search(r",\S", line) for line in filled))
-        )
-    )
-    return "\x1f" if is_one_column or scores[best][0] <= 0 else best
+def _separator(text: str) -> str:
+    sample = text[:_SAMPLE_CHARACTERS]
+    if _is_one_column([line.strip() for line in sample.splitlines() if line.strip()]):
+        return "\x1f"
+    scores = ConsistencyDetector().compute_consistency_scores(sample, _DIALECTS)
+    return max(_DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter or ","
 
 
-def _score(lines: list[str], separator: str) -> tuple[float, int, int]:
-    widths = Counter[int]()
-    stray = records = 0
-    for _, fields in _records(lines, separator, []):
-        if len(fields) > 1:
-            records += 1
-            # Counted in lines, or a separator that tears a cell of several lines apart would gain by it.
-            widths[len(fields)] += 1 + sum(field.count("\n") for field in fields)
-            # Quotation marks that are left next to another separator were not where this one expects them.
-            stray += any(_MISPLACED_QUOTE.search(field) for field in fields)
-    return (max(widths.values(), default=0) + widths.total()) / 2 - stray * 0.4, -stray, records
+def _is_one_column(lines: list[str]) -> bool:
+    """CleverCSV cuts a single column of amounts at the decimal comma, and one of names after the surname."""
+    if len(lines) < 2 or "," in lines[0]:
+        return False
+    are_names = any("," not in line for line in lines[3:]) and not re.search(r",\S|[;|\t]", " ".join(lines))
+    return are_names or all(map(_AMOUNT.fullmatch, lines[1:]))

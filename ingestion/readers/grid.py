@@ -1,17 +1,19 @@
-"""Find the titles, column headers and tables in a sheet of cells. The CSV and XLSX readers share this."""
+"""Find the titles, column headers and tables in a sheet of cells. The CSV and workbook readers share this."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
-from ingestion.readers.builder import SectionBuilder
+from ingestion.readers.builder import SectionBuilder, one_line
+from ingestion.readers.headers import kind_of
 
-_FIGURE = re.compile(r"\W*(?:[A-Z]{3} ?)?\d[\d\W]*\w{0,4}\W*")
-_NO_FIGURE = re.compile(r"\W*|n/?a|n\.a\.|tb[acd]|none|null|nan|nil|free|unknown|unlimited|pending|varies|#.*", re.I)
+_NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|tb[acd]|none|null|nan|nil|free|unknown|unlimited|pending|varies|#.+", re.I)
+_OF_A_TITLE = re.compile(r"\b(?:updated|revised|valid|effective|as of|version|confidential|internal)\b|\d\d", re.I)
 _MOST_TITLE_ROWS = 30
 _SAMPLE = 50
 _SPARSEST = 30
+_WIDEST_COLUMN = 30
 
 
 @dataclass(slots=True)
@@ -23,183 +25,152 @@ class Row:
     grouping: bool = False
     """Whether it has a cell merged across columns, as the upper row of a two-row header does."""
 
+    @property
+    def texts(self) -> list[str]:
+        return [self.cells[column] for column in sorted(self.cells)]
+
+    @property
+    def values(self) -> set[int]:
+        """The columns in which it has a figure, a date or an address."""
+        return {column for column, text in self.cells.items() if kind_of(text)}
+
+    @property
+    def could_be_header(self) -> bool:
+        return len(self.cells) > 1 and not self.values and not any(map(_NO_VALUE.fullmatch, self.cells.values()))
+
 
 def write(rows: Sequence[Row], builder: SectionBuilder) -> list[Row]:
     """Write rows that are not empty. Gives those that reach beyond their table's header."""
     overlong = []
-    for part in (block for band in _tables(rows) for block in _side_by_side(band)):
-        _spread_groups(part)
-        start = _header_index(part)
-        builder.lines(" ".join(_in_order(row)) for row in part[:start])
-        if start < len(part):
-            header, body = _header(part[start:])
-            _table(header, body, builder)
-            last = max(header)
-            overlong += [row for row in body if max(row.cells) > last]
+    for table in _tables(rows):
+        start, is_sure = _header_index(table)
+        builder.lines(" ".join(dict.fromkeys(row.texts)) for row in table[:start])
+        if start < len(table):
+            header, *body = _with_one_header(table[start:])
+            _table(header, body, builder, is_sure)
+            last = max(header.cells)
+            overlong += [row for row in body if max(row.cells) > last and len(header.cells) > 1]
     return overlong
-
-
-def _in_order(row: Row) -> list[str]:
-    return [row.cells[column] for column in sorted(row.cells)]
-
-
-def _figures(row: Row) -> set[int]:
-    return {column for column, text in row.cells.items() if len(text) < 40 and _FIGURE.fullmatch(text)}
-
-
-def _is_labels(row: Row) -> bool:
-    """Whether it could be a header. Years head columns too."""
-    return len(row.cells) > 1 and all(re.fullmatch(r"(19|20)\d\d", row.cells[column]) for column in _figures(row))
 
 
 def _tables(rows: Sequence[Row]) -> list[list[Row]]:
     """An empty row is often only a gap, so a new table also needs a header that is unlike the rows above it."""
     tables: list[list[Row]] = []
-    above: Row | None = None
-    wide_rows = 0
+    wide: list[Row] = []
     for index, row in enumerate(rows):
-        after_gap = above and wide_rows > 1 and row.number > rows[index - 1].number + 1
-        if not tables or (above and after_gap and _opens_table(rows[index : index + 5], above, tables[-1])):
+        after_gap = len(wide) > 1 and row.number > rows[index - 1].number + 1
+        if not tables or (after_gap and _opens_table(rows[index : index + 5], wide[-_SAMPLE:])):
             tables.append([])
-            wide_rows = 0
+            wide = []
         tables[-1].append(row)
         if len(row.cells) > 1:
-            above = row
-            wide_rows += 1
+            wide.append(row)
     return tables
 
 
-def _side_by_side(rows: list[Row]) -> list[list[Row]]:
-    """The tables that empty columns separate. Such a column is often only a spacer, which must not part a row."""
-    runs: dict[int, int] = {}
-    for column in sorted({column for row in rows for column in row.cells}):
-        runs[column] = runs.get(column - 1, column)
-    if len(set(runs.values())) == 1:
-        return [rows]
-    blocks = _by_column(rows, runs)
-    first, *others = sorted(blocks)
-    owners = {first: first}
-    left = first
-    for start in others:
-        left = owners[start] = start if _stands_apart(blocks[left], blocks[start], start) else left
-    tables = _by_column(rows, {column: owners[start] for column, start in runs.items()})
-    return [rows] if len(tables) == 1 else [table for start in sorted(tables) for table in _tables(tables[start])]
-
-
-def _by_column(rows: list[Row], owners: dict[int, int]) -> dict[int, list[Row]]:
-    blocks: dict[int, list[Row]] = {}
-    for row in rows:
-        for column, text in row.cells.items():
-            block = blocks.setdefault(owners[column], [])
-            if not block or block[-1].number != row.number:
-                block.append(Row(row.number, {}, row.bold, row.grouping))
-            block[-1].cells[column] = text
-    return blocks
-
-
-def _stands_apart(left: list[Row], right: list[Row], first_column: int) -> bool:
-    """Whether `right` names its own rows, and is not just more about those of `left`."""
-    ours, theirs = ([row for row in side[:_SAMPLE] if len(row.cells) > 1] for side in (right, left))
-    if len(ours) < 2 or len(theirs) < 2 or not _is_labels(ours[0]):
-        return False
-    if _in_order(ours[0])[0] == _in_order(theirs[0])[0] or right[-1].number > left[-1].number:
-        return True
-    names = {row.cells.get(first_column) for row in ours if first_column not in _figures(row)}
-    if None in names or len(names) < len(ours):
-        return False
-    return right[-1].number < left[-1].number or all(any(map(_figures, side[1:])) for side in (ours, theirs))
-
-
-def _opens_table(rows: Sequence[Row], above: Row, table: list[Row]) -> bool:
+def _opens_table(rows: Sequence[Row], above: list[Row]) -> bool:
     captions = len(list(takewhile(lambda row: len(row.cells) == 1, rows)))
     if len(rows) < captions + 2:
         return False
-    header, below = rows[captions : captions + 2]
-    if below.number > header.number + 1 or not _is_labels(header):
+    header, below, last = rows[captions], rows[captions + 1], above[-1]
+    if below.number > header.number + 1 or not header.could_be_header:
         return False
-    if header.bold and not above.bold and not below.bold:
+    if header.bold and not last.bold and not below.bold:
         return True
-    if any(_NO_FIGURE.fullmatch(text) for text in header.cells.values()):
-        return False
-    known = {column for row in table[:_SAMPLE] for column in row.cells}
-    labels = header.cells.keys() - _figures(header)
-    figures = _figures(above) & header.cells.keys()
-    if len(header.cells.keys() - known) > 0 and header.cells.keys() >= below.cells.keys():
-        return bool(labels & _figures(below))
-    # Words where there were figures, and not just in one odd cell of a row that is otherwise like the others.
-    repeats = any(row.cells.get(column) == text for row in table[-_SAMPLE:] for column, text in header.cells.items())
-    reshaped = header.cells.keys() != above.cells.keys() and header.cells.keys() == below.cells.keys()
-    return bool(figures and figures <= labels and labels & _figures(below)) and (
-        bool(captions) or reshaped or (len(figures) > 1 and not repeats)
-    )
+    if header.cells.keys() - {column for row in above for column in row.cells}:
+        return header.cells.keys() >= below.cells.keys() and bool(captions or below.values)
+    # Words where there were values, and not just in one odd cell of a row that is otherwise like the others.
+    replaced = last.values & header.cells.keys()
+    repeats = any(row.cells.items() & header.cells.items() for row in above[1:])
+    reshaped = last.cells.keys() != header.cells.keys() == below.cells.keys()
+    return bool(replaced and below.values) and (reshaped or (not repeats and bool(captions or len(replaced) > 1)))
 
 
-def _spread_groups(rows: list[Row]) -> None:
-    """Saved as CSV, a header merged across columns is left in the first of them only. Put it over the others again."""
-    for top, row, below in zip(rows[:_MOST_TITLE_ROWS], rows[1:], rows[2:], strict=False):
-        if top.grouping or (len(top.cells) > 1 and not _is_labels(top)):
-            return
-        uncovered = {column for column in row.cells.keys() - top.cells.keys() if column > min(top.cells)}
-        if len(top.cells) == 1 or not (uncovered and row.number == top.number + 1 and _is_labels(row)):
-            continue
-        # The lower row cannot be the header alone if it leaves its corner empty or uses a name twice.
-        incomplete = min(top.cells) < min(row.cells) or len(set(row.cells.values())) < len(row.cells)
-        if incomplete and uncovered <= _figures(below):
-            group = ""
-            for column in sorted({*top.cells, *uncovered}):
-                group = top.cells.setdefault(column, group)
-            top.grouping = True
-        return
-
-
-def _header_index(rows: list[Row]) -> int:
-    """How many rows come before the header: a title, an export date, a note."""
+def _header_index(rows: list[Row]) -> tuple[int, bool]:
+    """How many rows come before the header (a title, an export date, a note), and whether that is sure."""
     sample = rows[: _MOST_TITLE_ROWS + _SAMPLE]
-    widths = sorted(len(row.cells) for row in sample if len(row.cells) > 1)
-    if not widths:
-        return 0 if len(rows) > 1 and all(len(row.cells[min(row.cells)]) < 60 for row in sample) else len(rows)
-    usual = widths[len(widths) // 2]
-    first_column = min(min(row.cells) for row in sample if len(row.cells) > 1)
-    for index, (row, below) in enumerate(zip(sample, [*sample[1:], None], strict=True)):
-        if len(row.cells) == 1:
-            # A two-column table may leave its corner empty.
-            if below and min(row.cells) > first_column and usual == 2 and not _is_labels(below):
-                return index
-            continue
-        if row.grouping or not below or index >= _MOST_TITLE_ROWS:
-            return index
-        later = (each for each in sample[index + 1 : index + 9] if len(each.cells) > len(row.cells))
-        fuller = next(later, None)
-        if not (fuller and _is_labels(fuller) and fuller is not sample[-1]):
-            return index
-        set_apart = fuller.number - row.number > sample.index(fuller) - index
-        is_note = not _is_labels(row) or _in_order(row)[0].endswith(":") or (fuller.bold and not row.bold)
-        following = sample[sample.index(fuller) + 1]
-        if not (is_note or _figures(following) or (set_apart and len(row.cells) < usual - 1)):
-            return index
-    return 0
-
-
-def _header(rows: list[Row]) -> tuple[dict[int, str], list[Row]]:
-    depth = 1
-    while depth < min(3, len(rows) - 1) and rows[depth - 1].grouping and _is_labels(rows[depth]):
-        above, row = rows[depth - 1 : depth + 1]
-        if not (row.bold or _figures(rows[depth + 1]) or above.cells.items() & row.cells.items()):
+    wide = [(index, row) for index, row in enumerate(sample) if len(row.cells) > 1]
+    if not wide:
+        return 0 if len(rows) > 1 and all(len(row.texts[0]) < 60 for row in sample) else len(rows), True
+    for (index, row), (_, below) in pairwise(wide[:_MOST_TITLE_ROWS]):
+        later = [each for _, each in wide if each.number > row.number]
+        header = next((each for each in later[:8] if len(each.cells) > len(row.cells)), below)
+        body = [each for each in later if each.number > header.number]
+        if not (body and header.could_be_header) or _heads_groups(row, below, body[0]):
             break
-        depth += 1
-    columns = {column for row in rows[:depth] for column in row.cells}
-    stacks = {column: dict.fromkeys(row.cells.get(column, "") for row in rows[:depth]) for column in columns}
-    return {column: " ".join(stack) for column, stack in stacks.items()}, rows[depth:]
+        is_note = bool(row.values) or row.texts[0].endswith(":") or any(map(_OF_A_TITLE.search, row.texts))
+        set_apart = header.number - row.number > sample.index(header) - index
+        if (header.bold and not row.bold and not body[0].bold) or (is_note and set_apart and body[0].values):
+            continue
+        # A header may leave its corner empty, and a column of occasional notes unnamed.
+        unnamed = {column for column in header.cells.keys() - row.cells.keys() if column > min(header.cells)}
+        unnamed = {column for column in unnamed if sum(column in each.cells for each in body) * 2 > len(body)}
+        if not unnamed:
+            break
+        if not (is_note or body[0].values or set_apart or len(unnamed) > 1):
+            return index, row.bold
+    else:
+        index, row = wide[:_MOST_TITLE_ROWS][-1]
+    if index and not row.could_be_header and _belongs_to_table(sample[index - 1], row, sample[index:]):
+        index -= 1
+    return index, True
 
 
-def _table(header: dict[int, str], body: list[Row], builder: SectionBuilder) -> None:
-    columns = sorted({*header, *(column for row in body for column in row.cells)})
-    if len(columns) * len(body) <= _SPARSEST * sum(len(row.cells) for row in body):
-        builder.table([cells.get(column, "") for column in columns] for cells in (header, *(row.cells for row in body)))
+def _belongs_to_table(lone: Row, first: Row, rest: list[Row]) -> bool:
+    """Whether a cell above rows of data is their header, beside an empty corner, or the label of their first group."""
+    if len(lone.cells) > 1 or lone.number < first.number - 1:
+        return False
+    if min(lone.cells) > min(first.cells):
+        return len(first.cells) == 2
+    return any(len(row.cells) == 1 for row in rest[:-1])
+
+
+def _heads_groups(top: Row, row: Row, below: Row) -> bool:
+    """Whether `top` is the upper row of a two-row header."""
+    if row.number > top.number + 1 or not row.could_be_header:
+        return False
+    if top.grouping:
+        return bool(row.bold or below.values or top.cells.items() & row.cells.items())
+    # Saved as CSV, a merged cell is left in its first column only. The lower row cannot be the header alone if it
+    # leaves its corner empty or uses a name twice.
+    uncovered = {column for column in row.cells.keys() - top.cells.keys() if column > min(top.cells)}
+    incomplete = min(top.cells) < min(row.cells) or len(set(row.texts)) < len(row.cells)
+    return len(top.cells) > 1 and incomplete and bool(uncovered) and uncovered <= below.values
+
+
+def _with_one_header(rows: list[Row]) -> list[Row]:
+    for _ in range(2):
+        if len(rows) < 3 or not _heads_groups(*rows[:3]):
+            break
+        top, row = rows[:2]
+        joined, group = {}, ""
+        for column in sorted({*top.cells, *row.cells}):
+            group = top.cells.get(column, "" if top.grouping else group)
+            joined[column] = " ".join(dict.fromkeys((group, row.cells.get(column, ""))))
+        rows = [Row(row.number, joined, bold=True, grouping=row.grouping), *rows[2:]]
+    return rows
+
+
+def _side_by_side(header: Row, body: list[Row], columns: list[int]) -> bool:
+    """Whether what is beyond an empty column names its own rows. If not, that column is only a spacer."""
+    starts = {right for left, right in pairwise(columns[1:-1]) if right > left + 1}
+    if header.texts[0] in {header.cells.get(column) for column in starts}:
+        return True
+    return any(min(row.cells) in starts and len(row.cells) > 1 and not kind_of(row.texts[0]) for row in (header, *body))
+
+
+def _table(header: Row, body: list[Row], builder: SectionBuilder, is_sure: bool) -> None:
+    columns = sorted({column for row in (header, *body) for column in row.cells})
+    if len(columns) * len(body) > _SPARSEST * sum(len(row.cells) for row in body):
+        # Written in full, a wide and nearly empty table would grow with the square of its size.
+        names = {column: f"{name}: " for column, name in header.cells.items()}
+        builder.paragraph("; ".join(header.texts))
+        builder.lines("; ".join(names.get(at, "") + row.cells[at] for at in sorted(row.cells)) for row in body)
         return
-    # Written in full, a wide and nearly empty table would grow with the square of its size.
-    builder.paragraph("; ".join(header[column] for column in sorted(header)))
-    builder.lines(
-        "; ".join(f"{header[at]}: {text}" if at in header else text for at, text in sorted(row.cells.items()))
-        for row in body
-    )
+    rows = [[row.cells.get(column, "") for column in columns] for row in (header, *body)]
+    if is_sure and not _side_by_side(header, body, columns):
+        is_marked = header.bold and len(header.cells) > 1 and not any(row.bold for row in body[:1])
+        builder.table(rows, has_header=True if is_marked else None)
+    else:
+        widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+        builder.unclear_table("  ".join(map(str.ljust, map(one_line, row), widths)) for row in rows)

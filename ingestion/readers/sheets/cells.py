@@ -1,19 +1,33 @@
-"""A worksheet's cells as displayed, read a row at a time."""
+"""A worksheet's cells as displayed, read a row at a time.
+
+anydoc drops hidden rows, links and strikes, and reads a raised 5 after 10 as 105. openpyxl gives no links or merged
+cells when it streams, and does not tell a formula without a result from an empty cell.
+"""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
+
+from xlrd import cellname
 
 from ingestion.readers.formats import damaged
 from ingestion.readers.grid import Row
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, tag
 from ingestion.readers.sheets.number_formats import BUILT_IN, display
+from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
 
 UNCALCULATED = "[formula not calculated]"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_REPEATS_PER_CELL = 20
+_AREA = re.compile(r"([A-Z]{1,3})([0-9]{1,7})(?::([A-Z]{1,3})([0-9]{1,7}))?")
+_TERM = r'"((?:[^"]|"")*+)"|\$?([A-Z]{1,3})\$?([0-9]{1,7})'
+_JOINED = rf"(?:\s*(?:{_TERM})\s*&?)++"
+_HYPERLINK = re.compile(rf"(?i:HYPERLINK)\((?P<target>{_JOINED})(?:,(?P<label>{_JOINED})\)$|[,)])")
+_LONGEST_ADDRESS = 2000
+_MOST_ROWS_OF_A_LINK = 100
+
+_Text = str | list[tuple[Run, bool]]
+"""Plain, or as runs, each with whether it has a font of its own."""
 
 
 class _Style(NamedTuple):
@@ -40,35 +54,53 @@ class Cells:
         sheets = package.linked(package.main, "styles")
         self._styles = {str(at): style for part in sheets for at, style in enumerate(_styles(package.xml(part)))}
 
-    def read(self, part: str) -> tuple[list[Row], list[str]]:
-        """The rows that hold something, and the addresses of formulas that were saved without a result."""
-        rows: list[Row] = []
-        merges, uncalculated, number = [], [], 0
-        for element in self._package.stream(part, "row", "mergeCell"):
-            if tag(element) == "mergeCell":
-                merges.append(element.get("ref", ""))
-                continue
-            number = integer(element.get("r"), number + 1)
-            row, column = Row(number, {}, bold=True), 0
-            for cell in element:
-                address = cell.get("r")
-                column = _column(address.rstrip("0123456789")) if address else column + 1
-                if not len(cell):
-                    continue
-                style = self._styles.get(cell.get("s", "0"), _Style())
-                if text := self._value(cell, style).strip():
-                    row.cells[column] = f"[struck out: {text}]" if style.struck else text
-                    row.bold &= style.bold
-                    if text == UNCALCULATED:
-                        uncalculated.append(address or f"row {number}")
-            if row.cells:
-                rows.append(row)
-        rows.sort(key=lambda row: row.number)
-        _repeat_merged(rows, merges)
-        return rows, uncalculated
+    def read(self, part: str, sheet: Sheet) -> list[str]:
+        """Fills the sheet. Gives the addresses of formulas that were saved without a result."""
+        formulas: dict[tuple[int, int], re.Match[str]] = {}
+        number = 0
+        for element in self._package.stream(part, "row", "mergeCell", "hyperlink"):
+            if tag(element) == "row":
+                number = integer(element.get("r"), number + 1)
+                row = self._row(element, number, formulas)
+                sheet.rows += [row] if row.cells else []
+            elif found := _AREA.fullmatch(element.get("ref", "")):
+                area = Area(int(found[2]), int(found[4] or found[2]), _column(found[1]), _column(found[3] or found[1]))
+                self._mark(part, element, area, sheet)
+        sheet.rows.sort(key=lambda row: row.number)
+        _follow_formulas(formulas, sheet)
+        places = ((row, at) for row in sheet.rows for at, text in row.cells.items() if text == UNCALCULATED)
+        return [cellname(row.number - 1, column - 1) for row, column in places]
 
-    def _value(self, cell: Element, style: _Style) -> str:
-        kind, parts = cell.get("t", "n"), {tag(each): each for each in cell}
+    def _mark(self, part: str, element: Element, area: Area, sheet: Sheet) -> None:
+        if tag(element) == "mergeCell":
+            sheet.merged.append(area)
+        elif target := self._package.target(part, element):
+            place = element.get("location")
+            for number in range(area.top, area.bottom + 1)[:_MOST_ROWS_OF_A_LINK]:
+                sheet.links[number, area.left] = f"{target}#{place}" if place else target
+
+    def _row(self, element: Element, number: int, formulas: dict[tuple[int, int], re.Match[str]]) -> Row:
+        row, column = Row(number, {}, bold=True), 0
+        for cell in element:
+            address = cell.get("r")
+            column = _column(address.rstrip("0123456789")) if address else column + 1
+            if not len(cell):
+                continue
+            style = self._styles.get(cell.get("s", "0"), _Style())
+            parts = {tag(each): each for each in cell}
+            value = self._value(cell.get("t", "n"), parts, style.code)
+            if isinstance(value, str):
+                text = spelled([Run(value, struck=True)]) if style.struck else value.strip()
+            else:  # A run without a font of its own has the cell's.
+                text = spelled(run if has_font else Run(run.text, style.struck) for run, has_font in value)
+            if text:
+                row.cells[column] = text
+                row.bold &= style.bold
+                if "f" in parts and not style.struck and (link := _HYPERLINK.match(parts["f"].text or "")):
+                    formulas[number, column] = link
+        return row
+
+    def _value(self, kind: str, parts: dict[str, Element], code: str) -> _Text:
         if "is" in parts:
             return _string(parts["is"])
         stored = parts["v"].text if "v" in parts else None
@@ -85,19 +117,38 @@ class Cells:
         if kind == "d":
             return re.sub(r"T00:00:00(?:\.0+)?Z?$", "", stored).replace("T", " ")
         # A format may hide a value, which is then still better read than lost.
-        return (display(stored, style.code, self._from_1904) or display(stored, "")) if kind == "n" else stored
+        return (display(stored, code, self._from_1904) or display(stored, "")) if kind == "n" else stored
 
 
-def _string(item: Element) -> str:
-    parts = []
-    for each in item:  # Not its phonetic guides, which would repeat Japanese text.
-        if tag(each) == "t":
-            parts.append(each.text or "")
-        elif tag(each) == "r" and (text := each.findtext("{*}t")):
-            if text.isdigit() and attribute(child(each, "rPr", "vertAlign")) == "superscript":
-                text = f"^{text}"
-            parts.append(f"[struck out: {text}]" if is_on(child(each, "rPr", "strike")) else text)
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(parts))
+def _string(item: Element) -> _Text:
+    """Without its phonetic guides, which would repeat Japanese text."""
+    runs = []
+    for each in item.iterchildren("{*}r"):
+        font = child(each, "rPr")
+        raised = attribute(child(font, "vertAlign")) == "superscript"
+        runs.append((Run(_unescaped(each), is_on(child(font, "strike")), raised), font is not None))
+    return runs or _unescaped(item)
+
+
+def _unescaped(holder: Element) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), holder.findtext("{*}t") or "")
+
+
+def _follow_formulas(formulas: dict[tuple[int, int], re.Match[str]], sheet: Sheet) -> None:
+    """Of a HYPERLINK formula, only the label is saved. Its address is known where it joins texts and cells."""
+    rows = {row.number: row.cells for row in sheet.rows}
+
+    def joined(terms: str) -> str:
+        texts = (
+            rows.get(int(number), {}).get(_column(letters), "") if letters else text.replace('""', '"')
+            for text, letters, number in re.findall(_TERM, terms)
+        )
+        return "".join(text[:_LONGEST_ADDRESS] for text in texts)[:_LONGEST_ADDRESS]
+
+    for (number, column), formula in formulas.items():
+        sheet.links[number, column] = joined(formula["target"])
+        if rows[number][column] in (UNCALCULATED, "0"):  # Scripts save no result, or 0.
+            rows[number][column] = joined(formula["label"] or formula["target"]) or UNCALCULATED
 
 
 def _styles(root: Element) -> Iterator[_Style]:
@@ -114,28 +165,3 @@ def _styles(root: Element) -> Iterator[_Style]:
 @lru_cache(maxsize=2**14)
 def _column(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(letters.upper()[:-4:-1]))
-
-
-def _repeat_merged(rows: list[Row], merges: list[str]) -> None:
-    """Repeat a merged cell wherever it covers a row and a column in use, so that every row can be read alone."""
-    numbers = [row.number for row in rows]
-    columns = sorted({column for row in rows for column in row.cells})
-    alone = {row.number for row in rows if len(row.cells) == 1}
-    ranges = [
-        (int(found[2]), int(found[4]), _column(found[1]), _column(found[3]))
-        for each in merges
-        if (found := re.fullmatch(r"([A-Z]{1,3})([0-9]{1,7}):([A-Z]{1,3})([0-9]{1,7})", each))
-    ]
-    # Ranges multiply, so without a budget a small file could fill the memory.
-    budget = _REPEATS_PER_CELL * sum(len(row.cells) for row in rows)
-    for top, bottom, left, right in ranges:
-        first, end = bisect_left(numbers, top), bisect_right(numbers, bottom)
-        if first >= end or numbers[first] != top or not (text := rows[first].cells.get(left)):
-            continue
-        # A banner is a title, and is said once.
-        across = [left] if top in alone else columns[bisect_left(columns, left) : bisect_right(columns, right)]
-        if (cost := (end - first) * len(across)) <= budget:
-            budget -= cost
-            rows[first].grouping |= len(across) > 1
-            for row in rows[first:end]:
-                row.cells.update(dict.fromkeys(across, text))

@@ -1,6 +1,10 @@
-"""Show a cell's number as Excel does: 0.15 as 15%, 45292 as a date, 1200 as €1,200.00."""
+"""Show a cell's number as Excel does: 0.15 as 15%, 45292 as a date, 1200 as €1,200.00.
+
+anydoc writes every date and time one way, and drops the sign of a loss that is shown in red.
+"""
 
 import re
+from calendar import day_name, month_name
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
@@ -21,11 +25,6 @@ _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+(?:\.\d+)?)\]")
 _CLOCK = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]", re.I)
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
-_MONTHS = (
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
-    "December",
-)  # fmt: skip
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 Tokens = tuple[str, ...]
 
@@ -176,7 +175,7 @@ def _date(value: float, tokens: Tokens, from_1904: bool) -> str:
         elif unit == "y":
             parts.append(str(day.year)[-2 if size <= 2 else 0 :])
         elif unit in "md" and size > 2:
-            name = _MONTHS[day.month - 1] if unit == "m" else _DAYS[day.weekday()]
+            name = month_name[day.month] if unit == "m" else day_name[day.weekday()]
             parts.append(name[:3] if size == 3 else name)
         else:
             count = {"d": day.day, "h": shown_hour, "s": seconds % 60, "m": minute if index in minutes else day.month}

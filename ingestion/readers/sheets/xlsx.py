@@ -2,11 +2,11 @@
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import grid
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office import drawings
 from ingestion.readers.office.package import Element, Package, attribute, child
 from ingestion.readers.sheets.cells import Cells, count_rows
+from ingestion.readers.sheets.sheet import Sheet
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
@@ -21,25 +21,25 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     cells = Cells(package, attribute(child(workbook, "workbookPr"), "date1904") in ("1", "true"))
     builder = SectionBuilder()
     warnings = []
-    for sheet, part in sheets:
-        name = sheet.get("name", "")
-        rows, uncalculated = cells.read(part)
+    for entry, part in sheets:
+        sheet = Sheet(entry.get("name", ""), hidden=entry.get("state", "visible") != "visible")
+        uncalculated = cells.read(part, sheet)
         drawn = {each: package.xml(each) for each in package.linked(part, "drawing")}
-        notes = [line for root in drawn.values() for line in drawings.paragraphs(root)] + _comments(package, part)
-        if rows or notes or any(root.find(".//{*}chart") is not None for root in drawn.values()):
-            builder.heading(2, name if sheet.get("state", "visible") == "visible" else f"{name} (hidden sheet)")
-            grid.write(rows, builder)
-            builder.lines(notes)
+        sheet.notes += [line for root in drawn.values() for line in drawings.paragraphs(root)]
+        for address, text in _comments(package, part):
+            sheet.add_comment(address, text)
+        if sheet.rows or sheet.notes or any(root.find(".//{*}chart") is not None for root in drawn.values()):
+            sheet.write(builder, raw.url)
             for each, root in drawn.items():
                 drawings.write_graphics(package, each, root, builder)
-        where = f"Sheet {name} of {package.name}"
+        where = f"Sheet {sheet.name} of {package.name}"
         if uncalculated:
             listed = ", ".join(uncalculated[:5]) + f" and {len(uncalculated) - 5:,} more" * (len(uncalculated) > 5)
             warnings.append(
                 f"{where} has formulas that were saved without their results ({listed}). "
                 "Open it in a spreadsheet program, save it and add it again."
             )
-        if any(not rows or _is_large(picture) for root in drawn.values() for picture in root.iter("{*}pic")):
+        if any(not sheet.rows or _is_large(picture) for root in drawn.values() for picture in root.iter("{*}pic")):
             warnings.append(f"{where}: pictures were not read. {drawings.PICTURE_CURE}")
         if package.linked(part, "oleObject") or package.linked(part, "package"):
             warnings.append(f"{where}: embedded files were not read. {drawings.OBJECT_CURE}")
@@ -50,12 +50,12 @@ def _is_large(picture: Element) -> bool:
     return drawings.is_large(child(picture, "spPr", "xfrm", "ext"))
 
 
-def _comments(package: Package, sheet: str) -> list[str]:
+def _comments(package: Package, sheet: str) -> list[tuple[str, str]]:
     # Excel keeps a copy of each threaded comment among the notes, wrapped in a notice for its older versions.
     threads = [each for part in package.linked(sheet, "threadedComment") for each in package.xml(part)]
-    found = [(each.get("ref"), each.findtext("{*}text") or "") for each in threads]
+    found = [(each.get("ref", ""), each.findtext("{*}text") or "") for each in threads]
     threaded = {address for address, _ in found}
     for part in package.linked(sheet, "comments"):
         notes = (each for each in package.xml(part).iter("{*}comment") if each.get("ref") not in threaded)
-        found += [(each.get("ref"), "".join(text.text or "" for text in each.iter("{*}t"))) for each in notes]
-    return [f"[comment on {address}: {text}]" for address, text in found if text.strip()]
+        found += [(each.get("ref", ""), "".join(text.text or "" for text in each.iter("{*}t"))) for each in notes]
+    return found
