@@ -66,10 +66,10 @@ class Sheet:
         rows = {row.number: row.cells for row in self.rows}
         for (number, column), target in self.links.items():
             words = rows.get(number, {}).get(column, "")
-            if not words or "[struck out: " in words:
+            if not words or words.rstrip("/") == target.rstrip("/") or "[struck out: " in words:
                 continue
             builder.link(words, target)
-            address = unquote(target[7:].partition("?")[0]) if target.lower().startswith("mailto:") else ""
+            address = unquote(target[7:].partition("?")[0]).strip() if target.lower().startswith("mailto:") else ""
             is_shown = address.lower() in words.lower()
             rows[number][column] = linked(words, target, base) if is_shown else f"{words} ({address})"
 

@@ -5,12 +5,15 @@ from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office import drawings
 from ingestion.readers.office.package import Element, Package, attribute, child
+from ingestion.readers.sheets import xlsb
 from ingestion.readers.sheets.cells import Cells, count_rows
 from ingestion.readers.sheets.sheet import Sheet
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     package = Package(raw, limits)
+    if package.main.endswith(".bin"):
+        return xlsb.read(raw, limits)
     workbook = package.xml(package.main)
     sheets = [(each, part) for each in workbook.iter("{*}sheet") if (part := package.target(package.main, each))]
     total = 0

@@ -3,7 +3,10 @@ from datetime import date, datetime, time, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from ingestion.content import Section
@@ -134,11 +137,73 @@ def test_a_number_of_sixteen_digits_keeps_its_last():
     assert display("4111111111111111", "") == display("4111111111111111", "0") == "4111111111111111"
 
 
-def test_tables_side_by_side_are_read_one_after_the_other():
-    rows = [["Grade", "Bonus", None, "Office", "Spaces"], ["G1", 500, None, "Leeds", 12], ["G2", 900, None, "York", 30]]
-    assert text_of(rows) == (
-        "| Grade | Bonus |\n| G1 | 500 |\n| G2 | 900 |\n\n| Office | Spaces |\n| Leeds | 12 |\n| York | 30 |"
-    )
+def test_a_blank_column_does_not_split_a_table():
+    rows = [["Grade", "Bonus", None, "Office", "Spaces"], ["G1", 500, None, "Leeds", 12], ["G2", 900]]
+    assert text_of(rows) == "| Grade | Bonus | Office | Spaces |\n| G1 | 500 | Leeds | 12 |\n| G2 | 900 |  |  |"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Name", "Desk", None, "Name", "Desk"], ["Ann", 1, None, "Cy", 3], ["Bo", 2, None, "Di", 4]],
+        [["Grade", "Pay", None, "Office", "Desks"], ["G1", 5, None, "Leeds", 12], [None, None, None, "York", 30]],
+        [["Name", "Team"], ["Ann", "Legal", "Leeds"], ["Bo", "Sales", "York"]],
+    ],
+)
+def test_what_may_be_two_tables_or_two_headers_is_kept_as_it_is_laid_out(rows):
+    content = read(raw("a.xlsx", xlsx(rows)))
+    lines = [line.split() for line in content.sections[-1].text.split("\n")]
+    assert lines == [[str(cell) for cell in row if cell] for row in rows]
+    assert "unclear" in content.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "title", [["Contacts", "Updated March"], ["Contacts", None, "Head office"], ["Contacts", 2026]]
+)
+def test_a_title_in_two_cells_is_not_the_header(title):
+    rows = [["Team", "Name", "Email"], ["IT", None, "a@x.test"], ["HR", "Luc", "l@x.test"], ["PR", "Bo", "b@x.test"]]
+    caption, table = text_of([title, *rows]).split("\n\n")
+    assert caption.startswith("Contacts ") and table.startswith("| Team | Name | Email |\n| IT |  | a@x.test |")
+
+
+@pytest.mark.parametrize("header", [[None, "Team", "Office"], ["Name", "Team", None]])
+def test_a_header_may_leave_its_corner_or_a_column_of_notes_unnamed(header):
+    rows = [["Ann", "Legal", "Remote"], ["Bo", "Sales"], ["Cy", "Legal"], ["Di", "Sales"]]
+    assert text_of([header, *rows]).startswith(f"| {header[0] or ''} | Team |")
+
+
+def test_a_sheet_without_a_header_keeps_its_first_row_and_group():
+    rows = [["Limits"], ["Staff"], ["Hotel", 120], ["Interns"], ["Hotel", 80]]
+    assert text_of(rows) == "Limits\n\n|  |  |\n| Staff |  |\n| Hotel | 120 |\n| Interns |  |\n| Hotel | 80 |"
+
+
+@pytest.mark.parametrize(
+    ("value", "target", "shown"),
+    [
+        ("here", "https://x.test/a?b=1", "[here](https://x.test/a?b=1)"),
+        ("Ann", "mailto:ann@x.test?subject=Hi", "Ann (ann@x.test)"),
+        ("Rates", "#Sheet1!A1", "Rates"),
+        ('=HYPERLINK("https://x.test/a", "the ""A"" form")', None, '[the "A" form](https://x.test/a)'),
+        ('=HYPERLINK("https://x.test/" & $A2,A2)', None, "[permit](https://x.test/permit)"),
+        ('=HYPERLINK("https://x.test/a")', None, "https://x.test/a"),
+        ('=HYPERLINK("https://x.test/"&UPPER(A2),"here")', None, "[formula not calculated]"),
+    ],
+)
+def test_a_link_keeps_its_address(value, target, shown):
+    def fill(sheet):
+        filled(["Form", "Where"], ["permit", value])(sheet)
+        sheet["B2"].hyperlink = target
+
+    assert text_of(fill).endswith(f"| permit | {shown} |")
+
+
+def test_a_struck_start_of_a_cell_leaves_the_rest_standing():
+    def fill(sheet):
+        plain, raised = InlineFont(), InlineFont(vertAlign="superscript")
+        sheet["A1"] = CellRichText("EUR 800", TextBlock(plain, " EUR 900"), TextBlock(raised, "2"))
+        sheet["A1"].font = Font(strike=True)
+
+    assert text_of(fill) == "[struck out: EUR 800] EUR 900^2"
 
 
 @pytest.mark.parametrize("right", [[["Q1", "Q2"], [1, 2], [3, 4]], [["Office", "Desk"], ["York", 1], ["York", 2]]])
