@@ -12,6 +12,8 @@ _PIXELS = 2000  # The engine shrinks anything larger.
 _SURE = 0.9
 _LEGIBLE = 0.75
 _NOISE = 0.5
+_INK = 160
+_MARGIN = 100  # Pixels.
 
 
 def is_installed() -> bool:
@@ -42,6 +44,7 @@ def _engine() -> Any:
 def _fill(page: Page, picture: Any, scale: float) -> bool:
     import numpy
 
+    picture = _cropped_if_sparse(picture)
     best, spans, height = 0.0, list[Span](), 0
     for quarter_turns in (0, 2, 1, 3):
         turned = numpy.ascontiguousarray(numpy.rot90(picture, quarter_turns))
@@ -59,6 +62,16 @@ def _fill(page: Page, picture: Any, scale: float) -> bool:
     page.spans, page.top, page.bottom, page.scanned = spans, 0, height / scale, False
     page.horizontals, page.verticals = [], []
     return True
+
+
+def _cropped_if_sparse(picture: Any) -> Any:
+    """The engine overlooks a single line on a page that is otherwise blank."""
+    rows, columns = (picture.min(axis=2) < _INK).nonzero()
+    if not len(rows):
+        return picture
+    top, left = max(rows.min() - _MARGIN, 0), max(columns.min() - _MARGIN, 0)
+    cropped = picture[top : rows.max() + _MARGIN, left : columns.max() + _MARGIN]
+    return cropped if cropped.size * 10 < picture.size else picture
 
 
 def _lines(picture: Any, scale: float) -> tuple[float, list[Span]]:

@@ -1,4 +1,5 @@
 from importlib.util import find_spec
+from io import BytesIO
 
 import pypdfium2
 import pytest
@@ -28,3 +29,11 @@ def test_a_scanned_page_is_read_in_its_place_and_a_photo_is_named(degrees):
     unread, recognised = content.warnings
     assert unread.startswith("Page 3 ") and "clearer scan" in unread
     assert recognised.startswith("Page 2 ") and "by OCR" in recognised
+
+
+def test_a_picture_file_is_read():
+    file = BytesIO()
+    pypdfium2.PdfDocument(pdf("Staff get 25 days of leave."))[0].render(scale=2).to_pil().save(file, "WEBP")
+    content = read(raw("notice.webp", file.getvalue()))
+    assert [(each.page, each.text) for each in content.sections] == [(None, "Staff get 25 days of leave.")]
+    assert "by OCR" in content.warnings[0]
