@@ -176,7 +176,10 @@ async def _download(
 
 async def _refreshes_to(raw: RawDocument, address: URL) -> URL | None:
     """None also for a page that reloads itself."""
-    onward = address.join(URL(await asyncio.to_thread(refresh_target, raw) or ""))
+    target = await asyncio.to_thread(refresh_target, raw)
+    if not target:
+        return None
+    onward = address.join(URL(target))
     return None if onward.with_fragment(None) == address.with_fragment(None) else onward
 
 
