@@ -40,6 +40,7 @@ class SectionBuilder:
         self.page: int | None = None
         self._open: list[tuple[int, str]] = []
         self._headings: list[tuple[int, str]] = []
+        self._outside_tabs: list[list[tuple[int, str]]] = []
         self._drafts: list[_Draft] = []
         self._in_list = False
         self._depths: list[int] = []
@@ -50,6 +51,10 @@ class SectionBuilder:
     def is_empty(self) -> bool:
         return not self._drafts
 
+    @property
+    def _path(self) -> tuple[str, ...]:
+        return tuple(text for _, text in self._open)
+
     def heading(self, level: int, text: str) -> None:
         if not (text := without_targets(one_line(text))):
             return
@@ -58,6 +63,19 @@ class SectionBuilder:
         self._open = [*(each for each in self._open if each[0] < level), (level, text)]
         self._headings.append((level, text))
         self._start()
+
+    def open_tab(self, label: str) -> None:
+        """The label is a heading until `close_tab`, after which the text is under the earlier headings again."""
+        self._outside_tabs.append(self._open)
+        if len(self._outside_tabs) <= _MAX_DEPTH and (label := without_targets(one_line(label))):
+            if self._drafts and not self._drafts[-1].blocks and self._drafts[-1].headings == self._path:
+                self._drafts.pop()
+            self._open = [*self._open, (0, label)]
+            self._start()
+
+    def close_tab(self) -> None:
+        self._open = self._outside_tabs.pop()
+        self._in_list = False
 
     def paragraph(self, text: str) -> None:
         self.lines([text])
@@ -93,7 +111,7 @@ class SectionBuilder:
     def unclear_table(self, lines: Iterable[str]) -> None:
         """Lines as they are laid out, where rows and columns would be a guess. No answer from them is confident."""
         if kept := [line for line in (clean(line).rstrip() for line in lines) if line]:
-            headings = (*(text for _, text in self._open), UNCLEAR_LAYOUT)
+            headings = (*self._path, UNCLEAR_LAYOUT)
             if self._drafts and not self._drafts[-1].blocks:
                 self._drafts.pop()
             self._drafts.append(_Draft(headings, self.page, [kept]))
@@ -166,7 +184,7 @@ class SectionBuilder:
         return self._headings[0][1] if opens_and_covers_all else ""
 
     def _start(self) -> None:
-        self._drafts.append(_Draft(tuple(text for _, text in self._open), self.page))
+        self._drafts.append(_Draft(self._path, self.page))
         self._in_list = False
         self._depths = []
 
@@ -174,7 +192,7 @@ class SectionBuilder:
         if not block:
             return
         last = self._drafts[-1] if self._drafts else None
-        if not last or last.is_unclear or (last.blocks and last.page != self.page):
+        if not last or last.headings != self._path or (last.blocks and last.page != self.page):
             self._start()
         self._drafts[-1].page = self.page
         self._drafts[-1].blocks.append(block)
