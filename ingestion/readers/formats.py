@@ -29,6 +29,7 @@ class Format:
 
 _HTML_START = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]"
 _PICTURE_START = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*"
+_MIME_START = rb"(?i)(?:\xef\xbb\xbf)?\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?MIME-Version: *1"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN = "application/vnd.oasis.opendocument"
 
@@ -36,6 +37,9 @@ TEXT = Format("text", "plain", (".txt", ".text"), ("text/plain",))
 HTML = Format("HTML", "html", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _HTML_START)
 CSV = Format("CSV", "delimited", (".csv", ".tsv", ".tab"), ("text/csv", "application/csv", "text/tab-separated-values"))
 PICTURE = Format("picture", "picture", (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff"), (), _PICTURE_START)
+MDX = Format("MDX", "markdown", (".mdx",), ("text/mdx",))
+MAIL = Format("EML", "mail", (".eml", ".mht", ".mhtml"), ("message/rfc822", "multipart/related"), _MIME_START)
+MSG = Format("MSG", "mail", (".msg",), ("application/vnd.ms-outlook",))
 FORMATS = (
     Format("PDF", "pdf", (".pdf",), ("application/pdf", "application/x-pdf")),
     Format("DOCX", "office.docx", (".docx", ".docm", ".dotx"), (f"{_OFFICE}.wordprocessingml.document",)),
@@ -50,6 +54,10 @@ FORMATS = (
     Format("RTF", "office.rtf", (".rtf",), ("application/rtf", "text/rtf")),
     CSV,
     Format("Markdown", "markdown", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown")),
+    MDX,
+    Format("reStructuredText", "rst", (".rst",), ("text/x-rst",)),
+    MAIL,
+    MSG,
     HTML,
     PICTURE,
     TEXT,
@@ -90,6 +98,8 @@ def _by_content(raw: RawDocument) -> Format | None:
         if f".{kind}" not in SUFFIXES:
             raise unsupported(raw)
         return _BY_SUFFIX[f".{kind}"]
+    if data.startswith(OLE_START) and "__substg1.0_".encode("utf-16-le") in data:  # How Outlook names its streams.
+        return MSG
     if data.startswith(OLE_START):  # Office wraps an encrypted file of today in the container of its old formats.
         raise locked(raw.name) if "EncryptedPackage".encode("utf-16-le") in data else damaged(raw)
     if data.startswith(ZIP_START):
@@ -122,8 +132,12 @@ def not_text(raw: RawDocument) -> VouchError:
     )
 
 
-def empty(raw: RawDocument) -> VouchError:
-    return VouchError(f"{clean(raw.name)} is empty: it has no text. Check that it is the right file and add it again.")
+class Empty(VouchError):
+    pass
+
+
+def empty(raw: RawDocument) -> Empty:
+    return Empty(f"{clean(raw.name)} is empty: it has no text. Check that it is the right file and add it again.")
 
 
 def damaged(raw: RawDocument) -> VouchError:

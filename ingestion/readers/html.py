@@ -7,7 +7,7 @@ from ingestion.limits import Limits
 from ingestion.readers import markup
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.encoding import decode
-from ingestion.readers.markup import Element
+from ingestion.readers.shown import HEADINGS, Element, text_of
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
@@ -17,19 +17,31 @@ _MENU_NAMES = re.compile(
 )
 _ANCHOR_SIGNS = {"#", "¶", "§", "🔗"}
 _METADATA = {"author", "description", "keywords"}
+_TABS = (
+    (".//*[@role='tab']", ".//div[@role='tabpanel']"),
+    (".//div[@class='tabbed-labels']/label", ".//div[@class='tabbed-block']"),  # MkDocs
+)
+_TURN_ON = re.compile(r"(?i)enabl|disabl|turn|switch|requir|need|support|without|a[ck]tiv|attiv|bilit")
+_ABOUT_THE_BROWSER = re.compile(r"(?i)script|browser|enable it|turn it on|re(?:load|fresh)|loading|try again")
+_LONGEST_NOTICE, _WORDS_OF_A_NAME = 400, 5
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     text, guessed = decode(raw)
     root = markup.parse(text, raw)
     builder = SectionBuilder()
-    skipped = furniture(root)
-    if not markup.text_of(root, skipped).strip() and root.find(".//script") is not None:
+    has_scripts = root.find(".//script") is not None
+    for each in furniture(root):
+        each.clear(keep_tail=True)
+        each.tag = "template"
+    if _waits_for_scripts(text_of(root, gap="\n"), has_scripts):
         raise VouchError(
-            f"{clean(raw.name)} is empty until a browser runs its scripts. Print the page to PDF and add that."
+            f"{clean(raw.name)} is empty until a browser runs its scripts (JavaScript). "
+            "Print the page to PDF and add that."
         )
-    title = _title(root, skipped)
-    markup.write(root, builder, raw.url, skipped)
+    title = _title(root)
+    _label_tabs(root)
+    markup.write(root, builder, raw.url)
     metadata = {meta.get("name", "").lower(): meta.get("content", "") for meta in root.iter("meta")}
     return builder.build(raw, title, {key: value for key, value in metadata.items() if key in _METADATA}, guessed)
 
@@ -60,14 +72,14 @@ def _is_hidden(element: Element) -> bool:
     if re.search("accordion|collaps|faq|answer|tab-pane", element.get("class", ""), re.I):
         return False
     if element.tag == "noscript":
-        return "javascript" in markup.text_of(element).lower() and _length(element) < 300
+        return "javascript" in text_of(element).lower() and _length(element) < 300
     return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
 
 
 def _is_navigation(element: Element) -> bool:
     role = element.get("role")
     if element.tag == "a":
-        label = one_line(markup.text_of(element)).lower()
+        label = one_line(text_of(element)).lower()
         return element.get("href", "").startswith("#") and (label in _ANCHOR_SIGNS or label.startswith("skip to "))
     if element.tag == "nav" or role in ("navigation", "search"):
         return _unlinked(element) < 300
@@ -83,19 +95,40 @@ def _is_navigation(element: Element) -> bool:
 
 
 def _length(element: Element) -> int:
-    return len("".join(markup.text_of(element).split()))
+    return len("".join(text_of(element).split()))
 
 
 def _unlinked(element: Element) -> int:
     return _length(element) - sum(map(_length, element.iter("a", "button")))
 
 
-def _title(root: Element, skipped: frozenset[Element]) -> str:
+def _waits_for_scripts(text: str, has_scripts: bool) -> bool:
+    """Whether the page says nothing, or little but that JavaScript must be turned on."""
+    if len(text := text.strip()) > 10 * _LONGEST_NOTICE or len(one_line(text)) > _LONGEST_NOTICE:
+        return False
+    if not ("javascript" in text.lower() and _TURN_ON.search(text)):
+        return has_scripts and bool(re.fullmatch(r"(?i)(?:loading|please wait)?[.…]*", text))
+    rest = " ".join(each for each in re.split(r"[.!?]\s|\n", text) if not _ABOUT_THE_BROWSER.search(each))
+    return len(rest.split()) <= _WORDS_OF_A_NAME and not re.search(r"\d", rest)
+
+
+def _label_tabs(root: Element) -> None:
+    """A site puts all the labels first, and then all the panels."""
+    for labels_path, panels_path in _TABS:
+        labels, panels = root.findall(labels_path), root.findall(panels_path)
+        if len(labels) == len(panels):
+            for label, panel in zip(labels, panels, strict=True):
+                if next(label.iter(*HEADINGS), None) is None:  # An accordion's headings label its panels already.
+                    panel.set(markup.TAB, one_line(text_of(label)))
+                    label.clear(keep_tail=True)
+
+
+def _title(root: Element) -> str:
     titles = (each for each in root.iter("title") if next(each.iterancestors("svg"), None) is None)
     title = next((one_line(each.text or "") for each in titles), "")
     for heading in root.iter("h1"):
         # In "Leave | Acme intranet", the page's own heading shows which part is the site's name.
-        text = one_line(markup.text_of(heading, skipped))
+        text = one_line(text_of(heading))
         if text and re.match(rf"{re.escape(text)} [|·•»–—-] ", title):
             return text
     return title

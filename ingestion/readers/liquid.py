@@ -1,16 +1,22 @@
-"""Take the Liquid and Jinja tags out of a static site's Markdown, keeping the words that they would show."""
+"""Take the Liquid, Jinja, GitBook and Hugo tags out of a site's Markdown, keeping the words that they would show."""
 
 import re
+from collections.abc import Iterator
 
+OPEN_TAB, _CLOSE_TAB = "\n:::tab-item ", "\n:::\n"
+CODE = r"""
+    (?P<code>^[ \t>]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t>]*(?P=fence)|\Z)
+        | (?<![`\\])(?P<ticks>`++)(?:(?!\n\s*\n).)+?(?<!`)(?P=ticks)(?!`))
+"""
 # Unclosed openers must not each search to the end of the file, so no match runs past the next opener.
 _PIECE = re.compile(
-    r"""
-      (?P<raw>\{%-?\s*raw\s*-?%\}(?:(?!\{%-?\s*raw\b).)*?\{%-?\s*endraw\s*-?%\})
-    | (?P<code>^[ \t>]*(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t>]*(?P=fence)|\Z)
-        | (?<![`\\])(?P<ticks>`++)(?:(?!\n\s*\n).)+?(?<!`)(?P=ticks)(?!`))
+    CODE
+    + r"""
+    | (?P<raw>\{%-?\s*raw\s*-?%\}(?:(?!\{%-?\s*raw\b).)*?\{%-?\s*endraw\s*-?%\})
     | \{%-?\s*comment\s*-?%\}(?:(?!\{%-?\s*comment\b).)*?\{%-?\s*endcomment\s*-?%\}
     | \{\#\s[^{}]*\s\#\}
-    | \{%-?\s*(?P<name>[a-z][\w-]*+)(?P<arguments>(?:(?!\{%|\n\s*\n).)*?)%\}
+    | (?:\{%-?|\{\{[<%])\s*+(?P<name>/?\s*+[a-zA-Z][\w./-]*+)
+        (?P<arguments>(?:(?!\{%|\{\{<|\n\s*\n).)*?)(?:[>%]\}\}|%\})
     | (?P<variable>\{\{[^{}\n]*\}\})
     """,
     re.S | re.M | re.X,
@@ -20,8 +26,11 @@ _OPEN_TARGET = re.compile(r"(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=[\"']?)[^\s()<>\
 _PATH = re.compile(r"""["']([^\s"'()<>]+)["']""")
 _SITE_ROOT = re.compile(r"\{\{-?\s*site\.(?:base)?url\s*-?\}\}")
 _UNKNOWN = "{{}}"
-_STRING = re.compile(r"(?:(\w+)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
-_SHOWN_ARGUMENTS = {"alt", "caption", "content", "description", "heading", "label", "message", "text", "title"}
+_STRING = re.compile(r"(?:\b(\w++)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
+_SHOWN_ARGUMENTS = {
+    "alt", "caption", "content", "description", "heading", "label", "message", "question", "summary", "text", "title",
+}  # fmt: skip
+_TAB = re.compile(r"(?P<end>/|end)?(?:tabs\.)?tab(?:-?item|-?panel)?")
 _LOGIC = {"assign", "capture", "case", "cycle", "elif", "elsif", "for", "if", "set", "unless", "when"}
 
 
@@ -30,6 +39,7 @@ def strip_tags(source: str) -> str:
         return source
     parts: list[str] = []
     position = 0
+    tags = Tags()
     for piece in _PIECE.finditer(source):
         parts.append(source[position : piece.start()])
         position = piece.end()
@@ -41,7 +51,7 @@ def strip_tags(source: str) -> str:
             # `Dear {{name}}` in a letter is there to be read; `{{ site.baseurl }}` is not.
             parts.append("" if re.match(r"\{\{-?\s*(?:site|page)\.", piece[0]) else piece[0])
         elif piece["name"]:
-            parts.append(_shown(piece["name"], piece["arguments"]))
+            parts.append(tags.shown(piece["name"], piece["arguments"]))
     return "".join(parts) + source[position:]
 
 
@@ -56,15 +66,34 @@ def _target(tag: str) -> str:
     return f"{_UNKNOWN}/{path[1]}"
 
 
-def _shown(name: str, arguments: str) -> str:
+class Tags:
     """Each site defines its own tags, so what one shows is judged from its name and the look of its arguments."""
-    if name in _LOGIC or "icon" in name:
-        return ""
-    strings = [(key, double or single) for key, double, single in _STRING.findall(arguments)]
-    unnamed: list[str] = [value for key, value in strings if not key]
-    if "channel" in name and unnamed:
-        return unnamed[1] if len(unnamed) > 1 else "\\#" + unnamed[0].lstrip("#")
-    if name.startswith(("image", "img", "figure")):
-        unnamed = unnamed[1:][-1:]  # The file comes first and the description last, with any classes between.
-    words = [value for value in unnamed if re.search(r"\s|^[A-Z][^/_]*$|^https?://", value)]
-    return " ".join(words + [value for key, value in strings if key in _SHOWN_ARGUMENTS])
+
+    def __init__(self) -> None:
+        self._labels: Iterator[str] = iter(())
+        """Those that a set of tabs lists for the tabs within it."""
+
+    def shown(self, name: str, arguments: str) -> str:
+        name = name.lower().replace(" ", "")
+        strings = [(key, double or single) for key, double, single in _STRING.findall(arguments)]
+        unnamed: list[str] = [value for key, value in strings if not key]
+        if name in ("tabs", "tabpane"):
+            named = [value for key, value in strings if key == "label"]
+            self._labels = iter(named or dict(strings).get("items", "").replace(",", "\n").splitlines() or unnamed)
+            return ""
+        if tab := _TAB.fullmatch(name):
+            return _CLOSE_TAB if tab["end"] else self._open_tab(dict(reversed(strings)), arguments)
+        if name in _LOGIC or "icon" in name:
+            return ""
+        if "channel" in name and unnamed:
+            return unnamed[1] if len(unnamed) > 1 else "\\#" + unnamed[0].lstrip("#")
+        if name.startswith(("image", "img", "figure")):
+            unnamed = unnamed[1:][-1:]  # The file comes first and the description last, with any classes between.
+        words = [value for value in unnamed if re.search(r"\s|^[A-Z][^/_]*$|^https?://", value)]
+        return " ".join(words + [value for key, value in strings if key in _SHOWN_ARGUMENTS])
+
+    def _open_tab(self, given: dict[str, str], arguments: str) -> str:
+        listed = next(self._labels, "")
+        labels = (*map(given.get, ("label", "title", "header", "tabName", "name", "")), listed, given.get("value"))
+        label = next(filter(None, labels), "" if "=" in arguments else arguments.strip(" -/"))
+        return OPEN_TAB + " ".join(label.split()) + (_CLOSE_TAB if arguments.rstrip().endswith("/") else "\n")

@@ -1,40 +1,34 @@
-"""Write an HTML tree into a section builder. The HTML and Markdown readers share this."""
+"""Write an HTML tree into a section builder. The HTML, Markdown and reStructuredText readers share this.
+
+html-to-markdown and markdownify both read `900<sup>2</sup>` as 9002, leave merged cells blank and miss styled strokes.
+"""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from urllib.parse import unquote, urljoin
+from urllib.parse import urljoin
 
 from lxml import etree
 
 from ingestion.content import RawDocument
+from ingestion.readers import footnotes
 from ingestion.readers.builder import SectionBuilder, one_line
+from ingestion.readers.shown import BLOCKS, BREAK, HEADINGS, LISTS, STRUCK, Element, events, joined, spell_out, text_of
 from rag_engine.errors import VouchError
 from rag_engine.language.inline_links import linked
 from rag_engine.language.text import clean
 
-Element = etree._Element
+TAB = "vouch-tab"
+"""The attribute that makes a block a tab, and holds its label."""
 
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_LISTS = {"menu", "ol", "ul"}
-_BLOCKS = {
-    *_HEADINGS, *_LISTS, "address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "dialog",
-    "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main",
-    "nav", "p", "pre", "section", "summary", "table", "td", "th", "tr",
-}  # fmt: skip
-_SPACED = {"button", "label", "option", "select", "textarea"}
-_UNSHOWN = {"datalist", "iframe", "noembed", "rp", "rt", "script", "style", "svg", "template", "title"}
-_STRUCK = {"del", "s", "strike"}
-_NOT_XML = re.compile("[\ufffe\uffff]")
 _MAX_SPAN = 100
 _REPEATS_PER_CELL = 20
-_BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document's own text.
 
 
 def parse(html: str, raw: RawDocument) -> Element:
     # Browsers show what follows these closing tags; libxml2 may discard it.
     html = re.sub(r"</(?:body|html)\s*>", "", clean(html), flags=re.I)
+    html = re.sub(r"[\ufffe\uffff]|&#(?:x0*fff[ef]|0*6553[45]);?", "", html, flags=re.I)  # lxml cannot store these.
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(html.encode() or b" ", parser)
     if parser.error_log.filter_from_fatals():
@@ -42,21 +36,25 @@ def parse(html: str, raw: RawDocument) -> Element:
     return etree.Element("html") if root is None else root
 
 
-def write(root: Element, builder: SectionBuilder, url: str | None, skipped: frozenset[Element] = frozenset()) -> None:
-    """Relative links are resolved against `url`. The tree's links are rewritten on the way."""
-    opened = [event[1] for event in _events(root, skipped) if not isinstance(event, str) and event[0]]
+def write(root: Element, builder: SectionBuilder, url: str | None) -> None:
+    """Relative links are resolved against `url`. The tree is rewritten on the way."""
+    spell_out(root)
+    notes = footnotes.find(root)
+    opened = [event[1] for event in events(root) if not isinstance(event, str) and event[0]]
     base = _base(root, url)
     # Unclosed links nest, and reading the text of each would take quadratic time.
     for link in (each for each in opened if each.tag == "a" and each.find(".//a") is None):
-        words = text_of(link, skipped)
+        words = text_of(link)
         target = link.get("href", "")
         builder.link(words, target)
         label = re.sub(r"\s+", " ", clean(words))
         text = linked(label, target, base)
-        if text != label and one_line(label) and next(link.iterdescendants(*_BLOCKS), None) is None:
+        is_plain = STRUCK not in label and next(link.iterdescendants(*BLOCKS), None) is None
+        if text != label and one_line(label) and is_plain:
             link[:] = []
-            link.text = _NOT_XML.sub("", text)
-    _Writer(builder, skipped).write(root)
+            link.text = text
+    footnotes.place(notes)
+    _Writer(builder).write(root)
 
 
 def _base(root: Element, url: str | None) -> str | None:
@@ -69,64 +67,16 @@ def _base(root: Element, url: str | None) -> str | None:
         return url
 
 
-def text_of(element: Element, skipped: frozenset[Element] = frozenset(), gap: str = " ") -> str:
-    """The visible text, with `gap` between blocks."""
-    parts = []
-    for event in _events(element, skipped):
-        if isinstance(event, str):
-            parts.append(event.replace(_BREAK, "\n"))
-        elif event[1].tag in _BLOCKS:
-            parts.append(gap)
-    return "".join(parts)
-
-
-def _events(
-    root: Element, skipped: frozenset[Element], whole: set[Element] | None = None
-) -> Iterator[str | tuple[bool, Element]]:
-    """Text, and (opening?, element) pairs. An element that the caller adds to `whole` is not entered."""
-    # Unclosed tags nest deeper than Python can recurse.
-    stack = [(True, root)]
-    while stack:
-        opening, element = stack.pop()
-        if not opening:
-            yield _after(element)
-            yield False, element
-        elif element.tag not in _UNSHOWN and element not in skipped:
-            yield True, element
-            stack.append((False, element))
-            if not (whole and element in whole):
-                yield _before(element) + (element.text or "")
-                stack.extend((True, child) for child in reversed(element))
-            continue
-        if element is not root and element.tail:
-            yield element.tail
-
-
-def _before(element: Element) -> str:
-    if element.tag == "br":
-        return _BREAK
-    if element.tag == "img":
-        return f" {alt} " if (alt := element.get("alt")) else ""
-    if element.tag == "sup":
-        return "^" if (element.text or "").isdigit() else ""  # Or 25 with footnote 1 would read as 251.
-    if element.tag in _STRUCK:
-        return "[struck out: "  # Without the line through it, a withdrawn figure would read as current.
-    return " " if element.tag in _SPACED else ""
-
-
-def _after(element: Element) -> str:
-    href = element.get("href", "")
-    if element.tag == "a" and href.lower().startswith("mailto:"):
-        address = unquote(href[len("mailto:") :].partition("?")[0])
-        if address.lower() not in "".join(map(str, element.itertext())).lower():
-            return f" ({address})"
-    if element.tag in _STRUCK:
-        return "]"
-    return " " if element.tag in _SPACED else ""
-
-
 def _number(value: str | None, default: int) -> int:
     return int(value) if value and re.fullmatch(r"\s*[0-9]{1,9}\s*", value) else default
+
+
+def _has_header(rows: list[list[Element]]) -> bool | None:
+    """None where the tags do not tell: many editors write headers as ordinary cells."""
+    first = next(row for row in rows if len(row) > 1)
+    if all(cell.tag == "th" for cell in first) or next(first[0].iterancestors("thead"), None) is not None:
+        return True
+    return False if [cell.tag for cell in first] == ["th", "td"] else None
 
 
 @dataclass
@@ -135,9 +85,8 @@ class _List:
 
 
 class _Writer:
-    def __init__(self, builder: SectionBuilder, skipped: frozenset[Element]) -> None:
+    def __init__(self, builder: SectionBuilder) -> None:
         self.builder = builder
-        self.skipped = skipped
         self.text: list[str] = []
         self.lists: list[_List] = []
         self.item: _List | None = None
@@ -146,19 +95,28 @@ class _Writer:
 
     def write(self, root: Element) -> None:
         whole: set[Element] = set()
-        for event in _events(root, self.skipped, whole):
+        just_opened = False
+        for event in events(root, whole=whole):
             if isinstance(event, str):
                 self.text.append(event)
                 continue
             opening, element = event
-            if element.tag not in _BLOCKS:
+            if element.tag not in BLOCKS:
                 continue
-            self.flush()
+            # A tick that opens a block belongs to the paragraph within it.
+            is_inward = just_opened and opening and element.tag in ("div", "p")
+            if not (is_inward and joined(self.text).strip() in ("[x]", "[ ]")):
+                self.flush()
+            just_opened = opening
+            if element.get(TAB) and opening:
+                self.builder.open_tab(element.get(TAB, ""))
+            elif element.get(TAB):
+                self.builder.close_tab()
             if opening and self.write_whole(element):
                 whole.add(element)
-            elif element.tag in _LISTS and opening:
+            elif element.tag in LISTS and opening:
                 self.lists.append(_List(_number(element.get("start"), 1) if element.tag == "ol" else None))
-            elif element.tag in _LISTS:
+            elif element.tag in LISTS:
                 self.lists.pop()
             elif element.tag == "li":
                 self.item = (self.lists[-1] if self.lists else _List(None)) if opening else None
@@ -166,7 +124,7 @@ class _Writer:
         self.flush()
 
     def flush(self) -> None:
-        text = "".join(self.text)
+        text = joined(self.text)
         self.text.clear()
         if not text.strip():
             return
@@ -176,41 +134,33 @@ class _Writer:
                 self.item.next_number += 1
             self.item = None
         elif self.open_items:
-            for line in text.split(_BREAK):
+            for line in text.split(BREAK):
                 self.builder.item_paragraph(line, max(len(self.lists), self.open_items))
         else:
-            for block in re.split(rf"{_BREAK}\s*{_BREAK}", text):
-                self.builder.lines(block.split(_BREAK))
+            for block in re.split(rf"{BREAK}\s*{BREAK}", text):
+                self.builder.lines(block.split(BREAK))
 
     def write_whole(self, element: Element) -> bool:
         # A heading that was never closed holds the paragraphs after it.
-        if element.tag in _HEADINGS and next(element.iterdescendants("p", "table", *_LISTS), None) is None:
-            self.builder.heading(_HEADINGS[element.tag], text_of(element, self.skipped))
+        if element.tag in HEADINGS and next(element.iterdescendants("p", "table", *LISTS), None) is None:
+            self.builder.heading(HEADINGS[element.tag], text_of(element))
         elif element.tag == "pre":
-            self.builder.code(text_of(element, self.skipped, "\n"))
+            self.builder.code(text_of(element, gap="\n"))
         elif element.tag == "table" and (rows := self.data_rows(element)):
-            self.builder.paragraph(text_of(element, self.skipped_with(rows)))
-            self.builder.table(self.grid(rows))
+            # The caption, and any text astray between the cells.
+            self.builder.paragraph(text_of(element, {cell for row in rows for cell in row}))
+            self.builder.table(self.grid(rows), _has_header(rows))
         else:
             return False
         return True
-
-    def skipped_with(self, rows: list[list[Element]]) -> frozenset[Element]:
-        """What to skip to be left with a table's caption and any text astray between its cells."""
-        table = next(rows[0][0].iterancestors("table"))
-        return frozenset(each for each in table.iter() if each in self.skipped).union(*rows)
 
     def data_rows(self, table: Element) -> list[list[Element]]:
         """The cells by row; none if the table only lays out the page."""
         if table.get("role") == "presentation" or next(table.iterdescendants("table"), None) is not None:
             return []
-        if table.find(".//th") is None and next(table.iterdescendants(*_HEADINGS), None) is not None:
+        if table.find(".//th") is None and next(table.iterdescendants(*HEADINGS), None) is not None:
             return []
-        rows = [
-            [cell for cell in row.iterchildren("td", "th") if cell not in self.skipped]
-            for row in table.iter("tr")
-            if self.skipped.isdisjoint((row, row.getparent()))
-        ]
+        rows = [list(row.iterchildren("td", "th")) for row in table.iter("tr")]
         return [row for row in rows if row] if any(len(row) > 1 for row in rows) else []
 
     def grid(self, rows: list[list[Element]]) -> list[list[str]]:
@@ -224,7 +174,7 @@ class _Writer:
             for cell in row:
                 while column in placed[index]:
                     column += 1
-                text = one_line(text_of(cell, self.skipped))
+                text = one_line(text_of(cell))
                 across = min(_number(cell.get("colspan"), 1) or 1, _MAX_SPAN)
                 down = _number(cell.get("rowspan"), 1) or len(rows)
                 cost = (across * min(down, len(rows) - index) - 1) * (1 + len(text) // 100)

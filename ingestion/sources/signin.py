@@ -54,7 +54,7 @@ def _has_login_segment(url: URL) -> bool:
 
 def is_login_page(raw: RawDocument) -> bool:
     """Whether the page is mainly a sign-in form. An article with a login box beside it is not."""
-    from ingestion.readers import html, markup
+    from ingestion.readers import html, shown
 
     try:
         if formats.detect(raw) is not formats.HTML:
@@ -70,4 +70,4 @@ def is_login_page(raw: RawDocument) -> bool:
     asks_for_user = kinds & {"email", "text"} and _LOGIN_TITLE.search((root.findtext(".//title") or "").strip())
     if "password" not in kinds and not asks_for_user:
         return False
-    return len(re.findall(r"[\u3040-\u9fff]{1,2}|\S+", markup.text_of(root, skipped))) < _MOST_WORDS
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|\S+", shown.text_of(root, skipped))) < _MOST_WORDS

@@ -81,3 +81,40 @@ TAGS = [
 def test_no_word_is_lost_however_the_tags_are_muddled(tags):
     shown = repr(read(raw("a.html", "".join(f"<{end}{tag}>w{index}w" for index, (end, tag) in enumerate(tags)))))
     assert [index for index in range(len(tags)) if f"w{index}w" not in shown] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<ul class=inline-task-list><li class=checked>A<li>B</ul>", "- [x] A\n- [ ] B"),
+        ('<ul><li><div class="checkbox checkbox-on"></div> A<li><input type=checkbox><p>B</ul>', "- [x] A\n- [ ] B"),
+        ("<div>A</div><input type=checkbox checked><div>B</div>", "A\n\n[x]\n\nB"),
+        ("<input type=checkbox class=md-toggle><p>A", "A"),
+        ("Risk: <select><option>Low<option selected>High</select> <input value=45>", "Risk: High 45"),
+        ('<span style="text-decoration: line-through">EUR <b>300</b> </span>450', "[struck out: EUR 300] 450"),
+        ("<style>.c1{text-decoration:line-through}.a .c2{}</style><p class=c1>300", "[struck out: 300]"),
+        ("<del><p>A<p>B</p></del>", "[struck out: A]\n\n[struck out: B]"),
+        ('900<span style="vertical-align:super">2</span>, 10<sup>-3</sup>, 1<sup>st</sup>', "900^2, 10^-3, 1st"),
+        ("900<sup><a href=#elsewhere>2</a></sup>", "900^2"),
+        ("<table><tr><td>1 May<td>Fair<tr><td>25 Dec<td>Xmas</table>", "|  |  |\n| 1 May | Fair |\n| 25 Dec | Xmas |"),
+        ("<table><tr><th>Desk<td>North<tr><th>Lift<td>South</table>", "|  |  |\n| Desk | North |\n| Lift | South |"),
+        ("The portal needs JavaScript. Claims take 5 days.",) * 2,
+    ],
+    ids=range(13),
+)  # fmt: skip
+def test_what_a_browser_shows_without_words_is_spelled_out(page, text):
+    assert read(raw("a.html", page)).sections == (Section((), text),)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div><script></script>",
+        "<h1>Staff portal</h1><h2>JavaScript is disabled</h2><p>Please turn it on in your browser to use this site.",
+        "<div id=app>Loading…</div><script></script>",
+    ],
+    ids=range(3),
+)
+def test_a_page_that_only_asks_for_javascript_is_refused(page):
+    with pytest.raises(VouchError, match="JavaScript"):
+        read(raw("a.html", page))
