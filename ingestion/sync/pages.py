@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lxml.html import HtmlElement
 
 from ingestion.content import RawDocument
-from ingestion.readers import formats, html, markup
+from ingestion.readers import formats, html, shown
 from ingestion.sources.url import AGENT
 from ingestion.sync.copies import is_believable
 from ingestion.sync.scope import Scope, resolve
@@ -64,7 +64,7 @@ def _links(root: HtmlElement, base: str, address: str, scope: Scope) -> list[str
 
 def _text_hash(root: HtmlElement) -> str:
     """Not of the bytes, which differ between copies in their menus, scripts and form tokens."""
-    words = f"{root.findtext('.//title')} {markup.text_of(root, html.furniture(root))}".split()
+    words = f"{root.findtext('.//title')} {shown.text_of(root, html.furniture(root))}".split()
     return digest(" ".join(words)).hex()
 
 
