@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.headers import kind_of
 
-_NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|tb[acd]|none|null|nan|nil|free|unknown|unlimited|pending|varies|#.+", re.I)
+_NO_VALUE = re.compile(r"(?i)[-–—?]|n/?a|n\.a\.|tb[acd]|none|null|nan|nil|free|unknown|unlimited|pending|varies|#\S+")
 _OF_A_TITLE = re.compile(r"\b(?:updated|revised|valid|effective|as of|version|confidential|internal)\b|\d\d", re.I)
 _MOST_TITLE_ROWS = 30
 _SAMPLE = 50
@@ -70,6 +70,8 @@ def _tables(rows: Sequence[Row]) -> list[list[Row]]:
 
 def _opens_table(rows: Sequence[Row], above: list[Row]) -> bool:
     captions = len(list(takewhile(lambda row: len(row.cells) == 1, rows)))
+    if any(len(title.cells) == 2 < len(row.cells) and row.could_be_header for title, row in pairwise(rows[:2])):
+        captions = 1
     if len(rows) < captions + 2:
         return False
     header, below, last = rows[captions], rows[captions + 1], above[-1]
@@ -96,9 +98,11 @@ def _header_index(rows: list[Row]) -> tuple[int, bool]:
         later = [each for _, each in wide if each.number > row.number]
         header = next((each for each in later[:8] if len(each.cells) > len(row.cells)), below)
         body = [each for each in later if each.number > header.number]
-        if not (body and header.could_be_header) or _heads_groups(row, below, body[0]):
-            break
         is_note = bool(row.values) or row.texts[0].endswith(":") or any(map(_OF_A_TITLE.search, row.texts))
+        if not body or _heads_groups(row, below, body[0]):
+            break
+        if not (header.could_be_header or (is_note and _is_dated_header(header, body))):
+            break
         set_apart = header.number - row.number > sample.index(header) - index
         if (header.bold and not row.bold and not body[0].bold) or (is_note and set_apart and body[0].values):
             continue
@@ -114,6 +118,12 @@ def _header_index(rows: list[Row]) -> tuple[int, bool]:
     if index and not row.could_be_header and _belongs_to_table(sample[index - 1], row, sample[index:]):
         index -= 1
     return index, True
+
+
+def _is_dated_header(row: Row, body: list[Row]) -> bool:
+    """Whether it has dates over columns that hold none, as a rota does."""
+    dated = {column for column, text in row.cells.items() if kind_of(text) == "date"}
+    return len(dated) > 1 and not any(kind_of(each.cells.get(at, "")) == "date" for each in body[:5] for at in dated)
 
 
 def _belongs_to_table(lone: Row, first: Row, rest: list[Row]) -> bool:

@@ -15,7 +15,7 @@ def parts(header: list[str], body: Rows) -> Iterator[tuple[str, Rows]]:
     """Where a label and the header come again, another table starts. Gives the title and the rows of each."""
     title, start = "", 0
     for index, row in enumerate(body):
-        if row == header and index > start + 1 and (label := label_of(body[index - 1])):
+        if row == header and not label_of(row) and index > start + 1 and (label := label_of(body[index - 1])):
             yield title, body[start : index - 1]
             title, start = label, index + 1
     yield title, body[start:]
@@ -29,7 +29,8 @@ def with_groups_filled(body: Rows) -> Rows:
         return body
     # A few blanks are only missing values, unless the groups list the same things.
     under_each = {row[1] for row in body if row[0] and row[1:]} & {body[index][1] for index in members}
-    if len(members) * (2 if under_each else 1) < len(names) or len(members) < 2:
+    groups = sum(bool(body[index - 1][0]) for index in members)
+    if groups < 2 or groups * 2 < len(names) or (len(members) < len(names) and not under_each):
         return body
     filled, name = [], ""
     for index, row in enumerate(body):

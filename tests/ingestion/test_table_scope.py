@@ -111,6 +111,7 @@ def test_a_group_that_is_named_on_its_first_row_only_is_named_on_all():
     [
         "Title,Name,Room\nDr,Ann,1\n,Bo,2\n,Cy,3\nDr,Di,4\nProf,Ed,5\n,Flo,6",
         "Badge,Name,Room\nA7,Ann,1\n,Bo,2\nB2,Cy,3\nC9,Di,4\n,Ed,5",
+        "Site,Team,Room\nBonn,Legal,1\nRome,Sales,2\n,Audit,3\n,Design,4\n,Press,5",
         "Note,Name,Room\n,Ann,1\nNew,Bo,2\n,Cy,3\nAway,Di,4\n,Ed,5",
     ],
 )

@@ -16,6 +16,8 @@ from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
 Look = Mapping[str, str]
 
 _MOST_COLUMNS = 16_384
+_CELLS_PER_ROW = 100
+"""A wider row counts as several, since a few bytes can repeat a cell across the whole sheet."""
 _STORED = ("string-value", "date-value", "time-value", "boolean-value", "value")
 
 
@@ -34,7 +36,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         sheet = Sheet(attribute(table, "name"), looks.get(attribute(table, "style-name"), {}).get("display") == "false")
         for row in _rows(table, looks, sheet):
             sheet.rows.append(row)
-            total += 1
+            total += 1 + len(row.cells) // _CELLS_PER_ROW
             limits.check_rows(raw.name, total)
         if sheet.rows or sheet.notes:
             sheet.write(builder, raw.url)

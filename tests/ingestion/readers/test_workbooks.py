@@ -14,7 +14,9 @@ from ingestion.readers import read
 from rag_engine.errors import VouchError
 from tests.support.samples import raw, saved, unzipped, xlsx, zipped
 
-RATES = "| Country | Rate | Note |\n| Germany | 15.5% | 2024-03-01 |\n| Germany | [struck out: 20] | 10^5 or [struck out: 9] |"
+RATES = """| Country | Rate | Note |
+| Germany | 15.5% | 2024-03-01 |
+| Germany | [struck out: 20] | 10^5 or [struck out: 9] |"""
 
 
 def xls():
@@ -91,6 +93,12 @@ def test_links_comments_and_repeated_cells_of_an_open_document_are_kept():
     )
     text = read(raw("a.ods", ods(table("Forms", *rows)))).sections[0].text
     assert text.endswith("| [here](https://x.test/a) | yes | yes |\n\n[comment on A2: Since May]")
+
+
+def test_a_cell_repeated_over_the_whole_sheet_is_refused():
+    rows = table("All").replace('"16384"/>', '"16384"><text:p>x</text:p></table:table-cell>')
+    with pytest.raises(VouchError, match="VOUCH_MAX_ROWS"):
+        read(raw("a.ods", ods(rows)), Limits(rows=1000))
 
 
 def test_a_binary_workbook_is_read_and_says_what_it_leaves_out():

@@ -166,6 +166,18 @@ def test_a_title_in_two_cells_is_not_the_header(title):
     assert caption.startswith("Contacts ") and table.startswith("| Team | Name | Email |\n| IT |  | a@x.test |")
 
 
+@pytest.mark.parametrize("header", [["#", "Name", "%"], ["Name", "2 March", "3 March"]])
+def test_a_header_under_a_title_may_hold_signs_or_dates(header):
+    text = text_of([["Rota", "Updated March"], header, ["1", "Ann", "early"], ["2", "Bo", "late"]])
+    assert text.startswith(f"Rota Updated March\n\n| {' | '.join(header)} |")
+
+
+def test_a_second_table_may_have_a_title_in_two_cells():
+    second = [["Mileage", "Updated March"], ["Vehicle", "Per km", "Cap"], ["Car", 0.3, 90]]
+    text = text_of([["City", "Hotel", "Meals"], ["Bonn", 90, 40], [], *second])
+    assert text.endswith("|\n\nMileage Updated March\n\n| Vehicle | Per km | Cap |\n| Car | 0.3 | 90 |")
+
+
 @pytest.mark.parametrize("header", [[None, "Team", "Office"], ["Name", "Team", None]])
 def test_a_header_may_leave_its_corner_or_a_column_of_notes_unnamed(header):
     rows = [["Ann", "Legal", "Remote"], ["Bo", "Sales"], ["Cy", "Legal"], ["Di", "Sales"]]
