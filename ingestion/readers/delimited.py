@@ -107,10 +107,10 @@ def _records(lines: list[str], separator: str, unclosed: list[int]) -> Iterator[
 
 
 def _separator(text: str) -> str:
-    sample = text[:_SAMPLE_CHARACTERS]
-    if _is_one_column([line.strip() for line in sample.splitlines() if line.strip()]):
+    lines = clean(text[:_SAMPLE_CHARACTERS]).splitlines()
+    if _is_one_column([line.strip() for line in lines if line.strip()]):
         return "\x1f"
-    scores = ConsistencyDetector().compute_consistency_scores(sample, _DIALECTS)
+    scores = ConsistencyDetector().compute_consistency_scores("\n".join(lines), _DIALECTS)
     return max(_DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter or ","
 
 

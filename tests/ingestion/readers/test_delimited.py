@@ -86,3 +86,10 @@ def test_every_cell_comes_back_under_its_header(cells, separator, quoting, encod
     shown = ([" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows)
     table = "\n".join(f"| {' | '.join(row)} |" for row in shown)
     assert text_of(output.getvalue().encode(encoding)) == "Staff\n\n" * titled + table
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.text('a1 ,;|\t\r\n"\0\x0b', max_size=30))
+def test_odd_rows_never_cost_the_table_above_them(rest):
+    text = text_of("City;Rate\n" + "Bonn;40\n" * 20 + rest)
+    assert text.count("| Bonn | 40 |") == 20
