@@ -70,7 +70,7 @@ class SectionBuilder:
         if len(self._outside_tabs) <= _MAX_DEPTH and (label := without_targets(one_line(label))):
             if self._drafts and not self._drafts[-1].blocks and self._drafts[-1].headings == self._path:
                 self._drafts.pop()
-            self._open = [*self._open, (0, label)]
+            self._open = [(0, text) for text in (*self._path, label)]  # No heading within the tab ends these.
             self._start()
 
     def close_tab(self) -> None:
