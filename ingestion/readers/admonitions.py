@@ -27,6 +27,7 @@ _INDENTED = re.compile(  # MkDocs
     r'|===[+!]* +(?P<label>".*")'
 )
 _QUOTED = re.compile(r"\[!(?P<kind>\w+)\][+-]?(?P<title>.*)")  # GitHub and Obsidian
+_NEXT_TAB = re.compile(r"(?:==|@tab) +(\S.*)")  # VitePress and VuePress
 _TITLE = re.compile(
     r'(?:(?:inline|end) *)*(?:"(.*)")?|\[(.*)\](?:\{[^{}]*\})?|\{?[^"]*\btitle="([^"]*)".*|\{?[^{}]*\}|(?:\| )?(.*)'
 )
@@ -45,7 +46,8 @@ def _rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     fences: list[str] = state.env.setdefault("fences", [])
     closes = bool(fences) and line.startswith(fences[-1]) and not line.strip(line[0])
     box = _FENCED.fullmatch(line) or _INDENTED.fullmatch(line) or _QUOTED.fullmatch(line)
-    if not (closes or box or _TARGET.fullmatch(line) or re.fullmatch(":{3,}", line)):
+    next_tab = _NEXT_TAB.fullmatch(line) if fences else None
+    if not (closes or box or next_tab or _TARGET.fullmatch(line) or re.fullmatch(":{3,}", line)):
         return False
     if silent:
         return True
@@ -53,6 +55,9 @@ def _rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if closes:
         fences.pop()
         _push_html(state, "</div>")
+    elif next_tab:
+        _push_html(state, "</div>")
+        _open(state, "tab", next_tab[1])
     elif box and box.re is _QUOTED:
         _push_caption(state, box["kind"], box["title"].strip())
     elif box and box.re is _FENCED:
@@ -87,7 +92,7 @@ def _read_indented(state: StateBlock, start: int, end: int, indent: int) -> None
 
 
 def _open(state: StateBlock, kind: str, written_title: str) -> None:
-    found = _TITLE.fullmatch(written_title.strip())
+    found = _TITLE.fullmatch(written_title.removesuffix(":::").strip())
     title = "".join(found.groups("")) if found else ""
     if kind in ("tab", "tab-item"):
         label = re.sub(r"[*`]|:[a-z]+-[\w-]+:", "", title)  # Emphasis and icons.

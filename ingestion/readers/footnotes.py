@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from ingestion.readers.builder import one_line
-from ingestion.readers.shown import BLOCKS, HEADINGS, Element, text_of
+from ingestion.readers.shown import BLOCKS, HEADINGS, Element, erase, text_of
 
 _LONGEST_REPEATED = 1000
 _LONGEST_MARK = 5
@@ -19,7 +19,7 @@ def find(root: Element) -> dict[Element, list[Element]]:
     targets = {each.get(key): each for each in order for key in ("name", "id")}
     notes = defaultdict(list)
     for mark in marks:
-        target = targets.get(mark.attrib.pop("href", "")[1:])
+        target = targets.get(str(mark.attrib.pop("href", ""))[1:])
         # A mark that leads up the page is a note's way back.
         if target is not None and (order[target] > order[mark] or target.get("role") == "doc-footnote"):
             notes[target if target.tag in BLOCKS else next(target.iterancestors(*BLOCKS), root)].append(mark)
@@ -57,10 +57,10 @@ def place(notes: dict[Element, list[Element]]) -> None:
         words = re.sub(rf"^(?:{own_mark})", "", one_line(text_of(note, ways_back))).strip()
         if not words:
             continue
-        note.clear(keep_tail=True)
+        erase(note)
         for mark in marks:
             parent = mark.getparent()
             if parent is not None and parent.tag == "sup":
                 parent.attrib.clear()
-            mark.clear(keep_tail=True)
+            erase(mark)
             mark.text = f" [footnote: {words}]"

@@ -30,6 +30,7 @@ class Format:
 _HTML_START = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)[\s>]"
 _PICTURE_START = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*"
 _MIME_START = rb"(?i)(?:\xef\xbb\xbf)?\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?MIME-Version: *1"
+_TAG_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\s]*<[!a-zA-Z]")
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN = "application/vnd.oasis.opendocument"
 
@@ -76,7 +77,7 @@ def detect(raw: RawDocument) -> Format:
     media_type = (raw.media_type or "").partition(";")[0].strip().lower()
     declared = next((each for each in FORMATS if media_type in each.media_types), None)
     # Many programs' "export to Word" or "to Excel" is a piece of HTML, or separated text, under such a name.
-    if suffix in (".doc", ".xls") and raw.data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+    if suffix in (".doc", ".xls") and _TAG_START.match(raw.data[:4096].replace(b"\0", b"")):
         return HTML
     if suffix in (".xls", ".xlsx") and re.match(rb"[^<{\n]*[,;\t]", raw.data[:4096]):
         return CSV

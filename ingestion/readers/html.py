@@ -7,7 +7,7 @@ from ingestion.limits import Limits
 from ingestion.readers import markup
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.encoding import decode
-from ingestion.readers.shown import HEADINGS, Element, text_of
+from ingestion.readers.shown import HEADINGS, Element, erase, text_of
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
@@ -32,7 +32,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     builder = SectionBuilder()
     has_scripts = root.find(".//script") is not None
     for each in furniture(root):
-        each.clear(keep_tail=True)
+        erase(each)
         each.tag = "template"
     if _waits_for_scripts(text_of(root, gap="\n"), has_scripts):
         raise VouchError(
@@ -120,7 +120,7 @@ def _label_tabs(root: Element) -> None:
             for label, panel in zip(labels, panels, strict=True):
                 if next(label.iter(*HEADINGS), None) is None:  # An accordion's headings label its panels already.
                     panel.set(markup.TAB, one_line(text_of(label)))
-                    label.clear(keep_tail=True)
+                    erase(label)
 
 
 def _title(root: Element) -> str:

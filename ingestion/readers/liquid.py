@@ -51,7 +51,8 @@ def strip_tags(source: str) -> str:
             # `Dear {{name}}` in a letter is there to be read; `{{ site.baseurl }}` is not.
             parts.append("" if re.match(r"\{\{-?\s*(?:site|page)\.", piece[0]) else piece[0])
         elif piece["name"]:
-            parts.append(tags.shown(piece["name"], piece["arguments"]))
+            words = tags.shown(piece["name"], piece["arguments"])
+            parts.append(f"{words} " if words and source[position : position + 1].isalnum() else words)
     return "".join(parts) + source[position:]
 
 

@@ -88,6 +88,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("footnote_ref", _render_mark)
     parser.add_render_rule("footnote_reference_open", _render_note)
     parser.add_render_rule("footnote_reference_close", lambda *_: "</div>")
+    parser.add_render_rule("fence", _render_code)
     parser.add_render_rule("myst_role", _render_role)
     # Targets are never followed, and a refused one (`data:`, `file:`) would be left in the text.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
@@ -133,6 +134,12 @@ def _render_note(_: object, tokens: list[Token], index: int, *rest: object) -> s
     return f'<div role="doc-footnote" id="note:{label}">[^{label}]: '
 
 
+def _render_code(_: object, tokens: list[Token], index: int, *rest: object) -> str:
+    """In VitePress, `sh [macOS]` after the fence makes it a tab."""
+    label = re.search(r" \[([^\W\d][^\[\]]*)\]", tokens[index].info)
+    return f'<div {markup.TAB}="{escape(label[1]) if label else ""}"><pre>{escape(tokens[index].content)}</pre></div>'
+
+
 def _render_role(_: object, tokens: list[Token], index: int, *rest: object) -> str:
     return escape(role_text(tokens[index].meta["name"], tokens[index].content))
 
@@ -157,5 +164,5 @@ def _tidy(token: Token) -> None:
     """Remove a site generator's `{#anchor}` and `{: .button}`, and spell ticks and notes our way."""
     for child in token.children or ():
         if child.type == "text":
-            text = re.sub(r"^\[X\] ", "[x] ", _ATTRIBUTE_LIST.sub("", child.content))
+            text = re.sub(r"^\[X\](?!\S)", "[x]", _ATTRIBUTE_LIST.sub("", child.content))
             child.content = _INLINE_NOTE.sub(" [footnote: ", text)

@@ -4,7 +4,7 @@ import re
 
 from ingestion.readers.liquid import CODE, Tags
 
-_IMPORT = r"""import[ ](?:[\w*\s,{}$]{1,500}[ ]from[ ])?["'][^\n"']+["'];?[ ]*$"""
+_IMPORT = r"""import[ ](?:[\w*\s,{}$]{1,500}[ ]from[ ])?["'][^\n"']+["'];?[ ]*(?://[^\n]*)?$"""
 _USED = re.compile(rf"{CODE} | (?P<sign>^{_IMPORT} | <(?:Tabs|TabItem)[\s>])", re.S | re.M | re.X)
 # Braces are followed only so deep, so that those which are never closed take linear time.
 _BRACES = r"\{(?:[^{}]++|" * 5 + r"\{[^{}]*+\}" + r")*+\}" * 5
@@ -65,4 +65,4 @@ def _tag(piece: re.Match[str], tags: Tags) -> str:
     opens_line = not piece.string[max(0, piece.start() - 80) : piece.start()].rpartition("\n")[2].strip()
     if opens_line and piece.string[piece.end() : piece.end() + 80].lstrip(" ").startswith("\n"):
         return words + "\n"
-    return f"{words}: " if words.strip() == words != "" and not attributes.endswith("/") else words
+    return f"{words}: " if words[-1:].strip() and not attributes.endswith("/") else words

@@ -12,6 +12,8 @@ def role_text(name: str, content: str) -> str:
         return f"^{content}"
     if name in ("del", "strike", "strikethrough"):
         return f"{STRUCK}{content}]"
+    if name == "guilabel":
+        return re.sub(r"&(?=\w)", "", content)
     label, _, target = content.rpartition("<")
     if label.strip() and target.endswith(">"):
         return label.strip()

@@ -52,8 +52,9 @@ _LEADS = {
 }
 _OPTION = re.compile(r":([\w-]+):(?: +(.*))?")
 _DIRECTIVE_MARKS = re.compile(r"^ *(?:\.\. [\w:-]+::|:[\w-]+:(?: .*)?$)", re.M)
+_ERROR = 3
 _LONGEST_PARAGRAPH = 3000
-_STRETCH = re.compile(r".{1,1000}(?:\Z|(?<=\.)\s)|.{1,1000}\s|.{1,1000}", re.S)
+_STRETCH = re.compile(r".{1,1000}(?:\Z|(?<=\.)\s)|.{1,1000}\s|.{1,100}", re.S)
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
@@ -93,14 +94,15 @@ def _inliner() -> Inliner:
     parse = inliner.parse
 
     def in_stretches(text: str, *context: Any) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        stretches = _STRETCH.findall(text) if len(text) > _LONGEST_PARAGRAPH else [text]
-        return [node for stretch in stretches for node in parse(stretch, *context)[0]], []
+        if len(text) <= _LONGEST_PARAGRAPH:
+            return parse(text, *context)
+        return [nodes.inline("", "", *parse(stretch, *context)[0]) for stretch in _STRETCH.findall(text)], []
 
     inliner.parse = in_stretches  # type: ignore[method-assign, assignment]  # A subclass loses its patterns.
     return inliner
 
 
-def _any_role(name: str, source: str, text: str, *_: Any, **__: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
+def _any_role(name: str, source: str, text: str, *_: Any, **__: Any) -> tuple[list[Any], list[Any]]:
     return [nodes.Text(role_text(name, text))], []
 
 
@@ -113,6 +115,8 @@ class _AnyDirective(Directive):
             return []
         title = self.block_text.partition("\n")[0].partition("::")[2].strip()
         body = self.content[1:] if title else self.content
+        while title and name not in _CODE | _TABS and body and body[0].strip() and not _OPTION.fullmatch(body[0]):
+            title, body = f"{title} {body[0]}", body[1:]
         captions = []
         while body and (option := _OPTION.fullmatch(body[0])):
             captions += [option[2]] if option[1] in ("caption", "header", "synopsis") and option[2] else []
@@ -130,20 +134,26 @@ class _AnyDirective(Directive):
         if name in _CODE:
             box += nodes.literal_block("", "\n".join(body))
         else:
-            self.state.nested_parse(body, self.content_offset, box, match_titles=False)
+            self.state.nested_parse(body, self.content_offset, box, match_titles=name == "only")
         return [box, nodes.raw("", "</div>", format="html")] if name in _TABS else [box]
 
 
 def _keep_words(tree: nodes.document) -> None:
+    for parent in list(tree.findall(nodes.Element)):
+        kept = [each for child in parent.children for each in _readable(child)]
+        parent.clear()
+        parent.extend(kept)
+
+
+def _readable(node: nodes.Node) -> list[nodes.Node]:
     """docutils moves what it cannot parse into an error message, and leaves a broken reference as it was typed."""
-    for message in list(tree.findall(nodes.system_message)):
-        lost = message.findall(nodes.literal_block) if message["level"] >= 3 else ()
-        kept = [nodes.literal_block("", dedent(_DIRECTIVE_MARKS.sub("", each.astext()))) for each in lost]
-        message.parent.replace(message, kept)
-    for broken in list(tree.findall(nodes.problematic)):
-        broken.parent.replace(broken, nodes.Text(broken.astext().strip("`|_") or broken.astext()))
-    for image in list(tree.findall(nodes.image)):  # The writer could open its file.
-        image.parent.replace(image, nodes.inline("", image.get("alt", "")))
-    for field in list(tree.findall(nodes.field)):
-        if not field[1].children:  # A switch for Sphinx, such as `:orphan:`.
-            field.parent.remove(field)
+    if isinstance(node, nodes.system_message):
+        lost = node.findall(nodes.literal_block) if node["level"] >= _ERROR else ()
+        return [nodes.literal_block("", dedent(_DIRECTIVE_MARKS.sub("", each.astext()))) for each in lost]
+    if isinstance(node, nodes.problematic):
+        return [nodes.Text(node.astext().strip("`|_") or node.astext())]
+    if isinstance(node, nodes.image):  # The writer could open its file.
+        return [nodes.inline("", node.get("alt", ""))]
+    if isinstance(node, nodes.field) and not node[1].children:  # A switch for Sphinx, such as `:orphan:`.
+        return []
+    return [node]

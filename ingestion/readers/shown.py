@@ -48,7 +48,7 @@ def spell_out(root: Element) -> None:
                 element.set(_BEFORE, "^")  # Or 25 with footnote 1 would read as 251.
         elif element.tag == "select" and element.find(".//option[@selected]") is not None:
             for option in [each for each in element.iter("option") if each.get("selected") is None]:
-                option.clear()
+                erase(option)
 
 
 def _is_ticked(element: Element, classes: list[str]) -> bool | None:
@@ -61,6 +61,10 @@ def _is_ticked(element: Element, classes: list[str]) -> bool | None:
     if element.tag == "li" and (parent := element.getparent()) is not None:
         return "checked" in classes if "inline-task-list" in parent.get("class", "") else None  # Confluence
     return element.get("aria-checked") == "true" if element.get("role") == "checkbox" else None
+
+
+def erase(element: Element) -> None:
+    element.clear(keep_tail=True)  # type: ignore[call-arg]  # The stubs lack it.
 
 
 def text_of(element: Element, skipped: Container[Element] = (), gap: str = " ") -> str:

@@ -64,6 +64,8 @@ def test_a_box_keeps_its_title_and_its_text(name, source):
             "nextra.mdx",
             "<Tabs items={['Staff', 'Interns']}>\n<Tabs.Tab>Get 25.</Tabs.Tab>\n<Tabs.Tab>Get 10.</Tabs.Tab>\n</Tabs>",
         ),
+        ("vitepress.md", "::: code-group\n```sh [Staff]\nGet 25.\n```\n```sh [Interns]\nGet 10.\n```\n:::"),
+        ("plugin.md", ":::tabs\n== Staff\nGet 25.\n== Interns\nGet 10.\n:::"),
         ("sphinx.rst", ".. tabs::\n\n   .. tab:: Staff\n\n      Get **25**.\n\n   .. tab:: Interns\n\n      Get 10."),
         (
             "built.html",
@@ -109,6 +111,8 @@ def test_a_footnote_is_placed_at_its_mark(name, source):
     ("name", "source", "text"),
     [
         ("a.md", "- [X] Badges\n- [ ] Codes", "- [x] Badges\n- [ ] Codes"),
+        ("a.md", '+++\ntitle = "A"\n+++\n{{% alert title="Note" %}}Ask.{{% /alert %}}', "Note Ask."),
+        ("a.md", "[" * 9 + " <!-- " * 9 + "[a](https://x.test)", "[" * 9 + " <!--" * 9 + " [a](https://x.test)"),
         ("a.md", "!!! Do not enter !!!", "!!! Do not enter !!!"),
         ("a.md", "```\n:::note\n!!! tip\n{{< a >}}\n```", ":::note\n!!! tip\n{{< a >}}"),
         ("a.md", '[Pay]({{< ref "pay.md" >}}) is due.', "Pay is due."),
@@ -129,7 +133,7 @@ def test_a_footnote_is_placed_at_its_mark(name, source):
         ("a.rst", ".. raw:: html\n\n   <b>Shown</b><script>a()</script>", "Shown"),
         ("a.rst", "word " * 3000, "word " * 2999 + "word"),
     ],
-    ids=range(16),
+    ids=lambda value: value[:12],
 )
 def test_markup_goes_and_words_stay(name, source, text):
     assert sections(name, source) == (Section((), text),)

@@ -36,6 +36,7 @@ def text_of(*document):
         ("export.xls", "<html><p>Leave is 25 days."),
         ("export.xls", "<table><tr><td>Leave is 25 days."),
         ("export.doc", "\ufeff<div>Leave is 25 days."),
+        ("unicode.doc", "<html><p>Leave is 25 days.".encode("utf-16")),
         ("log.txt", "Leave is \x1b[32m25\x1b[0m days."),
         ("README", "Leave is 25 days."),
         ("leave.txt", "Leave is\x00 25 days."),
