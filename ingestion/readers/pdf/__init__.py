@@ -1,4 +1,7 @@
-"""PDF: `extract` finds text and its position, `margins`, `tables` and `layout` order it, `flow` writes it out."""
+"""PDF: `extract` finds text and its position, `margins` and `layout` order it, `flow` writes it out.
+
+Converter libraries join a raised digit to its figure, keep invisible text, and misplace the cells of unruled tables.
+"""
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
@@ -20,6 +23,13 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         warnings.append(
             f"{name_places(damaged)} of {name} could not be read: damaged. Export the file again and add that."
         )
+    if hidden := [page.number for page in pages if page.has_hidden_text]:
+        warnings.append(
+            f"{name_places(hidden)} of {name}: text that is invisible, white on white or off the page was left out. "
+            "If it should be read, make it visible and export the file again."
+        )
+        if not any(page.spans or page.notes for page in pages):
+            raise VouchError(warnings[-1])
     metadata["running_text"] = "; ".join(margins.remove_running_text(pages))
     builder = SectionBuilder()
     flow.write(pages, builder)

@@ -6,43 +6,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.pdf import layout
-from ingestion.readers.pdf.geometry import Page, Span, Table
+from ingestion.readers.pdf import layout, marks, ticks
+from ingestion.readers.pdf.geometry import Page, Span, Table, laid_out
 from ingestion.readers.pdf.margins import body_size
 from ingestion.readers.wrapping import BULLET, ITEM, SENTENCE_END, join_lines
+from rag_engine.language.inline_links import LINK, without_targets
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
-_COMPOUND_STARTS = {
-    "all",
-    "cross",
-    "full",
-    "half",
-    "high",
-    "long",
-    "low",
-    "non",
-    "one",
-    "self",
-    "short",
-    "third",
-    "two",
-    "well",
-}
-_COMPOUND_ENDS = {
-    "based",
-    "day",
-    "free",
-    "level",
-    "month",
-    "related",
-    "specific",
-    "term",
-    "time",
-    "up",
-    "week",
-    "wide",
-    "year",
-}
+_COMPOUND_START = re.compile("all|cross|full|half|high|long|low|non|one|self|short|third|two|well|.")
+_COMPOUND_END = re.compile("based|day|free|level|month|related|specific|term|time|up|week|wide|year")
+_CODE_SIGN = re.compile(r"[{}=<>]|^[$#] |\w_\w|\w\(|--\w|^[a-z]+:")
 
 
 @dataclass
@@ -52,20 +25,23 @@ class _Paragraph:
 
 
 def write(pages: list[Page], builder: SectionBuilder) -> None:
-    body = body_size(pages)
     spans = [span for page in pages for span in page.spans]
+    if _is_typewritten(spans):
+        for span in spans:
+            span.fixed = False
+    body = body_size(pages)
     bold_is_rare = sum(len(span.text) * (1 if span.bold else -1) for span in spans) < 0
     vocabulary = Counter(word for span in spans for word in _WORD.findall(span.text.lower()))
-    contents: list[list[Table | _Paragraph]] = []
+    contents: list[list[Table | layout.Listing | _Paragraph]] = []
     for page in pages:
+        last = contents[-1][-1] if contents and contents[-1] else None
         contents.append([])
-        for block in _rejoin_columns(layout.blocks(page), body):
-            if isinstance(block, Table):
+        for block in _rejoin_columns(layout.blocks(page, last if isinstance(last, Table) else None), body):
+            if not isinstance(block, list):
                 contents[-1].append(block)
                 continue
-            text = _dehyphenated([line.text for line in block], vocabulary)
+            text = _dehyphenated(marks.rejoined(line.text for line in block), vocabulary)
             contents[-1].append(_Paragraph(text, _heading_style(block, text, body, bold_is_rare)))
-    _carry_headers(contents)
     styles = {each.heading_style for page in contents for each in page if isinstance(each, _Paragraph)}
     levels = {style: level for level, style in enumerate(sorted(filter(None, styles), reverse=True), 1)}
     # Only a heading that opens the document may become its title, which level 1 would make it.
@@ -74,8 +50,12 @@ def write(pages: list[Page], builder: SectionBuilder) -> None:
     for page, content in zip(pages, contents, strict=True):
         builder.page = page.number
         for each in content:
-            if isinstance(each, Table):
-                builder.table(each.rows)
+            if isinstance(each, layout.Listing):
+                builder.code("\n".join(each.lines))
+            elif isinstance(each, Table) and each.unclear:
+                builder.unclear_table(laid_out(each.lines))
+            elif isinstance(each, Table):
+                builder.table(each.rows, each.has_header)
             elif each.heading_style:
                 builder.heading(levels[each.heading_style] + offset, each.text)
             elif BULLET.match(each.text):
@@ -85,13 +65,22 @@ def write(pages: list[Page], builder: SectionBuilder) -> None:
             else:
                 builder.paragraph(each.text)
         builder.lines(page.notes)
+        for label, target in page.links:
+            builder.link(label, target)
+
+
+def _is_typewritten(spans: list[Span]) -> bool:
+    """Whether a fixed-width font is the document's own, and so no sign of code."""
+    fixed = [span.text for span in spans if span.fixed]
+    is_most = sum(map(len, fixed)) > sum(len(span.text) for span in spans) * 0.7
+    return is_most and sum(bool(_CODE_SIGN.search(text)) for text in fixed) < len(fixed) * 0.25
 
 
 def _rejoin_columns(blocks: list[layout.Block], body: float) -> list[layout.Block]:
     """Split columns into paragraphs, keeping whole one that runs from the foot of a column to the top of the next."""
     found: list[layout.Block] = []
     for block in blocks:
-        if isinstance(block, Table):
+        if not isinstance(block, list):
             found.append(block)
             continue
         paragraphs = _paragraphs(block, body)
@@ -117,8 +106,7 @@ def _paragraphs(lines: list[Span], body: float) -> list[list[Span]]:
     leading = min(max(steps[len(steps) // 4], 1.15), 2.4) if steps else 0
     paragraphs = [[lines[0]]]
     for above, below in pairwise(lines):
-        first_word = (below.right - below.left) * min(len(below.text.split()[0]) + 1, 20) / len(below.text)
-        full = above.right + first_word > right - (right - above.left) * 0.15
+        full = above.right + below.first_word_width > right - (right - above.left) * 0.15
         ended = bool(SENTENCE_END.search(above.text))
         runs_on = not ended and below.text[0].islower()
         indented = below.left > above.left + below.size * 0.8 and not ITEM.match(above.text)
@@ -127,6 +115,7 @@ def _paragraphs(lines: list[Span], body: float) -> list[list[Span]]:
             _same_style(above, below)
             and (below.y - above.y) / below.size < leading * 1.25
             and not ITEM.match(below.text)
+            and not ticks.STATE.match(below.text)
             and (
                 runs_on
                 or (large and not ended)
@@ -143,8 +132,10 @@ def _paragraphs(lines: list[Span], body: float) -> list[list[Span]]:
 def _heading_style(lines: list[Span], text: str, body: float, bold_is_rare: bool) -> tuple[int, bool] | None:
     if (
         len(lines) > 3
-        or len(text) > 150
+        or len(without_targets(text)) > 150
         or BULLET.match(text)
+        or ticks.STATE.match(text)
+        or (LINK.search(text) and lines[0].size <= body * 1.15)
         or not re.search(r"[^\W\d]{2}", text)
         or text[-1] in ".,;。"
     ):
@@ -171,13 +162,4 @@ def _is_one_word(start: str, end: str, vocabulary: Counter[str]) -> bool:
     if vocabulary[start + end] or vocabulary[f"{start}-{end}"]:
         return vocabulary[start + end] > vocabulary[f"{start}-{end}"]
     both_are_words = vocabulary[start] > 1 and vocabulary[end] > 1 and min(len(start), len(end)) > 3
-    return not (both_are_words or len(start) == 1 or start in _COMPOUND_STARTS or end in _COMPOUND_ENDS)
-
-
-def _carry_headers(contents: list[list[Table | _Paragraph]]) -> None:
-    """Give a table that continues from the page before that table's column headers."""
-    for previous, page in pairwise(contents):
-        if previous and page and isinstance(before := previous[-1], Table) and isinstance(table := page[0], Table):
-            header = before.rows[0]
-            if len(header) == len(table.rows[0]) and table.rows[0] != header and not table.bold_header:
-                table.rows.insert(0, header)
+    return not (both_are_words or _COMPOUND_START.fullmatch(start) or _COMPOUND_END.fullmatch(end))

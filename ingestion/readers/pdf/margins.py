@@ -44,7 +44,8 @@ def body_size(pages: list[Page]) -> float:
     sizes = Counter[float]()
     for page in pages:
         for span in page.spans:
-            sizes[round(span.size * 2) / 2] += len(span.text)
+            # Code is often set small, and would make headings of the text around it.
+            sizes[round(span.size * 2) / 2] += 1 if span.fixed else len(span.text)
     return max(sizes, key=sizes.__getitem__, default=0)
 
 

@@ -1,115 +1,102 @@
-"""Find tables: by their ruled lines, or else by text that lines up in columns."""
+"""Make a table of lines whose columns are known, and carry its header over to the next page."""
 
 import re
 from bisect import bisect
-from collections import defaultdict
+from collections.abc import Callable
+from itertools import accumulate, groupby, pairwise
 
-from ingestion.readers.pdf.geometry import Line, Page, Rule, Span, Table, lines_of
+from ingestion.readers.headers import is_header, kind_of
+from ingestion.readers.pdf import marks, ticks
+from ingestion.readers.pdf.geometry import Extent, Line, Rule, Span, Table
+from ingestion.readers.pdf.rows import Cells, Rows, is_figure
 from ingestion.readers.wrapping import join_lines
 
-_TOUCH = 3
-_MAX_RULES = 300  # More vertical lines than this make a chart or a map.
-_MAX_CELL = 1500  # A box with more text than this is part of the page's design.
-_MARKER = re.compile(r"[^\w\s]|o|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")
+_NUMBER = re.compile(r"[-−$€£]?\d[\d.,]*(?: ?(?:[%€]|[A-Z]{3}))?")
 
 
-def ruled(page: Page) -> tuple[list[Table], list[Span]]:
-    """The page's ruled tables, and the text outside them."""
-    tables, spans = [], page.spans
-    for verticals, horizontals in _grids(page):
-        top, bottom = min(rule.start for rule in verticals), max(rule.end for rule in verticals)
-        left, right = min(rule.start for rule in horizontals), max(rule.end for rule in horizontals)
-        inside = [span for span in spans if top < span.y - span.size / 3 < bottom and left - _TOUCH < span.left < right]
-        rows = _cells(inside, verticals, horizontals)
-        if any(sum(map(bool, row)) > 1 for row in rows) and max(len(cell) for row in rows for cell in row) < _MAX_CELL:
-            tables.append(Table(rows, top, left, right, all(span.bold for span in lines_of(inside)[0])))
-            taken = set(map(id, inside))
-            spans = [span for span in spans if id(span) not in taken]
-    return tables, spans
+def of(lines: list[Line], columns: list[Extent], column_of: Callable[[Span], int], rules: list[Rule]) -> Table:
+    """`rules` are the horizontal lines that part its rows, or groups of them."""
+    heights = sorted(rule.at for rule in rules)
+    bands = [list(band) for _, band in groupby(lines, lambda line: bisect(heights, line[0].middle))]
+    finder = Rows(bands, columns, column_of)
+    cells: list[Cells] = []
+    for index, band in enumerate(bands):
+        # With a rule under the header alone, or over the total too, the rest are not one row.
+        ruled = len(bands) > 3 or (len(bands) > 1 and (index == 0 or len(band) * 2 < len(lines)))
+        group = [finder.cells(row) for row in finder.of(band, ruled)]
+        labels = [row[0] for row in group if 0 in row]
+        if len(bands) > 2 and len(labels) == 1 and all(len(row) > 1 for row in group):
+            group = [row | {0: labels[0]} for row in group]
+        cells += group
+    _repeat_merged(cells, columns, rules)
+    rows = [[_text(row.get(column, [])) for column in range(len(columns))] for row in cells]
+    bold = [all(span.bold for spans in row.values() for span in spans) for row in cells]
+    if len(rows) > 2 and _has_two_headers(cells):
+        rows[:2] = [_one_header(*rows[:2])]
+    unclear = any(_is_crowded(spans) for row in cells[1:] for spans in row.values())
+    has_header = False if any(map(ticks.is_box, rows[0])) else (bold[0] and not all(bold)) or None
+    return Table(rows, columns, lines, unclear, has_header)
 
 
-def _grids(page: Page) -> list[tuple[list[Rule], list[Rule]]]:
-    """Sets of vertical and horizontal lines that touch each other."""
-    groups: list[tuple[list[Rule], set[Rule]]] = []
-    for vertical in page.verticals if len(page.verticals) <= _MAX_RULES else ():
-        verticals = [vertical]
-        crossing = {
-            rule
-            for rule in page.horizontals
-            if rule.start - _TOUCH < vertical.at < rule.end + _TOUCH
-            and vertical.start - _TOUCH < rule.at < vertical.end + _TOUCH
-        }
-        for group in [group for group in groups if group[1] & crossing]:
-            groups.remove(group)
-            verticals += group[0]
-            crossing |= group[1]
-        groups.append((verticals, crossing))
-    return [(verticals, list(crossing)) for verticals, crossing in groups if len(crossing) > 2]
+def _text(spans: list[Span]) -> str:
+    return join_lines(marks.rejoined(span.text for span in spans))
 
 
-def _cells(spans: list[Span], verticals: list[Rule], horizontals: list[Rule]) -> list[list[str]]:
-    xs, ys = sorted({rule.at for rule in verticals}), sorted({rule.at for rule in horizontals})
-    bands: dict[int, list[Span]] = defaultdict(list)
-    column_of = {}
-    for span in spans:
-        bands[bisect(ys, span.y - span.size / 3)].append(span)
-        # In a merged cell the text belongs to the first column that the cell covers.
-        walls = [
-            rule.at for rule in verticals if rule.start < span.y - span.size / 3 < rule.end and rule.at < span.left + 2
-        ]
-        column_of[id(span)] = bisect(xs, max(walls)) if walls else 0
-    columns = sorted(set(column_of.values()))
-    rows = []
-    for _, band in sorted(bands.items()):
-        lines = lines_of(band)
-        # Some tables rule off only their header, and leave one record to a line below it.
-        unruled = (
-            len(bands) <= 3
-            and len(lines) > 2
-            and all(len({column_of[id(span)] for span in line}) > 1 and not line[0].text[0].islower() for line in lines)
-        )
-        for row in lines if unruled else [[span for line in lines for span in line]]:
-            rows.append([join_lines(span.text for span in row if column_of[id(span)] == column) for column in columns])
-    return rows
+def _has_two_headers(cells: list[Cells]) -> bool:
+    """Whether the first cell covers two rows, and the second row divides the columns of the first."""
+    upper, lower = cells[:2]
+    shared = [column for column in upper if upper[column] is lower.get(column)]
+    return bool(shared) and bool(lower.keys() - upper.keys()) and not any(is_figure(each[0]) for each in lower.values())
 
 
-def aligned(lines: list[Line], start: int) -> tuple[Table, int] | None:
-    """The unruled table that begins at this line, if one does, and the index of the line after it."""
-    first = lines[start]
-    if len(first) < 2 or (len(first) == 2 and _MARKER.fullmatch(first[0].text)):
-        return None
-    columns = _columns([(span.left, span.right) for span in first])
-    rows = [list(first)]
-    end = start + 1
-    while end < len(lines):
-        line = lines[end]
-        gap = (line[0].y - lines[end - 1][0].y) / line[0].size
-        widened = _columns(columns + [(span.left, span.right) for span in line])
-        if gap > 3.5 or len(widened) < max(len(columns), len(line) - 1):
-            break
-        indented = line[0].left > columns[0][1]
-        wrapped = gap < 1.5 and (indented or (len(line) < len(columns) and line[0].text[0].islower()))
-        if len(line) == 1 and not wrapped:
-            break
-        if wrapped and (len(line) == 1 or not any(span.text[0].isdigit() for span in line)):
-            rows[-1] += line
-        else:
-            rows.append(list(line))
-        columns = widened
-        end += 1
-    if len(rows) < 2 or len(columns) < 2:
-        return None
-    cells = [
-        [join_lines(span.text for span in row if left <= span.left <= right) for left, right in columns] for row in rows
-    ]
-    return Table(cells, first[0].y, columns[0][0], columns[-1][1], all(span.bold for span in first)), end
+def _one_header(upper: list[str], lower: list[str]) -> list[str]:
+    over = accumulate(upper, lambda last, cell: cell or last)
+    return [top if top == under else f"{top} {under}" for top, under in zip(over, lower, strict=True)]
 
 
-def _columns(extents: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    columns: list[tuple[float, float]] = []
-    for left, right in sorted(extents):
-        if columns and left <= columns[-1][1]:
-            columns[-1] = (columns[-1][0], max(columns[-1][1], right))
-        else:
-            columns.append((left, max(left, right)))
-    return columns
+def _is_crowded(cell: list[Span]) -> bool:
+    """A cell that is nothing but several numbers is really several cells."""
+    return len(cell) > 1 and all(_NUMBER.fullmatch(span.text) for span in cell)
+
+
+def _repeat_merged(rows: list[Cells], columns: list[Extent], rules: list[Rule]) -> None:
+    """Where the rule between two rows leaves out a column, one cell covers both."""
+    heights = sorted({rule.at for rule in rules})
+    bands = [bisect(heights, min(span.middle for spans in row.values() for span in spans)) for row in rows]
+    for column, (left, right) in enumerate(columns):
+        crossing = {rule.at for rule in rules if rule.start < (left + right) / 2 < rule.end}
+        groups = [[rows[0]]]
+        for row, (above, below) in zip(rows[1:], pairwise(bands), strict=True):
+            if above < below and crossing.isdisjoint(heights[above:below]):
+                groups[-1].append(row)
+            else:
+                groups.append([row])
+        for group in groups:
+            spans = [span for row in group for span in row.get(column, [])]
+            one_block = all(b.y - a.y < b.size * 1.5 and not is_figure(b) for a, b in pairwise(spans))
+            if spans and one_block and (len(group) == 2 or not all(column in row for row in group)):
+                for row in group:
+                    row[column] = spans
+
+
+def carry_on(before: Table, table: Table) -> bool:
+    """Give a table at the top of a page the header of the one that it continues. Gives whether it continues it."""
+    header = before.rows[0]
+    places = list(range(len(header)))
+    if len(table.columns) != len(header):  # A column may be blank on this page.
+        starts = [left - 3 for left, _ in before.columns]
+        places = [bisect(starts, (left + right) / 2) - 1 for left, right in table.columns]
+    if len(set(places)) < len(table.columns) or min(places) < 0 or table.has_header:
+        return False
+    rows = [[dict(zip(places, row, strict=True)).get(at, "") for at in range(len(header))] for row in table.rows]
+    if rows[0] == header or _names_figures(rows):
+        return False
+    has_header = before.has_header or (before.has_header is None and is_header(header, before.rows[1:]))
+    table.rows, table.columns, table.has_header = [header] * has_header + rows, before.columns, has_header
+    return True
+
+
+def _names_figures(rows: list[list[str]]) -> bool:
+    """Whether the first row has words over every column of figures."""
+    over = [top for top, *rest in zip(*rows, strict=True) if len(rest) > 1 and all(map(kind_of, rest))]
+    return bool(over) and all(len(top) > 3 and not re.search(r"\d", top) for top in over)

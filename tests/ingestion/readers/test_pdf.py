@@ -91,7 +91,7 @@ def test_a_filled_form_gives_its_values_with_their_labels():
         canvas.drawString(100, 650, "Paid leave")
         canvas.acroForm.checkbox(name="Box1", checked=True, x=72, y=645)
 
-    assert texts(read_pdf(page))[0].endswith("Approver: Ada Lovelace\nPaid leave: ticked")
+    assert texts(read_pdf(page))[0].endswith("[x] Paid leave\n\nApprover: Ada Lovelace")
 
 
 @pytest.mark.usefixtures("without_ocr")
