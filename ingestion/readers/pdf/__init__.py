@@ -8,6 +8,7 @@ from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.pdf import extract, flow, margins, scans
 from ingestion.readers.places import name_places
+from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
 

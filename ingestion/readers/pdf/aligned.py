@@ -35,8 +35,16 @@ def find(lines: list[Line], start: int, horizontals: list[Rule]) -> Table | None
     slid = any(line is rest[0] or span.text[-1].isdigit() for line, span in wide)
     repeated = bool(upper) and len(set(header)) < len(header)
     stray = not all(header[1:]) and not all(any(row[at] for row in body) for at in range(len(header)))
-    table.unclear |= len(body) > 1 and (slid or len(misfits) > len(rest) / 5 or repeated or stray)
+    table.unclear |= len(body) > 1 and (slid or sum(map(_has_figures, misfits)) > len(rest) / 5 or repeated or stray)
+    table.unclear &= not _is_contents(rest)
     return table
+
+
+def _is_contents(lines: list[Line]) -> bool:
+    """A table of contents is ragged, but each line is read across."""
+    pages = [int(text) for line in lines if len(text := line[-1].text) < 5 and text.isdecimal()]
+    figures = sum(_has_figures(line[:-1]) for line in lines)
+    return len(pages) > len(lines) * 0.7 and pages == sorted(pages) and figures < len(lines) / 5
 
 
 def is_row(line: Line) -> bool:

@@ -29,7 +29,8 @@ def as_seen(words: list[Word]) -> list[Word]:
         found.append(line[0])
         for word in line[1:]:
             last = found[-1]
-            if word.left < last.right + 1 and any(all(map(unicodedata.combining, each.text)) for each in (last, word)):
+            has_sign = any(all(map(unicodedata.combining, each.text)) for each in (last, word))
+            if has_sign and word.left < last.right + 1 and last.centres and word.centres:
                 last.text, last.centres = last.text + word.text, last.centres + word.centres
                 last.right = max(last.right, word.right)
             else:

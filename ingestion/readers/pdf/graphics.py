@@ -15,6 +15,7 @@ from ingestion.readers.pdf.geometry import Box, Ink, Rule
 NEARLY_WHITE = 245
 _THIN = 2.5  # A box that is no thicker is a line.
 _NEARBY = 16  # Shades that touch are drawn about the same time.
+_MAX_WALLS = 300
 _MAX_SEGMENTS = 4000  # A path with more is a drawing.
 
 
@@ -112,7 +113,11 @@ def _fill_colour(handle: Any) -> tuple[int, int, int, int]:
 
 def _add_edges(drawing: Drawing, shades: list[tuple[Box, int]]) -> None:
     """A shade's edge is a rule only where the colour changes. Word shades a cell once, and then each of its lines."""
+    walls = joined(drawing.verticals)[:_MAX_WALLS]
     for index, ((left, top, right, bottom), colour) in enumerate(shades):
+        beside = [wall.at for wall in walls if wall.start < top + 1 and bottom - 1 < wall.end]
+        if beside and beside[0] < left < beside[-1] and all(min(abs(x - left), abs(x - right)) > 3 for x in beside):
+            continue  # A highlight inside a ruled cell.
         alike = [box for box, other in shades[max(index - _NEARBY, 0) : index + _NEARBY] if other == colour]
         x, y = (left + right) / 2, (top + bottom) / 2
         for edge, outside in ((top, top - 0.3), (bottom, bottom + 0.3)):

@@ -38,7 +38,8 @@ def crossings(words: list[Word], strokes: list[Rule]) -> list[Box]:
             crossed.sort(key=lambda word: word.left)
             overhangs = crossed[0].left - stroke.start, stroke.end - crossed[-1].right
             is_row = any(after.left - before.right > size for before, after in pairwise(crossed))
-            if (min if is_row else max)(overhangs) < size * 1.5:
+            # A shorter stroke is the bar of a letter that is drawn as a shape.
+            if (min if is_row else max)(overhangs) < size * 1.5 and stroke.end - stroke.start > size * 0.48:
                 found.append(Box(stroke.start, stroke.at - size * 0.4, stroke.end, stroke.at + size * 0.4))
     return found
 

@@ -11,6 +11,7 @@ Cells = dict[int, list[Span]]
 """The spans of some lines, by column."""
 
 _TIGHT = 1.5  # In ems. The lines of one cell are no further apart.
+_BLANK_LINE = 2.1
 
 
 def is_figure(span: Span) -> bool:
@@ -70,8 +71,8 @@ class Rows:
         pieces = [[band[0]]]
         for line, cut in zip(band[1:], _drawn_apart(band), strict=True):
             runs_on = any(span.text[0].islower() for span in line)
-            clash = not runs_on and len(line) > 1 and self._clash(pieces[-1][-2:], [line])
-            if cut or clash or self._drawn_by_column:
+            is_new = self._clash(pieces[-1][-2:], [line]) or _pitch(pieces[-1], [line]) > _BLANK_LINE
+            if cut or (is_new and len(line) > 1 and not runs_on) or self._drawn_by_column:
                 pieces.append([line])
             else:
                 pieces[-1].append(line)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from itertools import groupby, pairwise, product
 
 from ingestion.readers.pdf import bidi, marks, ticks
-from ingestion.readers.pdf.geometry import Rule, Span, Word
+from ingestion.readers.pdf.geometry import Ink, Rule, Span, Word
 from ingestion.readers.pdf.words import SUPERSCRIPTS
 
 MARKER = re.compile(r"[^\w\s]|o|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")
@@ -120,6 +120,8 @@ def _joint(base: Word, last: Word, word: Word) -> str:
     """What goes between two words. Without a sign there, 900 with footnote 2 would read as 9002."""
     apart = _gap(last, word) > _SPACE
     space = " " if apart or last.spaced else ""
+    if word.ink is Ink.NONE:  # The sizes and baselines of a scan's words are guesses.
+        return space
     smaller = word.size < last.size * 0.85
     digits = last.text[-1].isdigit() and word.text[0].isdigit()
     shift = _shift(last, word)
@@ -129,7 +131,7 @@ def _joint(base: Word, last: Word, word: Word) -> str:
     space = " " if apart else ""
     if word.size > last.size * 1.1 or (last is not base and not _shift(base, word)):  # Back on the line.
         return " " if digits or (shift < 0 and word.text[0].isalnum()) else space
-    if shift > 0 and (smaller or not apart) and _EXPONENT.match(word.text):
+    if shift > 0 and (not apart or (smaller and len(word.text) < 4)) and _EXPONENT.match(word.text):
         return space + "^"
     return space or ("_" if digits else "")
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Callable
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 
 from ingestion.readers.headers import is_header, kind_of
 from ingestion.readers.pdf import marks, ticks
@@ -50,7 +50,9 @@ def _has_two_headers(cells: list[Cells]) -> bool:
 
 
 def _one_header(upper: list[str], lower: list[str]) -> list[str]:
-    over = accumulate(upper, lambda last, cell: cell or last)
+    over = upper[:1]
+    for cell in upper[1:]:
+        over.append(cell or over[-1])
     return [top if top == under else f"{top} {under}" for top, under in zip(over, lower, strict=True)]
 
 
