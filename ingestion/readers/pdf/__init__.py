@@ -1,6 +1,6 @@
 """PDF: `extract` finds text and its position, `margins` and `layout` order it, `flow` writes it out.
 
-Converter libraries join a raised digit to its figure, keep invisible text, and misplace the cells of unruled tables.
+Converter libraries misread raised digits, right-to-left text, form fields, links and the cells of unruled tables.
 """
 
 from ingestion.content import Content, RawDocument
