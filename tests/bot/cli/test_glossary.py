@@ -47,7 +47,9 @@ def test_terms_are_added_imported_and_removed(vouch_here, tmp_path):
 )
 def test_a_file_is_read_as_people_save_it(tmp_path, text, encoding):
     (tmp_path / "terms.csv").write_bytes(text.encode(encoding))
-    assert read_groups(tmp_path / "terms.csv") == (GROUPS, [])
+    groups, warnings = read_groups(tmp_path / "terms.csv")
+    assert groups == GROUPS
+    assert ["was guessed" in each for each in warnings] == ([True] if encoding == "cp1252" else [])
 
 
 @pytest.mark.parametrize(
