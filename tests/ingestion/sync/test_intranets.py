@@ -114,8 +114,9 @@ async def test_a_meta_refresh_meets_the_guards_of_a_redirect(site):
         assert unlisted.log == []
 
 
-async def test_a_site_that_needs_scripts_says_so(add, site):
-    notice = "<noscript>You need to enable JavaScript to run this app.</noscript>"
+@pytest.mark.parametrize("tag", ["noscript", "p"])
+async def test_a_site_that_needs_scripts_says_so(add, site, tag):
+    notice = f"<{tag}>You need to enable JavaScript to run this app.</{tag}>"
     site.pages = {"/": f'<html><body>{notice}<div id="root"></div><script src="app.js"></script></body></html>'}
     result = await (await add("website", f"{site.url}/")).sync()
     assert result.added == 0 and "script" in result.failures[0].reason.lower()
