@@ -18,7 +18,8 @@ from rag_engine.store import cluster
 
 commands = typer.Typer()
 _QUESTIONS = {
-    "The handbook answers this one:": "How many days of annual leave do employees get?",
+    "The handbook answers this one, in other words:": "hi! how much PTO do we get",
+    "Two questions get two answers:": "whats the hotel limit in london, and when are expenses due?",
     "It covers the subject of this one, but not the point:": "How many parking spaces are in the garage?",
     "It says nothing about this one:": "When do my stock options vest?",
 }

@@ -91,9 +91,10 @@ async def test_the_review_mode_decides_what_becomes_a_draft(vouch_here, handbook
 
 def test_the_demo_shows_an_answer_a_draft_and_a_not_found_and_leaves_the_users_documents_alone(vouch, vouch_here):
     demo = vouch("demo")
-    answered, draft, missing = demo.out.split("\n> ")[1:]
+    answered, both, draft, missing = demo.out.split("\n> ")[1:]
     assert demo.status == 0
     assert "Answered" in answered and "25 days" in answered and "[1] Leave › Annual leave" in answered
+    assert "210 EUR" in both and "30 days" in both
     assert "Draft" in draft
     assert "could not find" in missing
     assert vouch_here("docs", "list", "--json").json == []
