@@ -101,7 +101,7 @@ def main(
         if home:
             cache_model_outputs()
         else:
-            home = stack.enter_context(temporary_home()).home
+            home = stack.enter_context(temporary_home()).database.home
         asyncio.run(replay(pages, home, pending, show))
 
 
