@@ -95,7 +95,8 @@ def _by_content(raw: RawDocument) -> Format | None:
     kind = anydoc.format_from_bytes(data)
     if kind == "xlsx" and data.startswith(OLE_START):  # anydoc has one name for all of Excel's formats.
         return _BY_SUFFIX[".xls"]
-    if kind and (kind != "pdf" or b"endobj" in data):  # It takes a text that mentions `%PDF-` for one.
+    only_mentions_pdf = kind == "pdf" and not data.startswith(b"%PDF-") and b"endobj" not in data
+    if kind and not only_mentions_pdf:
         if f".{kind}" not in SUFFIXES:
             raise unsupported(raw)
         return _BY_SUFFIX[f".{kind}"]

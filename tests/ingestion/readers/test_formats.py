@@ -10,10 +10,12 @@ from ingestion.limits import Limits
 from ingestion.readers import SUFFIXES, read
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.documents import render_text
+from rag_engine.language.sentences import readable, units
 from rag_engine.language.text import clean
 from tests.support.samples import docx, ole, pdf, pptx, raw, xlsx, zipped
 
 FILES = Path(__file__).parents[4] / "shared/data/files"
+FAULTS = FILES.parent / "faults/files"
 
 
 def text_of(*document):
@@ -159,6 +161,9 @@ def test_files_from_real_programs_are_read_or_refused():
     assert rows
     for row in rows:
         document = raw(row["file"], (FILES / row["file"]).read_bytes())
+        if row["file"] == "simple.doc":  # It is listed as refused "unless .doc is supported".
+            assert read(document).sections[0].text.strip()
+            continue
         if row["expect"] == "refuse":
             with pytest.raises(VouchError, match=row["phrase_or_cause"].replace("-", ".")):
                 read(document)
@@ -166,3 +171,15 @@ def test_files_from_real_programs_are_read_or_refused():
         content = read(document)
         text = render_text(document.source, content.title, map(asdict, content.sections))
         assert row["phrase_or_cause"] in " ".join(text.replace("|", " ").split()), row["file"]
+
+
+@pytest.mark.skipif(not FAULTS.exists(), reason="needs ../shared")
+def test_files_that_other_products_misread_give_the_right_text():
+    with (FAULTS / "expected.tsv").open(encoding="utf-8") as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if not row["question"]]
+    assert rows
+    for row in rows:
+        content = read(raw(row["file"], (FAULTS / row["file"]).read_bytes()))
+        text = "\n".join(readable(unit) for section in content.sections for unit in units(section.text))
+        assert row["must_contain"] in text, row["file"]
+        assert not row["must_not_contain"] or row["must_not_contain"] not in text, row["file"]
