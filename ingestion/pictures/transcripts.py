@@ -55,8 +55,8 @@ async def with_replies(raw: RawDocument, replies: Replies, settings: FileSetting
 
 
 def _read_markdown(pages: dict[int, str], raw: RawDocument, _: Limits) -> Content:
-    from ingestion.readers import markdown
     from ingestion.readers.builder import SectionBuilder
+    from ingestion.readers.markdown import document as markdown
 
     runs: list[SectionBuilder] = []
     for page in sorted(pages):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from ingestion.content import Content, RawDocument, Section
 from ingestion.readers.formats import empty
-from ingestion.readers.groups import parts, with_groups_filled
-from ingestion.readers.headers import is_header
 from ingestion.readers.places import name_places
+from ingestion.readers.tables.groups import parts, with_groups_filled
+from ingestion.readers.tables.headers import is_header
 from rag_engine.knowledge.graph.addresses import Link, link_key
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import clean, normalise

@@ -35,12 +35,14 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN = "application/vnd.oasis.opendocument"
 
 TEXT = Format("text", "plain", (".txt", ".text"), ("text/plain",))
-HTML = Format("HTML", "html", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _HTML_START)
-CSV = Format("CSV", "delimited", (".csv", ".tsv", ".tab"), ("text/csv", "application/csv", "text/tab-separated-values"))
+HTML = Format("HTML", "html.page", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _HTML_START)
+CSV = Format(
+    "CSV", "tables.delimited", (".csv", ".tsv", ".tab"), ("text/csv", "application/csv", "text/tab-separated-values")
+)
 PICTURE = Format("picture", "picture", (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff"), (), _PICTURE_START)
-MDX = Format("MDX", "markdown", (".mdx",), ("text/mdx",))
-MAIL = Format("EML", "mail", (".eml", ".mht", ".mhtml"), ("message/rfc822", "multipart/related"), _MIME_START)
-MSG = Format("MSG", "mail", (".msg",), ("application/vnd.ms-outlook",))
+MDX = Format("MDX", "markdown.document", (".mdx",), ("text/mdx",))
+MAIL = Format("EML", "mail.message", (".eml", ".mht", ".mhtml"), ("message/rfc822", "multipart/related"), _MIME_START)
+MSG = Format("MSG", "mail.message", (".msg",), ("application/vnd.ms-outlook",))
 FORMATS = (
     Format("PDF", "pdf", (".pdf",), ("application/pdf", "application/x-pdf")),
     Format("DOCX", "office.docx", (".docx", ".docm", ".dotx"), (f"{_OFFICE}.wordprocessingml.document",)),
@@ -54,7 +56,7 @@ FORMATS = (
     Format("ODS", "sheets.ods", (".ods",), (f"{_OPEN}.spreadsheet",)),
     Format("RTF", "office.rtf", (".rtf",), ("application/rtf", "text/rtf")),
     CSV,
-    Format("Markdown", "markdown", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown")),
+    Format("Markdown", "markdown.document", (".md", ".markdown", ".mdown"), ("text/markdown", "text/x-markdown")),
     MDX,
     Format("reStructuredText", "rst", (".rst",), ("text/x-rst",)),
     MAIL,

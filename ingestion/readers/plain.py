@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import delimited
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
+from ingestion.readers.tables import delimited
 from ingestion.readers.wrapping import BULLET, ITEM, SENTENCE_END, columns, join_lines
 from rag_engine.language.text import clean
 

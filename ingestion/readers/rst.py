@@ -13,11 +13,11 @@ from docutils.parsers.rst.states import Inliner
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import markup
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
-from ingestion.readers.roles import role_text
-from ingestion.readers.shown import text_of
+from ingestion.readers.html import markup
+from ingestion.readers.html.visible_text import text_of
+from ingestion.readers.sphinx_roles import role_text
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from ingestion.content import RawDocument
-from ingestion.readers import front_matter
+from ingestion.readers.markdown import front_matter
 from ingestion.sources.credentials import without_credentials
 from rag_engine.errors import VouchError
 from rag_engine.language.text import shorten

@@ -14,12 +14,12 @@ _MOST_WORDS = 60
 
 def refresh_target(raw: RawDocument) -> str | None:
     """The address as the page gives it. A page that has something to say before it moves on counts as a page."""
-    from ingestion.readers import html, shown
+    from ingestion.readers.html import page, visible_text
 
     try:
         if not _MENTION.search(raw.data) or formats.detect(raw) is not formats.HTML:
             return None
-        root = html.parse(raw)
+        root = page.parse(raw)
     except VouchError:
         return None  # Reading it will say what is wrong.
     for meta in root.iter("meta"):
@@ -29,7 +29,7 @@ def refresh_target(raw: RawDocument) -> str | None:
         if list(meta.iterancestors("noscript")):  # It leads to a "turn on JavaScript" notice.
             continue
         seconds = int(refresh["seconds"])
-        words = len(shown.text_of(root, html.furniture(root)).split())
+        words = len(visible_text.text_of(root, page.furniture(root)).split())
         if seconds == 0 or (seconds <= _LONGEST_WAIT and words <= _MOST_WORDS):
             return refresh["target"].strip("\"' \t")
         break

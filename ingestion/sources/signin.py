@@ -54,15 +54,15 @@ def _has_login_segment(url: URL) -> bool:
 
 def is_login_page(raw: RawDocument) -> bool:
     """Whether the page is mainly a sign-in form. An article with a login box beside it is not."""
-    from ingestion.readers import html, shown
+    from ingestion.readers.html import page, visible_text
 
     try:
         if formats.detect(raw) is not formats.HTML:
             return False
-        root = html.parse(raw)
+        root = page.parse(raw)
     except VouchError:
         return False  # Reading it will say what is wrong.
-    skipped = html.furniture(root) | {*root.iter("footer", "select")}
+    skipped = page.furniture(root) | {*root.iter("footer", "select")}
     fields = [each for each in root.iter("input") if skipped.isdisjoint((each, *each.iterancestors()))]
     main_fields = [each for each in fields if not list(each.iterancestors("header", "aside"))]
     kinds = {each.get("type", "text").lower() for each in main_fields}
@@ -70,4 +70,4 @@ def is_login_page(raw: RawDocument) -> bool:
     asks_for_user = kinds & {"email", "text"} and _LOGIN_TITLE.search((root.findtext(".//title") or "").strip())
     if "password" not in kinds and not asks_for_user:
         return False
-    return len(re.findall(r"[\u3040-\u9fff]{1,2}|\S+", shown.text_of(root, skipped))) < _MOST_WORDS
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|\S+", visible_text.text_of(root, skipped))) < _MOST_WORDS

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from lxml.html import HtmlElement
 
 from ingestion.content import RawDocument
-from ingestion.readers import formats, html, shown
+from ingestion.readers import formats
+from ingestion.readers.html import page, visible_text
 from ingestion.sources.url import AGENT
 from ingestion.sync.copies import is_believable
 from ingestion.sync.scope import Scope, resolve
@@ -34,7 +35,7 @@ def examine(raw: RawDocument, robots_headers: tuple[str, ...], scope: Scope) -> 
     try:
         is_html = formats.detect(raw) is formats.HTML
         if is_html:
-            root = html.parse(raw)
+            root = page.parse(raw)
             for meta in root.iter("meta"):
                 if meta.get("name", "").lower() in ("robots", AGENT.lower()):
                     directives.append(meta.get("content", ""))
@@ -64,7 +65,7 @@ def _links(root: HtmlElement, base: str, address: str, scope: Scope) -> list[str
 
 def _text_hash(root: HtmlElement) -> str:
     """Not of the bytes, which differ between copies in their menus, scripts and form tokens."""
-    words = f"{root.findtext('.//title')} {shown.text_of(root, html.furniture(root))}".split()
+    words = f"{root.findtext('.//title')} {visible_text.text_of(root, page.furniture(root))}".split()
     return digest(" ".join(words)).hex()
 
 

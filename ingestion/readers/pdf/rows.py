@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from ingestion.readers.headers import kind_of
 from ingestion.readers.pdf.geometry import Extent, Line, Span
+from ingestion.readers.tables.headers import kind_of
 
 Cells = dict[int, list[Span]]
 """The spans of some lines, by column."""

@@ -5,10 +5,10 @@ from bisect import bisect
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
-from ingestion.readers.headers import is_header, kind_of
 from ingestion.readers.pdf import marks, ticks
 from ingestion.readers.pdf.geometry import Extent, Line, Rule, Span, Table
 from ingestion.readers.pdf.rows import Cells, Rows, is_figure
+from ingestion.readers.tables.headers import is_header, kind_of
 from ingestion.readers.wrapping import join_lines
 
 _NUMBER = re.compile(r"[-−$€£]?\d[\d.,]*(?: ?(?:[%€]|[A-Z]{3}))?")

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from xlrd import cellname
 
 from ingestion.readers.formats import damaged
-from ingestion.readers.grid import Row
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, tag
 from ingestion.readers.sheets.number_formats import BUILT_IN, display
 from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.tables.grid import Row
 
 UNCALCULATED = "[formula not calculated]"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

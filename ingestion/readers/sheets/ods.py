@@ -9,9 +9,9 @@ from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.formats import locked
-from ingestion.readers.grid import Row
 from ingestion.readers.office.package import Element, Package, attribute, integer, tag
 from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.tables.grid import Row
 
 Look = Mapping[str, str]
 

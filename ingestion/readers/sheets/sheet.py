@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ingestion.readers import grid
 from ingestion.readers.builder import SectionBuilder
+from ingestion.readers.tables import grid
 from rag_engine.language.inline_links import linked
 
 _REPEATS_PER_CELL = 20

@@ -9,9 +9,9 @@ from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.formats import damaged, locked
-from ingestion.readers.grid import Row
 from ingestion.readers.sheets.number_formats import BUILT_IN, display
 from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.tables.grid import Row
 
 _BY_REGION = (14, 22)  # The date formats that follow the viewer's region. xlrd gives them as in the US.
 

@@ -5,9 +5,9 @@ from anydoc import Block, Table
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.grid import Row
 from ingestion.readers.office.converted import convert
 from ingestion.readers.sheets.sheet import Area, Sheet
+from ingestion.readers.tables.grid import Row
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:

@@ -15,9 +15,11 @@ from typing import cast
 from ingestion import readers
 from ingestion.content import Content, RawDocument, Section
 from ingestion.limits import Limits
-from ingestion.readers import formats, html, outlook, plain
+from ingestion.readers import formats, plain
 from ingestion.readers.builder import one_line
 from ingestion.readers.encoding import decode
+from ingestion.readers.html import page as web_page
+from ingestion.readers.mail import outlook
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 
@@ -50,7 +52,7 @@ def _read_page(archive: EmailMessage, raw: RawDocument, limits: Limits) -> Conte
     # Excel puts each sheet in a frame. In a page from a browser, frames hold advertisements and the like.
     if b"<frameset" in page.data and len(pages) > 1:
         page = replace(page, data=b"".join(_document(each, raw).data for each in pages[1:]))
-    return html.read(page, limits)
+    return web_page.read(page, limits)
 
 
 def _read_message(message: EmailMessage, raw: RawDocument, limits: Limits, depth: int) -> Content:
@@ -127,7 +129,7 @@ def _document(part: EmailMessage, raw: RawDocument) -> RawDocument:
 
 def _read_body(body: RawDocument, part: EmailMessage, limits: Limits) -> Content:
     if part.get_content_subtype() == "html":
-        return html.read(body, limits)
+        return web_page.read(body, limits)
     text, guessed = decode(body)
     text = _DIVIDER.sub(lambda line: f"\n{line[1]}:\n" if line[1] else "", _MAILER_MARKS.sub("", clean(text)))
     if str(part.get_param("format")).lower() == "flowed":

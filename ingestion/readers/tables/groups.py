@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ingestion.readers.headers import kind_of
+from ingestion.readers.tables.headers import kind_of
 from rag_engine.language.row_groups import label_of
 
 Rows = list[list[str]]

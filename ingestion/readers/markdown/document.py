@@ -13,12 +13,13 @@ from mdit_py_plugins.myst_role import myst_role_plugin
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import admonitions, front_matter, markup, mdx
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
 from ingestion.readers.formats import MDX, detect
-from ingestion.readers.liquid import OPEN_TAB, strip_tags
-from ingestion.readers.roles import role_text
+from ingestion.readers.html import markup
+from ingestion.readers.markdown import admonitions, front_matter, mdx
+from ingestion.readers.markdown.liquid import OPEN_TAB, strip_tags
+from ingestion.readers.sphinx_roles import role_text
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 

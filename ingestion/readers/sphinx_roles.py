@@ -2,7 +2,7 @@
 
 import re
 
-from ingestion.readers.shown import STRUCK
+from ingestion.readers.html.visible_text import STRUCK
 
 
 def role_text(name: str, content: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from ingestion.readers.builder import SectionBuilder, one_line
-from ingestion.readers.headers import kind_of
+from ingestion.readers.tables.headers import kind_of
 
 _NO_VALUE = re.compile(r"(?i)[-–—?]|n/?a|n\.a\.|tb[acd]|none|null|nan|nil|free|unknown|unlimited|pending|varies|#\S+")
 _OF_A_TITLE = re.compile(r"\b(?:updated|revised|valid|effective|as of|version|confidential|internal)\b|\d\d", re.I)

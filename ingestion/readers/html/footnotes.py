@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from ingestion.readers.builder import one_line
-from ingestion.readers.shown import BLOCKS, HEADINGS, Element, erase, text_of
+from ingestion.readers.html.visible_text import BLOCKS, HEADINGS, Element, erase, text_of
 
 _LONGEST_REPEATED = 1000
 _LONGEST_MARK = 5

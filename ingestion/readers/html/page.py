@@ -4,10 +4,10 @@ import re
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import markup
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.encoding import decode
-from ingestion.readers.shown import HEADINGS, Element, erase, text_of
+from ingestion.readers.html import markup
+from ingestion.readers.html.visible_text import HEADINGS, Element, erase, text_of
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 

@@ -11,9 +11,20 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from ingestion.content import RawDocument
-from ingestion.readers import footnotes
 from ingestion.readers.builder import SectionBuilder, one_line
-from ingestion.readers.shown import BLOCKS, BREAK, HEADINGS, LISTS, STRUCK, Element, events, joined, spell_out, text_of
+from ingestion.readers.html import footnotes
+from ingestion.readers.html.visible_text import (
+    BLOCKS,
+    BREAK,
+    HEADINGS,
+    LISTS,
+    STRUCK,
+    Element,
+    events,
+    joined,
+    spell_out,
+    text_of,
+)
 from rag_engine.errors import VouchError
 from rag_engine.language.inline_links import linked
 from rag_engine.language.text import clean

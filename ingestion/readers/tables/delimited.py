@@ -10,10 +10,10 @@ from clevercsv.dialect import SimpleDialect
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers import grid
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.encoding import decode
 from ingestion.readers.places import name_places
+from ingestion.readers.tables import grid
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import getLine
 
-from ingestion.readers.markup import TAB
+from ingestion.readers.html.markup import TAB
 
 _KINDS = (
     "abstract|attention|bug|caution|danger|error|example|failure|hint|important|info|note|question|quote|seealso"

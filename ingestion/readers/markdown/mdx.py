@@ -2,7 +2,7 @@
 
 import re
 
-from ingestion.readers.liquid import CODE, Tags
+from ingestion.readers.markdown.liquid import CODE, Tags
 
 _IMPORT = r"""import[ ](?:[\w*\s,{}$]{1,500}[ ]from[ ])?["'][^\n"']+["'];?[ ]*(?://[^\n]*)?$"""
 _USED = re.compile(rf"{CODE} | (?P<sign>^{_IMPORT} | <(?:Tabs|TabItem)[\s>])", re.S | re.M | re.X)

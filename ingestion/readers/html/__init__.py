@@ -1,0 +1,1 @@
+"""Web pages, and the HTML into which Markdown and reStructuredText are rendered."""

@@ -1,0 +1,1 @@
+"""Mail, as the standard has it and as Outlook saves it."""

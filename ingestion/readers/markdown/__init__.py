@@ -1,0 +1,1 @@
+"""Markdown and MDX, with what documentation sites add to them."""

@@ -1,0 +1,1 @@
+"""Tables in any format: their titles, headers and groups of rows."""
