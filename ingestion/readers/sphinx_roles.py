@@ -2,7 +2,7 @@
 
 import re
 
-from ingestion.readers.html.visible_text import STRUCK
+from ingestion.readers.notation import struck
 
 
 def role_text(name: str, content: str) -> str:
@@ -11,7 +11,7 @@ def role_text(name: str, content: str) -> str:
     if name in ("sup", "superscript"):
         return f"^{content}"
     if name in ("del", "strike", "strikethrough"):
-        return f"{STRUCK}{content}]"
+        return struck(content)
     if name == "guilabel":
         return re.sub(r"&(?=\w)", "", content)
     label, _, target = content.rpartition("<")

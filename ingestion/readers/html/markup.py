@@ -4,8 +4,8 @@ html-to-markdown and markdownify both read `900<sup>2</sup>` as 9002, leave merg
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from urllib.parse import urljoin
 
 from lxml import etree
@@ -18,13 +18,14 @@ from ingestion.readers.html.visible_text import (
     BREAK,
     HEADINGS,
     LISTS,
-    STRUCK,
     Element,
     events,
     joined,
     spell_out,
     text_of,
 )
+from ingestion.readers.notation import STRUCK
+from ingestion.readers.tables.headers import stacked
 from rag_engine.errors import VouchError
 from rag_engine.language.inline_links import linked
 from rag_engine.language.text import clean
@@ -69,13 +70,10 @@ def write(root: Element, builder: SectionBuilder, url: str | None) -> None:
 
 
 def _base(root: Element, url: str | None) -> str | None:
-    declared = root.find(".//base[@href]")
-    if declared is None:
-        return url
-    try:
-        return urljoin(url or "", declared.get("href", ""))
-    except ValueError:
-        return url
+    if (declared := root.find(".//base[@href]")) is not None:
+        with suppress(ValueError):
+            return urljoin(url or "", declared.get("href", ""))
+    return url
 
 
 def _number(value: str | None, default: int) -> int:
@@ -202,6 +200,5 @@ class _Writer:
             rows = rows[1:]
         depth = next((index for index, row in enumerate(rows) if any(cell.tag != "th" for cell in row)), 1)
         if depth > 1:
-            stacks = zip_longest(*grid[:depth], fillvalue="")
-            grid[:depth] = [[" ".join(dict.fromkeys(stack)) for stack in stacks]]
+            grid[:depth] = [stacked(grid[:depth])]
         return grid

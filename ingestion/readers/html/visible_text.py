@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Container, Iterator
-from urllib.parse import unquote
 
 from lxml import etree
+
+from ingestion.readers.notation import STRUCK, check_box, mail_address
 
 Element = etree._Element
 
@@ -16,7 +17,6 @@ BLOCKS = {
     "nav", "p", "pre", "section", "summary", "table", "td", "th", "tr",
 }  # fmt: skip
 BREAK = "\u2028"  # Stands for <br>; cleaning has removed it from the document's own text.
-STRUCK = "[struck out: "  # Without the line through it, a withdrawn figure would read as current.
 _STRUCK_END = "\u2029"
 _SPACED = {"button", "label", "option", "select", "textarea"}
 _UNSHOWN = {"datalist", "iframe", "noembed", "rp", "rt", "script", "style", "svg", "template", "title"}
@@ -40,7 +40,7 @@ def spell_out(root: Element) -> None:
         if inherits or element.tag in ("del", "s", "strike") or _LINE_THROUGH.search(style):
             element.set(_IS_STRUCK, "yes")
         if (ticked := _is_ticked(element, classes)) is not None:
-            element.set(_BEFORE, " [x] " if ticked else " [ ] ")
+            element.set(_BEFORE, check_box(ticked))
             if element.tag == "div" and not element.text and not len(element):
                 element.tag = "span"
         elif element.tag == "sup" or _RAISED.search(style):
@@ -122,8 +122,6 @@ def _before(element: Element) -> str:
 
 
 def _after(element: Element) -> str:
-    if element.tag == "a" and (href := element.get("href", "")).lower().startswith("mailto:"):
-        address = unquote(href[len("mailto:") :].partition("?")[0])
-        if address.lower() not in "".join(map(str, element.itertext())).lower():
-            return f" ({address})"
+    if element.tag == "a" and element.get("href", "").lower().startswith("mailto:"):
+        return mail_address("".join(map(str, element.itertext())), element.get("href", ""))
     return " " if element.tag in _SPACED else ""

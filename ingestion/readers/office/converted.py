@@ -7,18 +7,18 @@ file until italic means raised and bold means hidden, and the library works out 
 import re
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from urllib.parse import unquote
 
 import anydoc
 from anydoc import Block, Inline
 
 from ingestion.content import RawDocument
+from ingestion.readers import notation
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.formats import damaged, locked
 from ingestion.readers.office import drawings, tables
 from ingestion.readers.office.numbering import spell
 from rag_engine.errors import VouchError
-from rag_engine.language.inline_links import linked, without_targets
+from rag_engine.language.inline_links import without_targets
 from rag_engine.language.text import clean
 
 HEADING, ITEM = "vouch-heading-", "vouch-item-"
@@ -27,8 +27,6 @@ HEADING, ITEM = "vouch-heading-", "vouch-item-"
 PAGE_NUMBER = re.compile(r"\W*+(?:page\s*+)?\d*+(?:\s*+(?:/|of)\s*+\d*+)?\W*", re.I)
 
 _STEP = re.compile("\ufdd0[0-9]+\ufdd1")  # Unicode keeps these two for a program's own use.
-_MARK = re.compile(r"[-−–+(]?\d[\d\s,.)–-]*")
-_SYMBOLS = {int(code, 16): symbol for code, symbol in drawings.SYMBOLS.items()}
 _LONGEST_HEADING = 300
 _LARGEST_LOGO = 30_000  # In bytes, since the library does not tell how large a picture is shown.
 
@@ -42,10 +40,6 @@ def convert(raw: RawDocument, data: bytes, kind: anydoc.Format) -> anydoc.Docume
         raise VouchError(f"{clean(raw.name)} is too large or complex to read. Split it into smaller files.") from None
     except anydoc.ConvertError:
         raise damaged(raw) from None
-
-
-def check_box(is_ticked: bool | None) -> str:
-    return " [x] " if is_ticked else " [ ] "
 
 
 class Writer:
@@ -152,7 +146,7 @@ class Writer:
             return _equation(block.text or "")
         text = block.text or self._flat(block.blocks or ()) or self._text(block.content or ())
         self._due += [step for key in _STEP.findall(text) if (step := self._steps.pop(key, None))]
-        return _STEP.sub("", text).translate(_SYMBOLS)
+        return _STEP.sub("", text).translate(drawings.SYMBOLS)
 
     def _text(self, inlines: Iterable[Inline]) -> str:
         spans = [(look, list(run)) for look, run in groupby((i for i in inlines if i.kind != "anchor"), self._look)]
@@ -162,9 +156,9 @@ class Writer:
             if is_hidden:
                 self._hidden += bool(text.strip())
                 continue
-            if is_raised and len(spans) > 1 and _MARK.fullmatch(text):
-                text = f"^{text}"  # Or 25 with a raised 1 would read as 251.
-            parts.append(f"[struck out: {text}]" if is_struck and text.strip() else text)
+            if is_raised and len(spans) > 1:
+                text = notation.raised(text)
+            parts.append(notation.struck(text) if is_struck else text)
         return "".join(parts)
 
     def _look(self, inline: Inline) -> tuple[bool, bool, bool]:
@@ -183,7 +177,7 @@ class Writer:
             case "image":
                 return f" {drawings.caption(inline.alt or '')} "
             case "checkbox":
-                return check_box(inline.checked)
+                return notation.check_box(inline.checked)
             case "math":
                 return _equation(inline.text or "")
             case "line_break":
@@ -193,16 +187,12 @@ class Writer:
     def _link(self, link: Inline) -> str:
         content = link.content or []
         words = self._text(content)
-        if _MARK.fullmatch(words) and all(self._look(each)[1] for each in content if each.text):
+        if notation.MARK.fullmatch(words) and all(self._look(each)[1] for each in content if each.text):
             return f"^{words}"  # A cross-reference to a footnote.
         if not link.target or link.target.kind == "anchor":
             return words
-        target = link.target.value
-        self.builder.link(words, target)
-        if target.lower().startswith("mailto:"):
-            address = unquote(target[7:].partition("?")[0])
-            return words if address.lower() in words.lower() else f"{words} ({address})"
-        return words if "[struck out: " in words else linked(words, target, self.raw.url)
+        self.builder.link(words, link.target.value)
+        return notation.link(words, link.target.value, self.raw.url)
 
 
 def _bookmark(block: Block, prefix: str) -> int | None:

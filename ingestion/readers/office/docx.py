@@ -8,10 +8,12 @@ from lxml import etree
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
+from ingestion.readers.notation import check_box
 from ingestion.readers.office import drawings
-from ingestion.readers.office.converted import HEADING, ITEM, PAGE_NUMBER, Writer, check_box
+from ingestion.readers.office.converted import HEADING, ITEM, PAGE_NUMBER, Writer
 from ingestion.readers.office.numbering import Numbering, Styles
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, new, remove, tag
+from ingestion.readers.symbol_fonts import symbols_of
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _new = partial(new, _WORD)
@@ -51,10 +53,10 @@ def _rewritten(package: Package, part: str, writer: Writer) -> Element:
         _spell(drawing, _unpack_drawing(package, part, drawing, writer))
     for each in list(root.iter("{*}sym", "{*}noBreakHyphen", "{*}ruby")):
         _spell(each, _character(each))
-    wingdings = (font for font in root.iter("{*}rFonts") if attribute(font, "ascii") == "Wingdings")
-    for run in (run for font in wingdings for run in font.iterancestors("{*}r")):
-        for text in run.iterchildren("{*}t"):  # In that font a typed ü is a tick.
-            text.text = "".join(drawings.SYMBOLS.get(f"F0{ord(each):X}", each) for each in text.text or "")
+    for font in root.iterfind(".//{*}r/{*}rPr/{*}rFonts"):  # In Wingdings a typed ü is a tick.
+        if symbols := symbols_of(attribute(font, "ascii")):
+            for text in next(font.iterancestors("{*}r")).iterchildren("{*}t"):
+                text.text = (text.text or "").translate(symbols)
     for table in root.iter("{*}tbl"):
         if is_on(child(table, "tr", "trPr", "tblHeader")):  # An empty second one tells this from the library's guess.
             table.insert(0, _new("tr", _new("trPr", _new("tblHeader")), _new("tc")))
@@ -107,7 +109,8 @@ def _restyle(root: Element) -> None:
 def _character(element: Element) -> str:
     if tag(element) != "sym":
         return _words(element) if tag(element) == "ruby" else "-"
-    return drawings.SYMBOLS.get(attribute(element, "char").upper(), " ")
+    symbols = symbols_of(attribute(element, "font")) or drawings.SYMBOLS
+    return {f"{code:04X}": symbol for code, symbol in symbols.items()}.get(attribute(element, "char").upper(), " ")
 
 
 def _unpack_drawing(package: Package, part: str, drawing: Element, writer: Writer) -> str:
@@ -118,7 +121,7 @@ def _unpack_drawing(package: Package, part: str, drawing: Element, writer: Write
     text = " ".join(each.get("string", "") for each in drawing.iter("{*}textpath"))
     if tag(drawing) != "object":
         for _ in drawing.iter("{*}pic", "{*}imagedata"):
-            writer.count_picture(drawings.is_large(drawing.find(".//{*}extent")))
+            writer.count_picture(drawings.is_large(drawing))
             text = drawings.description(drawing.find(".//{*}docPr"))
     if drawings.has_graphics(drawing):
         text += writer.placeholder(partial(drawings.write_graphics, package, part, drawing, writer.builder))

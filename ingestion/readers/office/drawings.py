@@ -1,35 +1,33 @@
 """What all three programs draw alike: the text of shapes, charts, SmartArt and pictures."""
 
 from ingestion.readers.builder import SectionBuilder
+from ingestion.readers.notation import Run, spelled
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, tag
 from ingestion.readers.sheets.number_formats import display
 
 PICTURE_CURE = "If there is text in them, type it out, or save those pages as a PDF for OCR, and add that."
 OBJECT_CURE = "Add each as a file of its own."
-SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F0A3": "≤", "F0B3": "≥", "F0B1": "±"}
-"""By their codes in the Wingdings and Symbol fonts."""
+SYMBOLS = {0xF0FC: "✓", 0xF0FB: "✗", 0xF0FE: "☑", 0xF0FD: "☒", 0xF0A8: "☐", 0xF0A3: "≤", 0xF0B3: "≥", 0xF0B1: "±"}
+"""By their codes in Wingdings and Symbol, for text whose font is not known."""
 _LARGE_PICTURE = 6 * 914_400**2  # Six square inches, which is more than a logo or an icon takes.
 
 
-def _text_of(paragraph: Element) -> str:
-    parts = []
-    for each in paragraph.iter("{*}t", "{*}br"):
-        text, style = each.text or "", child(each.getparent(), "rPr")
-        if tag(each) == "br":
-            text = "\n"
-        elif attribute(style, "strike") in ("sngStrike", "dblStrike") and text.strip():
-            text = f"[struck out: {text}]"
-        elif integer(attribute(style, "baseline")) > 0 and text.isdigit():
-            text = f"^{text}"
-        parts.append(text)
-    return "".join(parts)
+def paragraphs(element: Element) -> list[str]:
+    texts = (spelled(map(_run, paragraph.iter("{*}t", "{*}br"))) for paragraph in element.iter("{*}p"))
+    return [text for text in texts if text]
 
 
-def paragraphs(element: Element | None) -> list[str]:
-    return [] if element is None else [text for each in element.iter("{*}p") if (text := _text_of(each).strip())]
+def _run(element: Element) -> Run:
+    style = child(element.getparent(), "rPr")
+    text = "\n" if tag(element) == "br" else element.text or ""
+    return Run(
+        text, attribute(style, "strike") in ("sngStrike", "dblStrike"), integer(attribute(style, "baseline")) > 0
+    )
 
 
-def is_large(extent: Element | None) -> bool:
+def is_large(picture: Element) -> bool:
+    """Word gives the size of the drawing around a picture, and the other programs that of the picture."""
+    extent = picture.find(".//{*}extent") if tag(picture) != "pic" else child(picture, "spPr", "xfrm", "ext")
     return extent is None or integer(extent.get("cx")) * integer(extent.get("cy")) > _LARGE_PICTURE
 
 

@@ -8,8 +8,8 @@ from lxml import etree
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers.formats import locked
-from ingestion.readers.office.converted import HEADING, PAGE_NUMBER, Writer, check_box
+from ingestion.readers.notation import check_box
+from ingestion.readers.office.converted import HEADING, PAGE_NUMBER, Writer
 from ingestion.readers.office.package import Element, Package, attribute, child, finish, integer, new, remove, tag
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -19,9 +19,6 @@ _FONT = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}font-"
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     package = Package(raw, limits)
-    manifest = "META-INF/manifest.xml"
-    if package.has(manifest) and package.xml(manifest).find(".//{*}encryption-data") is not None:
-        raise locked(raw.name)
     root = package.xml("content.xml")
     parts = {"content.xml": root} | {part: package.xml(part) for part in ("styles.xml",) if package.has(part)}
     slides = root.findall("{*}body/{*}presentation/{*}page")

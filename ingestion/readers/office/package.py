@@ -23,6 +23,7 @@ from rag_engine.language.text import clean
 Element = etree._Element
 
 _PLACEHOLDER_TITLE = re.compile(r"(?:powerpoint[ -]\w+|\w+ powerpoint|word document|untitled.*|slide 1|title)", re.I)
+_MANIFEST = "META-INF/manifest.xml"  # OpenDocument's.
 _OUT_OF_MEMORY = 2  # libxml2's code for it.
 
 
@@ -98,12 +99,14 @@ class Package:
         # zipfile stops at the size that an entry declares, so a false one gains nothing.
         limits.check_unpacked(raw.name, sum(entry.file_size for entry in self._archive.infolist()))
         self._entries = {entry.filename.lower().replace("\\", "/"): entry for entry in self._archive.infolist()}
+        if self.has(_MANIFEST) and self.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
+            raise formats.locked(raw.name)
         self.links = cache(self._links)
         self.main = next(iter(self.linked("", "officeDocument")), "")
 
     @contextmanager
     def open(self, part: str) -> Iterator[IO[bytes]]:
-        if part.lower() not in self._entries:
+        if not self.has(part):
             raise formats.damaged(self.raw)
         try:
             with self._archive.open(self._entries[part.lower()]) as stream:
@@ -133,7 +136,7 @@ class Package:
 
     def linked(self, part: str, kind: str) -> list[str]:
         found = (link.target for link in self.links(part).values() if link.kind == kind)
-        return [target for target in found if target.lower() in self._entries]
+        return [target for target in found if self.has(target)]
 
     def target(self, part: str, element: Element | None, name: str = "id") -> str:
         """What the element in this part points to."""
@@ -163,10 +166,10 @@ class Package:
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         links = {}
-        for each in self.xml(listing) if listing.lower() in self._entries else ():
+        for each in self.xml(listing) if self.has(listing) else ():
             target = each.get("Target", "")
             if each.get("TargetMode") != "External":
                 target = posixpath.normpath(posixpath.join("/", folder, target.replace("\\", "/"))).lstrip("/")
-                target = target if target.lower() in self._entries else unquote(target)
+                target = target if self.has(target) else unquote(target)
             links[each.get("Id", "")] = Link(each.get("Type", "").rpartition("/")[2], target)
         return links

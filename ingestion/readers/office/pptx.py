@@ -27,7 +27,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         slide = parts[part] = package.xml(part)
         notes = {each: package.xml(each) for each in package.linked(part, "notesSlide")}
         parts |= notes
-        large = any(drawings.is_large(child(each, "spPr", "xfrm", "ext")) for each in slide.iter("{*}pic"))
+        large = any(map(drawings.is_large, slide.iter("{*}pic")))
         has_picture = slide.find(".//{*}blip") is not None
         if next(slide.iter("{*}oleObj", "{*}videoFile", "{*}audioFile"), None) is not None:
             embedding.append(number)

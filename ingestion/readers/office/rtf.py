@@ -5,7 +5,8 @@ import re
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.formats import damaged
-from ingestion.readers.office.converted import Writer, check_box
+from ingestion.readers.notation import check_box
+from ingestion.readers.office.converted import Writer
 from ingestion.readers.office.package import finish
 
 # The library would read deleted text as current. Each word keeps its length, since a picture's bytes may hold one.

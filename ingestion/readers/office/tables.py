@@ -1,11 +1,12 @@
 """Write the converter library's tables: a merged cell in each place that it covers, and stacked headers as one."""
 
 from collections.abc import Callable
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from anydoc import Block, Cell, Table
 
 from ingestion.readers.builder import SectionBuilder
+from ingestion.readers.tables.headers import stacked
 
 _MOST_HEADER_ROWS = 3
 
@@ -40,7 +41,7 @@ def write(table: Table, text_of: Callable[[list[Block]], str], builder: SectionB
     if depth < 2 and len(rows) > 2 and _has_subheaders(*rows[:2]):
         depth = 2
     if 1 < depth < len(rows):
-        rows[:depth] = [[" ".join(dict.fromkeys(stack)) for stack in zip_longest(*rows[:depth], fillvalue="")]]
+        rows[:depth] = [stacked(rows[:depth])]
     builder.table(rows, has_header=True if depth > 0 else None)
 
 

@@ -5,6 +5,7 @@ Converter libraries misread raised digits, right-to-left text, form fields, link
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
+from ingestion.readers import formats
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.pdf import extract, flow, margins, scans
 from ingestion.readers.places import name_places
@@ -14,11 +15,11 @@ from rag_engine.language.text import clean
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     name = clean(raw.name)
-    pages, metadata = extract.pages(raw.data, name, limits)
+    pages, metadata = extract.pages(raw, limits)
     scanned = scans.read(raw, pages)
     damaged = [page.number for page in pages if page.damaged]
     if damaged and not raw.transcript.sections and not any(page.spans or page.notes for page in pages):
-        raise extract.damaged(name)
+        raise formats.damaged(raw)
     warnings = []
     if damaged:
         warnings.append(

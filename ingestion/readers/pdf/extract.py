@@ -8,11 +8,13 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
+from ingestion.content import RawDocument
 from ingestion.limits import Limits
-from ingestion.readers.formats import locked
+from ingestion.readers.formats import damaged, locked
 from ingestion.readers.pdf import annotations, bidi, graphics, marks, spans, ticks, visibility, words
 from ingestion.readers.pdf.geometry import Page, Word
 from rag_engine.errors import VouchError
+from rag_engine.language.text import clean
 
 # pdfium is not thread-safe even across documents. Its objects are closed under the lock too, not left to the collector.
 _LOCK = threading.Lock()
@@ -23,19 +25,16 @@ _PLACEHOLDER_TITLE = re.compile(
 )
 
 
-def damaged(name: str) -> VouchError:
-    return VouchError(f"{name} is damaged, or is not a PDF. Download or export it again and add that.")
-
-
-def pages(data: bytes, name: str, limits: Limits) -> tuple[list[Page], dict[str, str]]:
+def pages(raw: RawDocument, limits: Limits) -> tuple[list[Page], dict[str, str]]:
     """The pages, and the document's metadata."""
+    name = clean(raw.name)
     with _LOCK:
         try:
-            document = pdfium.PdfDocument(data)
+            document = pdfium.PdfDocument(raw.data)
         except pdfium.PdfiumError as error:
             if error.err_code in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY):
                 raise locked(name) from None
-            raise damaged(name) from None
+            raise damaged(raw) from None
         with closing(document):
             limits.check_pages(name, len(document))
             if document.get_formtype() == api.FORMTYPE_XFA_FULL:

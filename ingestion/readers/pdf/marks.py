@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby, pairwise
-from urllib.parse import unquote
 
+from ingestion.readers import notation
 from ingestion.readers.pdf.geometry import Box, Rule, Word
 from ingestion.readers.wrapping import join_lines
-from rag_engine.language.inline_links import LINK, linked
+from rag_engine.language.inline_links import LINK
 
-_STRUCK = "[struck out: "
 _STOPS = ".,;:!? "
 _ENDS_STRUCK = re.compile(r"\[struck out: [^\[\]]*\]$")
 
@@ -90,16 +89,11 @@ def links(words: list[Word]) -> list[tuple[str, str]]:
 
 
 def written(text: str, struck: bool, target: str) -> str:
-    if target and (label := text.rstrip(_STOPS)):
-        text = _linked(label, target) + text[len(label) :]
-    return f"{_STRUCK}{text}]" if struck else text
-
-
-def _linked(label: str, target: str) -> str:
-    if not target.lower().startswith("mailto:"):
-        return linked(label, target)
-    address = unquote(target[len("mailto:") :].partition("?")[0])
-    return label if "@" in label or address.endswith(label) else f"{label} ({address})"
+    label = text.rstrip(_STOPS)
+    is_part_of_address = target.lower().startswith("mailto:") and ("@" in label or target.endswith(label))
+    if target and label and not is_part_of_address:
+        text = notation.link(label, target) + text[len(label) :]
+    return notation.struck(text) if struck else text
 
 
 def _ends_in_link(line: str, target: str) -> bool:
@@ -110,8 +104,8 @@ def rejoined(lines: Iterable[str]) -> list[str]:
     """The lines, with one mark for a link or a crossing-out that runs on from one to the next."""
     found: list[str] = []
     for line in lines:
-        if found and line.startswith(_STRUCK) and _ENDS_STRUCK.search(found[-1]):
-            found[-1] = join_lines([found[-1][:-1], line.removeprefix(_STRUCK)])
+        if found and line.startswith(notation.STRUCK) and _ENDS_STRUCK.search(found[-1]):
+            found[-1] = join_lines([found[-1][:-1], line.removeprefix(notation.STRUCK)])
         elif found and (link := LINK.match(line)) and _ends_in_link(found[-1], link["target"]):
             label, _, stop = found[-1].rpartition(f"]({link['target']})")
             found[-1] = join_lines([label + stop, line[1:]])

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from ingestion.readers.pdf import marks, ticks
 from ingestion.readers.pdf.geometry import Extent, Line, Rule, Span, Table
 from ingestion.readers.pdf.rows import Cells, Rows, is_figure
-from ingestion.readers.tables.headers import is_header, kind_of
+from ingestion.readers.tables.headers import is_header, kind_of, stacked
 from ingestion.readers.wrapping import join_lines
 
 _NUMBER = re.compile(r"[-−$€£]?\d[\d.,]*(?: ?(?:[%€]|[A-Z]{3}))?")
@@ -32,7 +32,8 @@ def of(lines: list[Line], columns: list[Extent], column_of: Callable[[Span], int
     rows = [[_text(row.get(column, [])) for column in range(len(columns))] for row in cells]
     bold = [all(span.bold for spans in row.values() for span in spans) for row in cells]
     if len(rows) > 2 and _has_two_headers(cells):
-        rows[:2] = [_one_header(*rows[:2])]
+        groups = list(accumulate(rows[0], lambda left, cell: cell or left))
+        rows[:2] = [stacked([groups, rows[1]])]
     unclear = any(_is_crowded(spans) for row in cells[1:] for spans in row.values())
     has_header = False if any(map(ticks.is_box, rows[0])) else (bold[0] and not all(bold)) or None
     return Table(rows, columns, lines, unclear, has_header)
@@ -47,13 +48,6 @@ def _has_two_headers(cells: list[Cells]) -> bool:
     upper, lower = cells[:2]
     shared = [column for column in upper if upper[column] is lower.get(column)]
     return bool(shared) and bool(lower.keys() - upper.keys()) and not any(is_figure(each[0]) for each in lower.values())
-
-
-def _one_header(upper: list[str], lower: list[str]) -> list[str]:
-    over = upper[:1]
-    for cell in upper[1:]:
-        over.append(cell or over[-1])
-    return [top if top == under else f"{top} {under}" for top, under in zip(over, lower, strict=True)]
 
 
 def _is_crowded(cell: list[Span]) -> bool:

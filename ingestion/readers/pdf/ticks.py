@@ -8,20 +8,9 @@ from ingestion.readers.pdf.geometry import Word
 STATE = re.compile(r"\[[x ]\] .|[✓✔✗✘□❏❑] ?.")
 """The start of an option's line."""
 
-# These fonts put their pictures at the codes of letters. The first name that matches counts.
-_SYMBOL_FONTS = {
-    rb"wingdings\W?2": str.maketrans("OPQRST\xa3*", "✗✓☒☑☒☒☐☐"),
-    rb"wingdings(?!\W?3)": str.maketrans("\xfb\xfc\xfd\xfex\xa8opqr\xa7\xd8lnv", "✗✓☒☑☒☐□□□□•••••"),
-    rb"dingbats": str.maketrans("345678opqr", "✓✓✗✗✗✗□□□□"),
-}
 _STATES = {"☑": "[x]", "☒": "[x]", "🗹": "[x]", "☐": "[ ]"}
 _TICKS, _SQUARES = "✓✔", "□◻❏❐❑❒"
 _BOXES = {*_STATES, *_STATES.values(), *_SQUARES}
-
-
-def symbols_of(font: bytes) -> dict[int, str]:
-    symbols = next((table for name, table in _SYMBOL_FONTS.items() if re.search(name, font, re.I)), {})
-    return {code: chr(symbol) for code, symbol in symbols.items()}
 
 
 def is_box(text: str) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from ingestion.readers.pdf import ticks
 from ingestion.readers.pdf.geometry import Ink, Word
+from ingestion.readers.symbol_fonts import symbols_of
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
@@ -61,7 +61,7 @@ def by_angle(text: Any, inks: dict[bytes, Ink]) -> dict[int, list[Word]]:
         api.FPDFText_GetFontInfo(text, index, font, len(font), None)
         bold, fixed, symbols = _style(font.value)
         is_symbol = bool(symbols)
-        character = symbols.get(code & 0xFF if code >> 8 == 0xF0 else code, character)
+        character = symbols.get(code, character)
         word = Word(character, along - half, along + half, baseline, size, bold, index, fixed, [along], ink=ink)
         found[angle].append(word)
     return found
@@ -95,4 +95,4 @@ def _setting(text: Any, index: int) -> tuple[int, float, float, float]:
 
 @lru_cache(256)
 def _style(font: bytes) -> tuple[bool, bool, dict[int, str]]:
-    return bool(_BOLD.search(font)), bool(_FIXED.search(font)), ticks.symbols_of(font)
+    return bool(_BOLD.search(font)), bool(_FIXED.search(font)), symbols_of(font.decode("latin-1"))

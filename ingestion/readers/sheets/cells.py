@@ -12,9 +12,10 @@ from typing import NamedTuple
 from xlrd import cellname
 
 from ingestion.readers.formats import damaged
+from ingestion.readers.notation import Run, spelled
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, tag
 from ingestion.readers.sheets.number_formats import BUILT_IN, display
-from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.sheets.sheet import Area, Sheet
 from ingestion.readers.tables.grid import Row
 
 UNCALCULATED = "[formula not calculated]"

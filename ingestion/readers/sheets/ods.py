@@ -7,10 +7,9 @@ from xlrd import cellname
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.formats import locked
+from ingestion.readers.notation import Run, spelled
 from ingestion.readers.office.package import Element, Package, attribute, integer, tag
-from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.sheets.sheet import Area, Sheet, workbook
 from ingestion.readers.tables.grid import Row
 
 Look = Mapping[str, str]
@@ -23,24 +22,20 @@ _STORED = ("string-value", "date-value", "time-value", "boolean-value", "value")
 
 def read(raw: RawDocument, limits: Limits) -> Content:
     package = Package(raw, limits)
-    manifest = "META-INF/manifest.xml"
-    if package.has(manifest) and package.xml(manifest).find(".//{*}encryption-data") is not None:
-        raise locked(raw.name)
     looks: dict[str, Look] = {}
     for part in filter(package.has, ("styles.xml", "content.xml")):
         for style in package.xml(part).iter("{*}style"):
             own = {str(key).rpartition("}")[2]: str(value) for each in style for key, value in each.items()}
             looks[attribute(style, "name")] = {**looks.get(attribute(style, "parent-style-name"), {}), **own}
-    builder, total = SectionBuilder(), 0
+    sheets, total = [], 0
     for table in package.xml("content.xml").iterfind("{*}body/{*}spreadsheet/{*}table"):
         sheet = Sheet(attribute(table, "name"), looks.get(attribute(table, "style-name"), {}).get("display") == "false")
         for row in _rows(table, looks, sheet):
             sheet.rows.append(row)
             total += 1 + len(row.cells) // _CELLS_PER_ROW
             limits.check_rows(raw.name, total)
-        if sheet.rows or sheet.notes:
-            sheet.write(builder, raw.url)
-    return builder.build(raw, raw.name)
+        sheets.append(sheet)
+    return workbook(raw, sheets, limits)
 
 
 def _places(elements: Iterator[Element], unit: str) -> Iterator[tuple[range, Element]]:

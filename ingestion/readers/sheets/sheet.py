@@ -1,25 +1,17 @@
 """What a sheet holds, whichever program saved it, and how that is written."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from ingestion.content import Content, RawDocument
+from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
+from ingestion.readers.notation import STRUCK, link
 from ingestion.readers.tables import grid
-from rag_engine.language.inline_links import linked
 
 _REPEATS_PER_CELL = 20
-_MARK = re.compile(r"[-−–+(]?\d[\d\s,.)–-]*")
-
-
-class Run(NamedTuple):
-    text: str
-    struck: bool = False
-    raised: bool = False
 
 
 class Area(NamedTuple):
@@ -29,14 +21,6 @@ class Area(NamedTuple):
     bottom: int
     left: int
     right: int
-
-
-def spelled(runs: Iterable[Run]) -> str:
-    parts = []
-    for struck, alike in groupby(runs, lambda run: run.struck):
-        text = "".join(f"^{run.text}" if run.raised and _MARK.fullmatch(run.text) else run.text for run in alike)
-        parts.append(text.replace(words, f"[struck out: {words}]") if struck and (words := text.strip()) else text)
-    return "".join(parts).strip()
 
 
 @dataclass
@@ -66,12 +50,9 @@ class Sheet:
         rows = {row.number: row.cells for row in self.rows}
         for (number, column), target in self.links.items():
             words = rows.get(number, {}).get(column, "")
-            if not words or words.rstrip("/") == target.rstrip("/") or "[struck out: " in words:
-                continue
-            builder.link(words, target)
-            address = unquote(target[7:].partition("?")[0]).strip() if target.lower().startswith("mailto:") else ""
-            is_shown = address.lower() in words.lower()
-            rows[number][column] = linked(words, target, base) if is_shown else f"{words} ({address})"
+            if words and words.rstrip("/") != target.rstrip("/") and STRUCK not in words:
+                builder.link(words, target)
+                rows[number][column] = link(words, target, base)
 
     def _repeat_merged(self) -> None:
         """Repeat a merged cell wherever it covers a row and a column in use, so that every row can be read alone."""
@@ -92,3 +73,12 @@ class Sheet:
                 rows[first].grouping |= len(across) > 1
                 for row in rows[first:end]:
                     row.cells.update(dict.fromkeys(across, text))
+
+
+def workbook(raw: RawDocument, sheets: Sequence[Sheet], limits: Limits, warnings: Iterable[str] = ()) -> Content:
+    limits.check_rows(raw.name, sum(len(sheet.rows) for sheet in sheets))
+    builder = SectionBuilder()
+    for sheet in sheets:
+        if sheet.rows or sheet.notes:
+            sheet.write(builder, raw.url)
+    return builder.build(raw, raw.name, warnings=warnings)

@@ -7,10 +7,10 @@ import xlrd
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.formats import damaged, locked
+from ingestion.readers.notation import Run, spelled
 from ingestion.readers.sheets.number_formats import BUILT_IN, display
-from ingestion.readers.sheets.sheet import Area, Run, Sheet, spelled
+from ingestion.readers.sheets.sheet import Area, Sheet, workbook
 from ingestion.readers.tables.grid import Row
 
 _BY_REGION = (14, 22)  # The date formats that follow the viewer's region. xlrd gives them as in the US.
@@ -24,12 +24,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
         raise
     except Exception as error:  # xlrd reports a broken file in many ways.
         raise (locked(raw.name) if "encrypted" in str(error) else damaged(raw)) from None
-    limits.check_rows(raw.name, sum(len(sheet.rows) for sheet in sheets))
-    builder = SectionBuilder()
-    for sheet in sheets:
-        if sheet.rows or sheet.notes:
-            sheet.write(builder, raw.url)
-    return builder.build(raw, raw.name)
+    return workbook(raw, sheets, limits)
 
 
 def _sheet(source: xlrd.sheet.Sheet) -> Sheet:

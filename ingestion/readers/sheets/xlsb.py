@@ -4,27 +4,23 @@ from anydoc import Block, Table
 
 from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
-from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office.converted import convert
-from ingestion.readers.sheets.sheet import Area, Sheet
+from ingestion.readers.sheets.sheet import Area, Sheet, workbook
 from ingestion.readers.tables.grid import Row
 
 
 def read(raw: RawDocument, limits: Limits) -> Content:
-    builder, name, total = SectionBuilder(), "", 0
+    sheets, name = [], ""
     for block in convert(raw, raw.data, "xlsx").blocks:
         if block.table:
-            sheet = _sheet(name, block.table)
-            total += len(sheet.rows)
-            limits.check_rows(raw.name, total)
-            sheet.write(builder, raw.url)
+            sheets.append(_sheet(name, block.table))
         else:
             name = _text(block)
     warning = (
         f"{raw.name} is a binary workbook, in which hidden sheets, rows and columns, links and comments are not read, "
         "and struck or raised text reads as plain. If it has any, save it as .xlsx and add that."
     )
-    return builder.build(raw, raw.name, warnings=[warning])
+    return workbook(raw, sheets, limits, [warning])
 
 
 def _sheet(name: str, table: Table) -> Sheet:

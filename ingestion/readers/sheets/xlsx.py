@@ -4,7 +4,7 @@ from ingestion.content import Content, RawDocument
 from ingestion.limits import Limits
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.office import drawings
-from ingestion.readers.office.package import Element, Package, attribute, child
+from ingestion.readers.office.package import Package, attribute, child
 from ingestion.readers.sheets import xlsb
 from ingestion.readers.sheets.cells import Cells, count_rows
 from ingestion.readers.sheets.sheet import Sheet
@@ -42,15 +42,11 @@ def read(raw: RawDocument, limits: Limits) -> Content:
                 f"{where} has formulas that were saved without their results ({listed}). "
                 "Open it in a spreadsheet program, save it and add it again."
             )
-        if any(not sheet.rows or _is_large(picture) for root in drawn.values() for picture in root.iter("{*}pic")):
+        if any(not sheet.rows or drawings.is_large(each) for root in drawn.values() for each in root.iter("{*}pic")):
             warnings.append(f"{where}: pictures were not read. {drawings.PICTURE_CURE}")
         if package.linked(part, "oleObject") or package.linked(part, "package"):
             warnings.append(f"{where}: embedded files were not read. {drawings.OBJECT_CURE}")
     return package.finish(builder, warnings, raw.name)
-
-
-def _is_large(picture: Element) -> bool:
-    return drawings.is_large(child(picture, "spPr", "xfrm", "ext"))
 
 
 def _comments(package: Package, sheet: str) -> list[tuple[str, str]]:

@@ -55,6 +55,11 @@ def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     return any(cell and under and kind not in under for cell, kind, under in zip(row, kinds, below, strict=False))
 
 
+def stacked(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Several rows of headers as one, as in `2024 Hotel`. A cell that covers several of them is said once."""
+    return [" ".join(dict.fromkeys(stack)) for stack in zip_longest(*rows, fillvalue="")]
+
+
 def _is_label_and_value(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     label, value = row
     if kind_of(value):
