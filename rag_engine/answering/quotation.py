@@ -31,8 +31,10 @@ def quotation(excerpt: Excerpt) -> str:
         elif unit.header:
             written += f"\n• {words}"
         else:
-            indent = between.rpartition("\n")[2]
-            written += f"\n{' ' * len(indent)}{_BULLET.sub('• ', words)}"
+            start_of_line = between.rpartition("\n")[2]
+            skipped = start_of_line.lstrip(" ")
+            indent = " " * (len(start_of_line) - len(skipped))
+            written += f"\n{indent}{'… ' if skipped else ''}{_BULLET.sub('• ', words)}"
     return f"“{written}”"
 
 

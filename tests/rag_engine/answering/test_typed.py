@@ -118,3 +118,11 @@ async def test_a_reader_that_fails_costs_only_the_stress(handbook, monkeypatch):
         await reader.mark("Who?", "", "Nobody.")
     answer = await handbook.ask("How long is parental leave?")
     assert "16 weeks" in answer.text and answer.citations[0].fact is None
+
+
+async def test_words_left_out_of_a_long_item_show_as_an_ellipsis(library):
+    filler = "The print shop is in the basement, and its staff are glad to help with the layout. " * 4
+    steps = f"To order business cards:\n\n- Fill in the form. {filler}\n\n  {filler}Cards arrive after 7 working days."
+    await library.add("cards.md", f"# Business cards\n\n{steps}")
+    answer = await library.ask("how long do business cards take to arrive?")
+    assert "\n  … Cards arrive after 7 working days." in answer.text and "   " not in answer.text
