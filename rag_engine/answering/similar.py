@@ -11,6 +11,7 @@ from rag_engine.answering.inquiry import Inquiry, Interpretation
 from rag_engine.answering.rejections import was_rejected
 from rag_engine.knowledge.verified import Verified
 from rag_engine.language.dates import day_of
+from rag_engine.language.figures import numbers_in
 from rag_engine.language.phrases import phrase
 from rag_engine.language.terms import terms
 from rag_engine.language.text import normalise, shorten
@@ -60,6 +61,8 @@ def _place_of_own(inquiry: Inquiry, asked: str, verified: Verified, own: Answer)
         return "nowhere"
     if own.text == verified.text:
         return "alone"
+    if _repeats_an_overruled_figure(own, verified):
+        return "nowhere"
     unasked = verified_about - asked_about
     if _shares_a_quote(own, verified):
         # The reviewer's answer replaces this quote, unless the quote covers the asker's case beside the reviewer's.
@@ -67,6 +70,16 @@ def _place_of_own(inquiry: Inquiry, asked: str, verified: Verified, own: Answer)
     if own.confidence >= settings.deliver_confidence and has_more and unasked - found:
         return "alone"
     return "below"
+
+
+def _repeats_an_overruled_figure(own: Answer, verified: Verified) -> bool:
+    """Whether it gives, from the same document, the figure that the reviewer was shown as the fact and left out."""
+    for cited in own.citations:
+        shown = " ".join(reviewed.fact or "" for reviewed in verified.citations if reviewed.source == cited.source)
+        overruled = numbers_in(shown).keys() - numbers_in(verified.text).keys()
+        if overruled & (numbers_in(cited.fact or "") or numbers_in(cited.quote)).keys():
+            return True
+    return False
 
 
 def _shares_a_quote(own: Answer, verified: Verified) -> bool:

@@ -58,6 +58,15 @@ async def test_a_wider_quote_stays_below_the_reviewers_answer_with_its_own_sourc
     assert answer.text.index("28 days. [1]") < answer.text.index("22 days") < answer.text.index("[2]")
 
 
+async def test_a_figure_that_the_reviewer_replaced_is_not_shown_below_the_revision(library):
+    rule = "You can carry over a maximum of 240 annual leave hours into the next year."
+    await library.add("leave.md", f"# Leave\n\n## Carrying over\n\n{rule}")
+    asked = await library.answered("How many annual leave hours can I carry over?")
+    await review_here(library.services, asked.id, "revise", "The cap is 200 hours.")
+    answer = await library.ask("how much vacation can I roll over to next year?")
+    assert "200 hours" in answer.text and "240" not in answer.text
+
+
 async def test_a_rejected_quote_is_not_sure_for_a_rewording(library):
     await review(library, "reject")
     reworded = "What is the hotel limit per night for Berlin?"
