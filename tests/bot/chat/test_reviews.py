@@ -121,7 +121,7 @@ async def test_nothing_that_people_or_documents_say_pings_anyone(chat):
     shouts = f"<!channel> @here {chat.named(chat.ben)} <at>Ben</at>"
     receipt = await chat.upload("@here <!everyone>.txt", f"The code for the parking garage is 4711 {shouts}.")
     [draft] = await chat.dm(f"{CODE} {shouts}")
-    assert "4711 <!channel>" in draft.text and "<!everyone>" in receipt.text
+    assert "4711 <!channel>" in draft.text.replace("*", "") and "<!everyone>" in receipt.text
     await chat.click(draft, "Revise", entering=f"Ask {shouts}")
     assert "Ask <!channel>" in draft.text and "<at>Ben</at>" in draft.text
     others = [receipt, *await chat.command("docs"), *await chat.command(f"remove {shouts}")]
