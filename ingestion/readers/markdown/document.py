@@ -1,7 +1,7 @@
 """Markdown is rendered to HTML and read as that, so embedded HTML needs no second treatment."""
 
 import re
-from html import escape
+from html import escape, unescape
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, table
@@ -47,7 +47,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
     source = mdx.strip(source, metadata) if is_mdx else strip_tags(source)
     write(source, builder, raw, indented_code=not is_mdx and OPEN_TAB not in source)
     title = next((value for key, value in metadata.items() if key.lower() == "title"), "")
-    return builder.build(raw, re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title), metadata, guessed)
+    return builder.build(raw, unescape(re.sub(r"<(\w+)>(.*?)</\1>", r"\2", title)), metadata, guessed)
 
 
 def write(source: str, builder: SectionBuilder, raw: RawDocument, indented_code: bool = True) -> None:

@@ -24,6 +24,10 @@ def test_front_matter_gives_the_title_and_metadata():
     assert content.metadata == {"title": "Costs <2025> & more", "tags": "a, b", "draft": "no"}
 
 
+def test_a_title_is_shown_as_its_site_shows_it():
+    assert read(raw("a.md", "---\ntitle: <b>Logins</b> &amp; networks\n---\nText")).title == "Logins & networks"
+
+
 def test_broken_front_matter_is_not_fatal():
     content = read(raw("a.md", "---\ntitle: Leave: a guide\n---\nText"))
     assert (content.title, content.sections) == ("Leave: a guide", (Section((), "Text"),))
