@@ -32,8 +32,8 @@ def of(lines: list[Line], columns: list[Extent], column_of: Callable[[Span], int
     rows = [[_text(row.get(column, [])) for column in range(len(columns))] for row in cells]
     bold = [all(span.bold for spans in row.values() for span in spans) for row in cells]
     if len(rows) > 2 and _has_two_headers(cells):
-        groups: list[str] = list(accumulate(rows[0], lambda left, cell: cell or left))
-        rows[:2] = [stacked([groups, rows[1]])]
+        groups = accumulate(rows[0][1:], lambda left, cell: cell or left, initial=rows[0][0])
+        rows[:2] = [stacked([list(groups), rows[1]])]
     unclear = any(_is_crowded(spans) for row in cells[1:] for spans in row.values())
     has_header = False if any(map(ticks.is_box, rows[0])) else (bold[0] and not all(bold)) or None
     return Table(rows, columns, lines, unclear, has_header)
