@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.speed import cold, first_token, graph, ingest, memory, recall, search
+from benchmarks.speed import cold, first_token, graph, ingest, memory, question, recall, search
 from benchmarks.speed.rig import Data, Keep, Pages, Rig, Sizes, open_rig
 from benchmarks.speed.table import HEADER
 
@@ -15,6 +15,7 @@ ROWS = {
     "rerank": search.reranked_rows,
     "scale": search.scale_rows,
     "recall": recall.rows,
+    "question": question.rows,
     "cold": cold.rows,
     "first-token": first_token.rows,
     "memory": memory.rows,

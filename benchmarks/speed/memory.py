@@ -25,7 +25,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
         once, tenfold = [await _peak(server.process.pid, _work(rig, database, slack, waiting, n)) for n in (1, 10)]
     peer = await rig.peer(theirs, "resident_mb", questions()[: rig.sizes.repeats])
     measure = "Peak memory of `vouch serve`, answering and ingesting"
-    yield Row(measure, "MB", once, peer, Target(at_most=1024, absolute=True), "peer, only searching")
+    yield Row(measure, "MB", once, peer, Target(at_most=700, absolute=True), "peer, only searching")
     yield Row(f"{measure} 10x as much", "MB", tenfold, once, Target(at_most=_FLAT), "Vouch at 1x")
 
 
