@@ -10,6 +10,8 @@ from rag_engine.language.inline_links import without_targets
 
 UNCLEAR_LAYOUT = "(unclear layout)"
 """The last heading over lines that look like a table, but whose rows and columns the reader could not make out."""
+EARLIER_MESSAGE = "(earlier message)"
+"""A heading over the mail that a reply quotes, and may correct."""
 
 
 def breadcrumb(title: str, headings: Sequence[str]) -> str:

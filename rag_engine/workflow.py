@@ -9,7 +9,7 @@ from workflows.events import StopEvent
 from rag_engine.answer import Draft, Verification
 from rag_engine.answering import compare
 from rag_engine.answering import events as to
-from rag_engine.answering.caution import cites_an_unclear_table, with_caution
+from rag_engine.answering.caution import cites_doubtful_text, with_caution
 from rag_engine.answering.confidence import DOUBTFUL, UNCHECKED, status_of
 from rag_engine.answering.conversation import search_message
 from rag_engine.answering.decide import conclude, without_hint
@@ -228,7 +228,7 @@ class AnswerWorkflow(Workflow):
         answer = await with_similar(self.inquiry, event.meaning, event.answer)
         if answer.similar_id:
             return StopEvent(answer)
-        if cites_an_unclear_table(answer) or await was_overruled(self.inquiry, event.meaning, answer):
+        if cites_doubtful_text(answer) or await was_overruled(self.inquiry, event.meaning, answer):
             return to.Caution(answer=answer)
         if self.inquiry.search_context.without_reranker and not event.written:
             return to.Caution(answer=event.answer)

@@ -1,13 +1,13 @@
-"""Lowers an answer to a caution: its quote is overruled or from an unclear table, or the reranker has failed."""
+"""Lowers an answer to a caution: its quote is overruled or from doubtful text, or the reranker has failed."""
 
 from rag_engine.answer import Answer
 from rag_engine.answering.confidence import UNCHECKED, status_of
-from rag_engine.passage import UNCLEAR_LAYOUT
+from rag_engine.passage import EARLIER_MESSAGE, UNCLEAR_LAYOUT
 from rag_engine.settings import AnswerSettings
 
 
-def cites_an_unclear_table(answer: Answer) -> bool:
-    return any(UNCLEAR_LAYOUT in cited.headings for cited in answer.citations)
+def cites_doubtful_text(answer: Answer) -> bool:
+    return any({UNCLEAR_LAYOUT, EARLIER_MESSAGE}.intersection(cited.headings) for cited in answer.citations)
 
 
 def with_caution(answer: Answer, settings: AnswerSettings) -> Answer:

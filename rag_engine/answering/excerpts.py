@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, lead_ins, readable, scope_of, units
 from rag_engine.language.text import normalise
-from rag_engine.passage import Passage
+from rag_engine.passage import EARLIER_MESSAGE, Passage
 from rag_engine.retrieval.sentences import Sentence
 
 _CHARACTERS = 460
@@ -15,6 +15,7 @@ _CLOSE = 0.3
 _LIKELY_NEIGHBOUR = 0.08
 _SHORT = 140
 _GLANCE = 220
+_MAIL_FIELDS = ("From: ", "Date: ")
 _ANNOUNCES = re.compile(r"[:：?？]$|\b(?:the following|as follows|below)\b")
 _LEANS_BACK = re.compile(
     r"(?:It|Its|This|That|These|Those|They|Their|He|She|However|But|Otherwise|If (?:so|not)|Yes|No[,.!])(?!\w)"
@@ -51,6 +52,8 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
     """One, or two, and a third only for a question that joins two documents. `sentences` has the best first."""
     best = sentences[0]
     excerpts = [_around(best)]
+    if reply := _reply_to(best, sentences):
+        return [*excerpts, _around(reply)]
     with_hops = excerpts + [_around(hop) for hop in _hops(sentences) if not excerpts[0].holds(hop.unit)]
     if with_hops != excerpts and sum(excerpt.length for excerpt in with_hops) <= _CHARACTERS:
         return with_hops
@@ -67,6 +70,16 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
         if sum(excerpt.length for excerpt in grown) <= _CHARACTERS:
             excerpts = grown
     return excerpts
+
+
+def _reply_to(quoted: Sentence, sentences: list[Sentence]) -> Sentence | None:
+    """If it is from the mail that a reply quotes, the reply's best sentence, which may correct it."""
+    passage = quoted.hit.passage
+    if EARLIER_MESSAGE not in passage.headings:
+        return None
+    same_mail = (one for one in sentences if one.hit.passage.version_id == passage.version_id)
+    in_reply = (one for one in same_mail if EARLIER_MESSAGE not in one.hit.passage.headings)
+    return next((one for one in in_reply if not one.text.startswith(_MAIL_FIELDS)), None)
 
 
 def _hops(sentences: list[Sentence]) -> list[Sentence]:

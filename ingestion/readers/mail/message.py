@@ -12,6 +12,8 @@ from itertools import groupby
 from pathlib import PureWindowsPath
 from typing import cast
 
+import quotequail
+
 from ingestion import readers
 from ingestion.content import Content, RawDocument, Section
 from ingestion.limits import Limits
@@ -22,12 +24,14 @@ from ingestion.readers.html import page as web_page
 from ingestion.readers.mail import outlook
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean
+from rag_engine.passage import EARLIER_MESSAGE
 
 _MAX_DEPTH = 10
 _LOGO_BYTES = 30_000
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
 _ENCRYPTED = re.compile(r"application/(?:pgp-encrypted|(?:x-)?pkcs7-mime)")
 _MAILER_MARKS = re.compile(r"^(?:> ?)+|\[cid:[^\[\]\s]+\]| ?<mailto:[^<>\s]+>", re.M)
+_FORWARD = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc|转发)\s*[:：]", re.I)
 _DIVIDER = re.compile(r"^ *(?:-{2,}+ ?([^\W\d][\w ]{0,40}?) ?-{2,}|_{10,}|--) *$", re.M)
 
 
@@ -64,12 +68,10 @@ def _read_message(message: EmailMessage, raw: RawDocument, limits: Limits, depth
     with suppress(ValueError, OverflowError):
         fields["date"] = parsedate_to_datetime(_header(message, "date")).date().isoformat()
     fields = {key: value for key, value in fields.items() if value}
-    contents = []
+    contents: list[Content] = []
     for part in parts:
         if _is_body(part):
-            with suppress(formats.Empty):
-                body = _read_body(_document(part, raw), part, limits)
-                contents.append(_under(body, body.title if body.title != one_line(raw.name) else ""))
+            contents += _read_bodies(part, raw, limits, is_forward=bool(_FORWARD.match(subject)))
         else:
             contents.append(_read_attachment(part, raw, limits, depth + 1))
     if not contents and not subject:
@@ -127,15 +129,27 @@ def _document(part: EmailMessage, raw: RawDocument) -> RawDocument:
     return RawDocument(raw.source, raw.name, _bytes(part), f"{part.get_content_type()}; charset={charset or ''}")
 
 
-def _read_body(body: RawDocument, part: EmailMessage, limits: Limits) -> Content:
-    if part.get_content_subtype() == "html":
-        return web_page.read(body, limits)
-    text, guessed = decode(body)
-    text = _DIVIDER.sub(lambda line: f"\n{line[1]}:\n" if line[1] else "", _MAILER_MARKS.sub("", clean(text)))
+def _read_bodies(part: EmailMessage, raw: RawDocument, limits: Limits, *, is_forward: bool) -> Iterator[Content]:
+    """The sender's own words, and apart from them the mail that they answer."""
+    text, guessed = decode(_document(part, raw))
+    split = quotequail.quote_html if part.get_content_subtype() == "html" else quotequail.quote
+    pieces = split(clean(text), limit=len(text) + 1, quote_intro_line=True)
+    is_reply = False
+    for piece in [clean(text)] if is_forward or len(pieces) == 1 else [words for _, words in pieces]:
+        with suppress(formats.Empty):
+            body = _read_body(piece, part, raw, limits)
+            body = _under(body, body.title if body.title != one_line(raw.name) else "")
+            yield replace(_under(body, EARLIER_MESSAGE if is_reply else ""), warnings=(*guessed, *body.warnings))
+            is_reply = True
+
+
+def _read_body(text: str, part: EmailMessage, raw: RawDocument, limits: Limits) -> Content:
+    if part.get_content_subtype() == "html":  # The byte order mark overrules a charset that the page declares.
+        return web_page.read(RawDocument(raw.source, raw.name, text.encode("utf-8-sig")), limits)
+    text = _DIVIDER.sub(lambda line: f"\n{line[1]}:\n" if line[1] else "", _MAILER_MARKS.sub("", text))
     if str(part.get_param("format")).lower() == "flowed":
         text = re.sub(r" \n(?=.)", "" if str(part.get_param("delsp")).lower() == "yes" else " ", text)
-    content = plain.read(RawDocument(body.source, body.name, text.encode()), limits)
-    return replace(content, warnings=(*guessed, *content.warnings))
+    return plain.read(RawDocument(raw.source, raw.name, text.encode()), limits)
 
 
 def _read_attachment(part: EmailMessage, raw: RawDocument, limits: Limits, depth: int) -> Content:

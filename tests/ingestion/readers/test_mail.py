@@ -151,3 +151,23 @@ def test_mail_that_cannot_be_read_is_refused_with_the_cause(data, cause):
 @given(st.sampled_from(["From", "Subject", "Date"]), st.text('a1 "<>@:,.=?\\(é', max_size=20))
 def test_an_odd_header_does_not_lose_the_text(name, value):
     assert TEXT in read(raw("a.eml", f"{name}: {value}\n\n{TEXT}")).sections[0].text
+
+
+@pytest.mark.parametrize(
+    ("subtype", "body"),
+    [
+        ("plain", "It is €8 now.\n\nOn Mon, 2 Mar 2026, Bo wrote:\n> Parking is €6."),
+        ("plain", "It is €8 now.\n\n-----Original Message-----\nFrom: Bo\nSubject: Parking\n\nParking is €6."),
+        ("html", "<meta charset=latin1><p>It is €8 now.<p>On Mon, Bo wrote:<blockquote>Parking is €6.</blockquote>"),
+    ],
+)
+def test_the_mail_that_a_reply_quotes_is_kept_apart_from_the_reply(subtype, body):
+    reply, quoted = read(raw("a.eml", mail(body, "RE: Parking", subtype=subtype).as_bytes())).sections
+    assert reply == Section((), f"{OPENING}It is €8 now.")
+    assert quoted.headings == ("(earlier message)",) and quoted.text.endswith("Parking is €6.")
+
+
+def test_a_forwarded_mail_is_no_earlier_message():
+    body = f"FYI\n\n---------- Forwarded message ----------\nFrom: Bo\nSubject: Parking\n\n{TEXT}"
+    [section] = read(raw("a.eml", mail(body, "Fwd: Parking").as_bytes())).sections
+    assert section.headings == () and section.text.endswith(TEXT)
