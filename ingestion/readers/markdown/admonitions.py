@@ -1,4 +1,4 @@
-"""The boxes and tabs of documentation sites, as a plugin for markdown-it. A box's kind and title become a paragraph.
+"""The boxes and tabs of documentation sites, as a plugin for markdown-it. A box's kind and title lead into its text.
 
 The plugins of mdit-py-plugins know no tabs, and take one kind of box at a time.
 """
@@ -104,6 +104,8 @@ def _open(state: StateBlock, kind: str, written_title: str) -> None:
 
 def _push_caption(state: StateBlock, kind: str, title: str) -> None:
     name = f"{kind.capitalize()}: " if re.fullmatch(_KINDS, kind.lower()) and kind.lower() != title.lower() else ""
+    if title:  # It may say whom the box covers, and a quote from a list item comes with the item's first line.
+        _push_html(state, "<ul><li>")
     state.push("paragraph_open", "p", 1)
     inline = state.push("inline", "", 0)
     inline.content, inline.children = name + title, []

@@ -30,6 +30,7 @@ _STRING = re.compile(r"(?:\b(\w++)\s*[=:]\s*)?(?:\"([^\"]*)\"|'([^']*)')")
 _SHOWN_ARGUMENTS = {
     "alt", "caption", "content", "description", "heading", "label", "message", "question", "summary", "text", "title",
 }  # fmt: skip
+_ADDRESS_ARGUMENTS = {"href", "link", "to", "url"}
 _TAB = re.compile(r"(?P<end>/|end)?(?:tabs\.)?tab(?:-?item|-?panel)?")
 _LOGIC = {"assign", "capture", "case", "cycle", "elif", "elsif", "for", "if", "set", "unless", "when"}
 
@@ -90,8 +91,11 @@ class Tags:
             return unnamed[1] if len(unnamed) > 1 else "\\#" + unnamed[0].lstrip("#")
         if name.startswith(("image", "img", "figure")):
             unnamed = unnamed[1:][-1:]  # The file comes first and the description last, with any classes between.
+            strings = [(key, value) for key, value in strings if key not in _ADDRESS_ARGUMENTS]
         words = [value for value in unnamed if re.search(r"\s|^[A-Z][^/_]*$|^https?://", value)]
-        return " ".join(words + [value for key, value in strings if key in _SHOWN_ARGUMENTS])
+        words += [value for key, value in strings if key in _SHOWN_ARGUMENTS]
+        addresses = (value for key, value in strings if key in _ADDRESS_ARGUMENTS and re.match(r"https?://", value))
+        return " ".join([*words, *addresses])
 
     def _open_tab(self, given: dict[str, str], arguments: str) -> str:
         listed = next(self._labels, "")

@@ -22,6 +22,16 @@ def sections(name, source):
         ("quarto.md", '::: {.callout-warning title="Contractors only"}\nAsk **first**.\n\n- Always\n:::\n\nMore'),
         ("github.md", "> [!WARNING] Contractors only\n> Ask **first**.\n> - Always\n\nMore"),
         ("myst.md", "(a)=\n```{warning} Contractors only\n:class: red\nAsk {ref}`first <b>`.\n- Always\n```\nMore"),
+    ],
+    ids=lambda value: value if "\n" not in value else "",
+)
+def test_a_box_has_its_text_under_its_title(name, source):
+    assert sections(name, source) == (Section((), "- Warning: Contractors only\n  Ask first.\n  - Always\n\nMore"),)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
         (
             "gitbook.md",
             'Warning: Contractors only\n\n{% hint style="info" %}\nAsk first.\n- Always\n{% endhint %}\nMore',
@@ -35,8 +45,19 @@ def sections(name, source):
     ],
     ids=lambda value: value if "\n" not in value else "",
 )
-def test_a_box_keeps_its_title_and_its_text(name, source):
+def test_a_sites_own_box_keeps_its_title_and_its_text(name, source):
     assert sections(name, source) == (Section((), "Warning: Contractors only\n\nAsk first.\n\n- Always\n\nMore"),)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("card.mdx", '<Card title="Order a key" href="https://x.test/key" />'),
+        ("gitbook.md", 'Order a key {% embed url="https://x.test/key" %}'),
+    ],
+)
+def test_a_component_keeps_its_address(name, source):
+    assert sections(name, source) == (Section((), "Order a key https://x.test/key"),)
 
 
 @pytest.mark.parametrize(
