@@ -171,10 +171,12 @@ def readable(unit: Unit) -> str:
         return (": " if len(cells) == 2 else "; ").join(cell.removesuffix(":") for cell in cells if cell)
     if len(names) != len(cells):
         return f"{unit.header}\n{unit.text}"
+    # In a row that is at least half filled, a blank is an answer. Left out, it would let a neighbour pass for it.
+    shows_blanks = sum(map(bool, cells)) >= max(2, cells.count(""))
     labelled = []
     for name, cell in zip(names, cells, strict=True):
-        if name and cell:
-            labelled.append(f"{name}: {cell}")
+        if name and (cell or shows_blanks):
+            labelled.append(f"{name}: {cell or '(blank)'}")
         elif cell:
             labelled.append(cell)
     return "; ".join(labelled)

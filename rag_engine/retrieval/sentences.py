@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from rag_engine.language.inline_links import without_targets
-from rag_engine.language.sentences import Unit, readable, scope_of, units
+from rag_engine.language.sentences import Unit, cells_of, readable, scope_of, units
 from rag_engine.language.terms import coverage, terms
 from rag_engine.models.encoders import Reader, Reranker, Span
+from rag_engine.passage import EARLIER_MESSAGE
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.retrieval.results import Hit, Results
 
@@ -64,6 +65,7 @@ async def rank_sentences(reranker: Reranker, results: Results) -> list[Sentence]
     hits = _contenders(results)
     if second_hop := _second_hop(results):
         hits = [hit for hit in hits if hit.passage != second_hop.passage] + [second_hop]
+    hits += [hit for hit in _reply_to_the_best(results) if hit not in hits]
     of_each = await asyncio.gather(*(_sentences(reranker, results, hit) for hit in hits))
     return with_chances(results, list(chain(*of_each)))
 
@@ -97,6 +99,14 @@ def _contenders(results: Results) -> list[Hit]:
     return [hit for hit in results.direct[:_PASSAGES] if hit.score >= results.direct[0].score - _CLOSE_SCORE]
 
 
+def _reply_to_the_best(results: Results) -> list[Hit]:
+    """If the best passage is mail that a reply quotes, that reply. It ranks low, as it seldom names its subject."""
+    if not results.direct or EARLIER_MESSAGE not in (best := results.direct[0].passage).headings:
+        return []
+    same_mail = (hit for hit in results.direct if hit.passage.version_id == best.version_id)
+    return [hit for hit in same_mail if EARLIER_MESSAGE not in hit.passage.headings][:1]
+
+
 def _second_hop(results: Results) -> Hit | None:
     """The passage that the best one leads to for the rest of the question, as from a project to who runs it."""
     if not results.direct:
@@ -110,12 +120,30 @@ def _second_hop(results: Results) -> Hit | None:
     return None
 
 
+def _without_neighbours_of_a_blank(candidates: list[Unit], asked: set[str]) -> list[Unit]:
+    """Where the question names the row and the column of a blank cell, the models would prefer a row with a value."""
+
+    def is_named(cell: str) -> bool:
+        own = set(terms(without_targets(cell)))
+        return bool(own) and own <= asked
+
+    named = {row: row.header for row in candidates if row.header and any(map(is_named, cells_of(row.text)[:1]))}
+    settled = {
+        header
+        for row, header in named.items()
+        if sum(map(bool, cells := cells_of(row.text))) > 1  # One cell alone is the label of a group.
+        and any(is_named(name) and not cell for name, cell in zip(cells_of(header), cells, strict=False))
+    }
+    return [unit for unit in candidates if unit.header not in settled or unit in named]
+
+
 async def _sentences(reranker: Reranker, results: Results, hit: Hit) -> list[Sentence]:
     passage, query = hit.passage, results.query
     all_units = units(passage.text)
     table_headers = {unit.header for unit in all_units}
     candidates = [unit for unit in all_units if unit.text not in table_headers]
     asked = {term: results.weights.get(term, 0) for term in asked_terms(query.asked)}
+    candidates = _without_neighbours_of_a_blank(candidates, set(asked))
     focus = query.focus(results.weights)
     sentences = []
     for unit in candidates:
