@@ -26,9 +26,11 @@ def find(lines: list[Line], start: int, horizontals: list[Rule]) -> Table | None
     table = tables.of(rest, columns, lambda span: _column_of(span, columns), rules)
     table.lines = taken
     header, *body = table.rows
-    for span in (span for line in reversed(upper) for span in line):
-        for at in _under(span, columns, horizontals):
-            header[at] = f"{span.text} {header[at]}".strip()
+    for line in reversed(upper):
+        groups = [_under(span, line, columns, horizontals) for span in line]
+        for span, group in zip(line, _repeating(header, groups) or groups, strict=True):
+            for at in group:
+                header[at] = f"{span.text} {header[at]}".strip()
     # Each of these is a sign that a cell is not under its header.
     misfits = [line for line in rest if len({_column_of(span, columns) for span in line}) < len(line)]
     wide = [(line, span) for line in rest if len(line) > 1 for span in line if _bridges(span, columns)]
@@ -42,6 +44,8 @@ def find(lines: list[Line], start: int, horizontals: list[Rule]) -> Table | None
 
 def _is_contents(lines: list[Line]) -> bool:
     """A table of contents is ragged, but each line is read across."""
+    if len(lines[0]) > 2 and lines[0][-1].text.isalpha() and lines[0][-1].text.lower() != "page":
+        return False
     pages = [int(text) for line in lines if len(text := line[-1].text) < 5 and text.isdecimal()]
     figures = sum(_has_figures(line[:-1]) for line in lines)
     return len(pages) > len(lines) * 0.7 and pages == sorted(pages) and figures < len(lines) / 5
@@ -101,16 +105,33 @@ def _upper_headers(lines: list[Line]) -> list[Line]:
     return upper if upper and len(upper[0]) < len(lowest) - 1 else []
 
 
-def _under(span: Span, columns: list[Extent], horizontals: list[Rule]) -> list[int]:
+def _under(span: Span, line: Line, columns: list[Extent], horizontals: list[Rule]) -> list[int]:
     """The columns under a span or under its own short rule. If it stands over a gap, those on either side."""
     left, right = span.left, span.right
+    middle = (left + right) / 2
+    if not any(start <= middle <= end or abs(start - left) < 1 or abs(end - right) < 1 for start, end in columns):
+        beside = bisect(columns, (middle, middle))
+        if 1 < beside < len(columns):
+            left, right = min(left, columns[beside - 1][1] - 1), max(right, columns[beside][0] + 1)
     for rule in horizontals:
         is_short = rule.end - rule.start < (columns[-1][1] - columns[0][0]) * 0.9
-        if is_short and 0 < rule.at - span.y < span.size and rule.start <= span.left and span.right <= rule.end:
+        over = [each for each in line if rule.start <= each.left and each.right <= rule.end]
+        if is_short and 0 < rule.at - span.y < span.size and over == [span]:
             left, right = rule.start, rule.end
     after = bisect(columns, (left, right))
     covered = [at for at, (start, end) in enumerate(columns) if start < right and left < end]
     return covered or [at for at in (after - 1, after) if 0 <= at < len(columns)]
+
+
+def _repeating(header: list[str], groups: list[list[int]]) -> list[list[int]]:
+    """The groups in full, if the header ends in the same run of names once for each of them."""
+    for width in range(len(header) // len(groups), 1, -1):
+        first = len(header) - width * len(groups)
+        runs = [list(range(at, at + width)) for at in range(first, len(header), width)]
+        repeats = len(groups) > 1 and header[first:] == header[-width:] * len(groups)
+        if repeats and all(set(group) <= set(run) for group, run in zip(groups, runs, strict=True)):
+            return runs
+    return []
 
 
 def _starts_anew(line: Line, header: Line) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ingestion.readers.builder import SectionBuilder
-from ingestion.readers.pdf import layout, marks, ticks
+from ingestion.readers.pdf import footnotes, layout, marks, ticks
 from ingestion.readers.pdf.geometry import Page, Span, Table, laid_out
 from ingestion.readers.pdf.margins import body_size
 from ingestion.readers.wrapping import BULLET, ITEM, SENTENCE_END, join_lines
@@ -33,6 +33,7 @@ def write(pages: list[Page], builder: SectionBuilder) -> None:
     bold_is_rare = sum(len(span.text) * (1 if span.bold else -1) for span in spans) < 0
     vocabulary = Counter(word for span in spans for word in _WORD.findall(span.text.lower()))
     contents: list[list[Table | layout.Listing | _Paragraph]] = []
+    notes = {page.number: footnotes.take(page) for page in pages}
     for page in pages:
         last = contents[-1][-1] if contents and contents[-1] else None
         contents.append([])
@@ -50,14 +51,16 @@ def write(pages: list[Page], builder: SectionBuilder) -> None:
     for page, content in zip(pages, contents, strict=True):
         builder.page = page.number
         for each in content:
+            _place_notes(each, notes[page.number])
             if isinstance(each, layout.Listing):
                 builder.code("\n".join(each.lines))
             elif isinstance(each, Table) and each.unclear:
-                builder.unclear_table(laid_out(each.lines))
+                builder.unclear_table(footnotes.placed(line, notes[page.number]) for line in laid_out(each.lines))
             elif isinstance(each, Table):
                 builder.table(each.rows, each.has_header)
             elif each.heading_style:
                 builder.heading(levels[each.heading_style] + offset, each.text)
+                builder.lines(footnotes.named_in(each.text, notes[page.number]))
             elif BULLET.match(each.text):
                 builder.item(BULLET.sub("", each.text))
             elif numbered := re.match(r"([1-9][0-9]{0,2})[.)] (.+)", each.text):
@@ -67,6 +70,14 @@ def write(pages: list[Page], builder: SectionBuilder) -> None:
         builder.lines(page.notes)
         for label, target in page.links:
             builder.link(label, target)
+
+
+def _place_notes(block: Table | layout.Listing | _Paragraph, notes: dict[str, str]) -> None:
+    if isinstance(block, _Paragraph) and not block.heading_style:
+        block.text = footnotes.placed(block.text, notes)
+    elif isinstance(block, Table):
+        for row in block.rows:  # In place, since the next page may share the header.
+            row[:] = [footnotes.placed(cell, notes) for cell in row]
 
 
 def _is_typewritten(spans: list[Span]) -> bool:

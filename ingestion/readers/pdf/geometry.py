@@ -26,6 +26,7 @@ class Span:
     """Its place in the order in which the file draws its text."""
     fixed: bool = False
     """Whether it is in a fixed-width font."""
+    starts_raised: bool = field(default=False, kw_only=True)
 
     @property
     def middle(self) -> float:
@@ -86,6 +87,7 @@ class Table:
     lines: list[list[Span]]
     unclear: bool
     has_header: bool | None
+    has_centred_labels: bool
 
 
 @dataclass

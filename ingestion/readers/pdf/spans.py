@@ -35,7 +35,8 @@ def of(words: list[Word], verticals: list[Rule]) -> list[Span]:
         left, right = min(word.left for word in run), max(word.right for word in run)
         bold, fixed = all(word.bold for word in run), all(word.fixed for word in run)
         if written := _written(_pieces(run), right_to_left, spellings):
-            spans.append(Span(written, left, right, main.y, main.size, bold, run[0].order, fixed))
+            raised = _shift(main, run[0]) > 0 and run[0].ink is not Ink.NONE
+            spans.append(Span(written, left, right, main.y, main.size, bold, run[0].order, fixed, starts_raised=raised))
     return spans
 
 

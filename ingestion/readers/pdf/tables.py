@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Callable
 from itertools import accumulate, groupby, pairwise
 
-from ingestion.readers.pdf import marks, ticks
+from ingestion.readers.pdf import labels, marks, ticks
 from ingestion.readers.pdf.geometry import Extent, Line, Rule, Span, Table
 from ingestion.readers.pdf.rows import Cells, Rows, is_figure
 from ingestion.readers.tables.headers import is_header, kind_of, stacked
@@ -24,19 +24,24 @@ def of(lines: list[Line], columns: list[Extent], column_of: Callable[[Span], int
         # With a rule under the header alone, or over the total too, the rest are not one row.
         ruled = len(bands) > 3 or (len(bands) > 1 and (index == 0 or len(band) * 2 < len(lines)))
         group = [finder.cells(row) for row in finder.of(band, ruled)]
-        labels = [row[0] for row in group if 0 in row]
-        if len(bands) > 2 and len(labels) == 1 and all(len(row) > 1 for row in group):
-            group = [row | {0: labels[0]} for row in group]
+        names = [row[0] for row in group if 0 in row]
+        if len(bands) > 2 and len(names) == 1 and all(len(row) > 1 for row in group):
+            group = [row | {0: names[0]} for row in group]
         cells += group
     _repeat_merged(cells, columns, rules)
+    adrift = labels.are_adrift(cells[1:])
+    if labelled := adrift and labels.spread(cells[1:]):
+        cells[1:] = labelled
     rows = [[_text(row.get(column, [])) for column in range(len(columns))] for row in cells]
     bold = [all(span.bold for spans in row.values() for span in spans) for row in cells]
     if len(rows) > 2 and _has_two_headers(cells):
         groups = accumulate(rows[0][1:], lambda left, cell: cell or left, initial=rows[0][0])
         rows[:2] = [stacked([list(groups), rows[1]])]
-    unclear = any(_is_crowded(spans) for row in cells[1:] for spans in row.values())
+    unclear = (adrift and not labelled) or any(_is_crowded(spans) for row in cells[1:] for spans in row.values())
     has_header = False if any(map(ticks.is_box, rows[0])) else (bold[0] and not all(bold)) or None
-    return Table(rows, columns, lines, unclear, has_header)
+    if has_header is None and ticks.count(" ".join(rows[0])) > 1:  # A question with its options.
+        has_header = False
+    return Table(rows, columns, lines, unclear, has_header, bool(labelled))
 
 
 def _text(spans: list[Span]) -> str:
@@ -78,6 +83,8 @@ def _repeat_merged(rows: list[Cells], columns: list[Extent], rules: list[Rule]) 
 def carry_on(before: Table, table: Table) -> bool:
     """Give a table at the top of a page the header of the one that it continues. Gives whether it continues it."""
     header = before.rows[0]
+    # Labels at the top of their groups can look centred where a page break cuts a group.
+    table.unclear |= table.has_centred_labels and not all(row[0] for row in before.rows[1:])
     places = list(range(len(header)))
     if len(table.columns) != len(header):  # A column may be blank on this page.
         starts = [left - 3 for left, _ in before.columns]

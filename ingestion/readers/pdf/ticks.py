@@ -17,6 +17,10 @@ def is_box(text: str) -> bool:
     return text in _BOXES
 
 
+def count(text: str) -> int:
+    return text.count("[x]") + text.count("[ ]")
+
+
 def place(words: list[Word], boxes: list[Field]) -> list[Field]:
     """Put each box among the words on its line. Gives those that have no words beside them."""
     unplaced = []

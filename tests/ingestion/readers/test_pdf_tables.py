@@ -127,3 +127,90 @@ def test_a_table_whose_figures_cannot_be_placed_is_kept_as_lines_with_a_warning(
     content = read(raw("a.pdf", typeset(rows, GRID)))
     assert "rows and columns of a table are unclear" in content.warnings[0]
     assert "|" not in content.sections[0].text and "Berlin" in content.sections[0].text
+
+
+def grouped(sizes, alignment, values=range(10, 99)):
+    """A table with one merged label for each group, and the rows that it should be read as."""
+    rows, style = [["Site", "Shift", "Entry"]], [*UNDER_HEADER, ("VALIGN", (0, 0), (-1, -1), alignment)]
+    for site, size in zip(["Harbour", "Airport", "Mine"], sizes, strict=False):
+        style.append(("SPAN", (0, len(rows)), (0, len(rows) + size - 1)))
+        for shift in ["Early", "Late", "Night", "Sunday", "Holiday"][:size]:
+            rows.append([site, shift, str(values[len(rows)])])
+    return typeset(rows, style), rows
+
+
+def is_unclear(data):
+    return any("table are unclear" in warning for warning in read(raw("a.pdf", data)).warnings)
+
+
+@pytest.mark.parametrize("sizes", [(3, 3), (2, 2), (4, 4), (5, 2, 3), (1, 3), (3, 1, 4), (2, 3)])
+def test_a_centred_label_goes_to_each_row_of_its_group(sizes):
+    data, rows = grouped(sizes, "MIDDLE")
+    assert lines(data) == written(rows)
+
+
+@pytest.mark.parametrize("sizes", [(2, 2), (3, 3), (2, 3, 2)])
+def test_a_label_at_the_top_of_its_group_is_not_taken_for_a_centred_one(sizes):
+    data, rows = grouped(sizes, "TOP")
+    assert lines(data) == written(rows)
+
+
+def test_groups_that_would_be_a_guess_are_unclear():
+    assert is_unclear(grouped((3, 3), "BOTTOM")[0])
+    assert is_unclear(grouped((3,), "MIDDLE")[0])
+    assert is_unclear(grouped((3, 3), "MIDDLE", ["Ann", "Bob", "Cy", "Di"] * 2)[0])
+
+
+def test_labels_that_only_look_centred_after_a_page_break_are_unclear():
+    def page(labels):
+        def draw(canvas):
+            rows = [["Site", "Shift", "Bonus"], *([label, "Late", f"{at}5"] for at, label in enumerate(labels, 1))]
+            for index, row in enumerate(rows):
+                for column, cell in enumerate(row):
+                    canvas.drawString(72 + column * 120, 600 - index * 20, cell)
+
+        return draw
+
+    second = page(["", "Mine", "", "", "Farm", ""])
+    assert not is_unclear(pdf(second))
+    assert is_unclear(pdf(page(["Harbour", "", "", "Airport", ""]), second))
+
+
+@pytest.mark.parametrize("ruling", [[], [("LINEBELOW", (1, 0), (-1, 0), 0.5, "black")]], ids=["plain", "shared rule"])
+@pytest.mark.parametrize(
+    ("names", "alignment"),
+    [
+        (["Car", "Motorcycles"] * 2, "CENTER"),
+        (["Car", "Motorcycles", "Van", "Heavy lorries"], "CENTER"),
+        (["Car", "Van"] * 2, "LEFT"),
+        (["Car", "Van", "Bus"] * 2, "CENTER"),
+    ],
+)
+def test_an_upper_header_goes_to_each_column_of_its_group(ruling, names, alignment):
+    width = len(names) // 2
+    upper = ["", *["Netherlands"] * width, *["Portugal"] * width]
+    body = [[zone, *(str(base + at) for at in range(len(names)))] for zone, base in [("Town", 10), ("Country", 20)]]
+    style = [("SPAN", (1, 0), (width, 0)), ("SPAN", (width + 1, 0), (-1, 0)), ("ALIGN", (1, 0), (-1, -1), alignment)]
+    header = [f"{group} {name}".strip() for group, name in zip(upper, ["Zone", *names], strict=True)]
+    data = typeset([upper, ["Zone", *names], *body], style + ruling, 340 / len(names))
+    assert lines(data) == written([header, *body])
+
+
+def test_a_question_with_its_boxes_is_no_header():
+    def page(canvas):
+        for y, question, yes in [(700, "Do you drive?", True), (675, "Do you need a permit?", False)]:
+            canvas.drawString(72, y, question)
+            for x, label, checked in [(260, "Yes", yes), (330, "No", not yes)]:
+                canvas.drawString(x, y, label)
+                canvas.acroForm.checkbox(name=f"{label}{y}", x=x + 24, y=y - 2, size=12, checked=checked)
+
+    rows = [["", "", ""], ["Do you drive?", "Yes [x]", "No [ ]"], ["Do you need a permit?", "Yes [ ]", "No [x]"]]
+    assert lines(pdf(page)) == written(rows)
+
+
+def test_a_footnote_goes_into_its_cell():
+    rows = [["City", "Hotel"], ["Rome", Paragraph("95<super>a</super>")], ["Oslo", "140"]]
+    output = BytesIO()
+    note = Paragraph("<font size=8><super>a</super> With breakfast.</font>")
+    SimpleDocTemplate(output).build([Table(rows, 130, style=UNDER_HEADER, spaceAfter=40), note])
+    assert lines(output.getvalue()) == written([rows[0], ["Rome", "95 [footnote: With breakfast.]"], rows[2]])

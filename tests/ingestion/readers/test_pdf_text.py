@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
-from reportlab.platypus import Paragraph, Preformatted, SimpleDocTemplate
+from reportlab.platypus import Paragraph, Preformatted, SimpleDocTemplate, Spacer
 
 from ingestion.readers import read
 from ingestion.readers.pdf import bidi
@@ -201,3 +201,46 @@ def test_the_invisible_layer_of_a_scan_is_its_text():
 
     content = read(raw("a.pdf", pdf(page)))
     assert (content.sections[0].text, content.warnings) == (INTRO, ())
+
+
+def small(text):
+    return f"<font size=8>{text}</font>"
+
+
+@pytest.mark.parametrize(
+    ("typed", "notes", "expected"),
+    [
+        ("It is 25<super>1</super> days.", ["<super>1</super> Pro rata."], "It is 25 [footnote: Pro rata.] days."),
+        ("It is 25<super>1</super> days.", ["<super>1</super>Pro rata."], "It is 25 [footnote: Pro rata.] days."),
+        ("It is 25 days.<super>1</super>", [small("1. Pro rata.")], "It is 25 days. [footnote: Pro rata.]"),
+        ("It is 25 days.¹", ["¹ Pro rata."], "It is 25 days. [footnote: Pro rata.]"),
+        ("It is 25 days.*", ["* Pro rata.", "Ask us."], "It is 25 days. [footnote: Pro rata.]\n\nAsk us."),
+        ("A car† or van**.", ["** Hired.", "† Own."], "A car [footnote: Own.] or van [footnote: Hired.]."),
+        ("A car*.", [small(f"* {INTRO} {INTRO}")], f"A car [footnote: {INTRO} {INTRO}]."),
+        (
+            "EUR 10<super>2,3,4</super> for 9 m<super>2</super> or 10<super>3</super> litres.",
+            [small("<super>2</super> Net.<br/><super>3</super> Each.")],
+            "EUR 10^4 [footnote: Net.] [footnote: Each.] for 9 m^2 or 10^3 litres.",
+        ),
+    ],
+)
+def test_a_footnote_is_placed_at_its_mark(typed, notes, expected):
+    assert text_of(typeset(typed, Spacer(1, 300), *notes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "below", "expected"),
+    [
+        ("It is 2<super>5</super> bytes.", ["5 Copies are kept."], "It is 2^5 bytes.\n\n5 Copies are kept."),
+        ("It is 2<super>5</super> bytes.", [small("5 days to pay.")], "It is 2^5 bytes.\n\n5 days to pay."),
+        ("Bring these*", ["* A pen", "* A pad"], "Bring these*\n\n- A pen\n- A pad"),
+        ("It is 25 days.", [small("<super>1</super> Pro rata.")], "It is 25 days.\n\n1 Pro rata."),
+    ],
+)
+def test_what_is_no_footnote_of_a_mark_stays_where_it_is(typed, below, expected):
+    assert text_of(typeset(typed, Spacer(1, 300), *below)) == expected
+
+
+def test_the_footnote_of_a_heading_opens_its_text():
+    data = typeset(Paragraph("Travel*", STYLES["Title"]), INTRO, small("* From May."))
+    assert text_of(data) == f"[footnote: From May.]\n\n{INTRO}"
