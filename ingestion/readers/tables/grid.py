@@ -1,9 +1,10 @@
 """Find the titles, column headers and tables in a sheet of cells. The CSV and workbook readers share this."""
 
 import re
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise, takewhile
 
 from ingestion.readers.builder import SectionBuilder, one_line
 from ingestion.readers.tables.headers import kind_of
@@ -42,7 +43,7 @@ class Row:
 def write(rows: Sequence[Row], builder: SectionBuilder) -> list[Row]:
     """Write rows that are not empty. Gives those that reach beyond their table's header."""
     overlong = []
-    for table in _tables(rows):
+    for table in chain.from_iterable(map(_sides, _tables(rows))):
         start, is_sure = _header_index(table)
         builder.lines(" ".join(dict.fromkeys(row.texts)) for row in table[:start])
         if start < len(table):
@@ -81,11 +82,42 @@ def _opens_table(rows: Sequence[Row], above: list[Row]) -> bool:
         return True
     if header.cells.keys() - {column for row in above for column in row.cells}:
         return header.cells.keys() >= below.cells.keys() and bool(captions or below.values)
+    repeats = any(row.cells.items() & header.cells.items() for row in above[1:])
+    # Under a title, a plain header shows by a name that the last one had, or by the same list starting again.
+    starts_again = header.cells.items() & above[0].cells.items() or below.texts[0] == above[1].texts[0]
+    if captions and starts_again and not repeats and header.bold >= above[0].bold:
+        return True
     # Words where there were values, and not just in one odd cell of a row that is otherwise like the others.
     replaced = last.values & header.cells.keys()
-    repeats = any(row.cells.items() & header.cells.items() for row in above[1:])
     reshaped = last.cells.keys() != header.cells.keys() == below.cells.keys()
     return bool(replaced and below.values) and (reshaped or (not repeats and bool(captions or len(replaced) > 1)))
+
+
+def _sides(rows: list[Row]) -> list[list[Row]]:
+    """Part tables that stand side by side, if each has a title and a first column that tells its rows apart."""
+    top = next((index for index, row in enumerate(rows[:-1]) if len(row.cells) > 3), 0)
+    if not (top and (spans := _titled_spans(*rows[top - 1 : top + 2]))):
+        return [rows]
+    sides = []
+    for span in spans:
+        cut = ((row, {at: text for at, text in row.cells.items() if at in span}) for row in rows[top - 1 :])
+        sides.append([replace(row, cells=cells) for row, cells in cut if cells])
+        names = [row.texts[0] for row in sides[-1][2:]]
+        if len(set(names)) < len(names):
+            return [rows]
+    return [rows[: top - 1] + sides[0], *sides[1:]]
+
+
+def _titled_spans(titles: Row, header: Row, first: Row) -> list[range]:
+    """The columns under each title, if empty ones part them. Figures alone need the names to their left."""
+    used = {*header.cells, *first.cells}
+    starts = sorted(column for column in used if column - 1 not in used)
+    if starts != sorted(titles.cells) or not all(start + 1 in header.cells for start in starts):
+        return []
+    spans = [range(*ends) for ends in pairwise([0, *starts[1:], sys.maxsize])]
+    are_alike = len({bool(_OF_A_TITLE.search(title)) for title in titles.texts}) == 1
+    have_words = all(any(at in span for at in first.cells.keys() - first.values) for span in spans)
+    return spans if titles.could_be_header and header.could_be_header and are_alike and have_words else []
 
 
 def _header_index(rows: list[Row]) -> tuple[int, bool]:
@@ -101,6 +133,8 @@ def _header_index(rows: list[Row]) -> tuple[int, bool]:
         is_note = bool(row.values) or row.texts[0].endswith(":") or any(map(_OF_A_TITLE.search, row.texts))
         if not body or _heads_groups(row, below, body[0]):
             break
+        if _titled_spans(row, below, body[0]):
+            return index, False
         if not (header.could_be_header or (is_note and _is_dated_header(header, body))):
             break
         set_apart = header.number - row.number > sample.index(header) - index
@@ -166,6 +200,10 @@ def _side_by_side(header: Row, body: list[Row], columns: list[int]) -> bool:
     starts = {right for left, right in pairwise(columns[1:-1]) if right > left + 1}
     if header.texts[0] in {header.cells.get(column) for column in starts}:
         return True
+    for start in starts:  # Figures, the gap, then a new name on every row with figures of its own.
+        names = {row.cells.get(start, "") for row in body if {start - 2, start + 1} <= row.values}
+        if len(names) == len(body) > 1 and not any(map(kind_of, names)):
+            return True
     return any(min(row.cells) in starts and len(row.cells) > 1 and not kind_of(row.texts[0]) for row in (header, *body))
 
 

@@ -223,3 +223,48 @@ def test_a_spacer_column_does_not_part_a_row_from_its_name(right):
     left = [["Name", "Age"], ["Ann", 30], ["Bob", 40]]
     text = text_of([[*ours, None, *theirs] for ours, theirs in zip(left, right, strict=True)])
     assert text.endswith(f"| Bob | 40 | {right[2][0]} | {right[2][1]} |")
+
+
+DRIVERS = [["Van", "Driver", None, "Gate", "Guard"], [1, "Ann", None, 2, "Cy"], [2, "Bo", None, 1, "Di"]]
+
+
+def test_tables_side_by_side_are_parted_if_each_has_a_title():
+    rows = [["Depot"], [], ["Drivers", None, None, "Guards"], *DRIVERS, [None, None, None, 3, "Ed"]]
+    assert text_of(rows) == (
+        "Depot\nDrivers\n\n| Van | Driver |\n| 1 | Ann |\n| 2 | Bo |\n\n"
+        "Guards\n\n| Gate | Guard |\n| 2 | Cy |\n| 1 | Di |\n| 3 | Ed |"
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Drivers", None, None, "Guards"], *DRIVERS, [3, "Flo", None, 1, "Ed"]],
+        [["Van", "Seats", None, "Store", "Shelves"], ["Blue", 3, None, "East", 40], ["Red", 2, None, "West", 25]],
+    ],
+)
+def test_sides_that_may_or_may_not_belong_together_are_unclear(rows):
+    content = read(raw("a.xlsx", xlsx(rows)))
+    lines = [line.split() for line in content.sections[-1].text.split("\n")]
+    assert lines == [[str(cell) for cell in row if cell] for row in rows]
+    assert "unclear" in content.warnings[0]
+
+
+def test_a_note_or_a_title_over_figures_alone_parts_no_table():
+    assert text_of([["Drivers", None, None, "Updated March"], *DRIVERS]).endswith("| 2 | Bo | 1 | Di |")
+    pay = [["Name", "Team", None, "Base", "Bonus"], ["Ann", "IT", None, 50, 5], ["Bo", "HR", None, 40, 4]]
+    assert text_of([["Person", None, None, "Pay"], *pay]).endswith("| Bo | HR | 40 | 4 |")
+
+
+COOKS = [["Meal", "Cook"], ["Lunch", "Ann"], ["Supper", "Bo"], []]
+
+
+@pytest.mark.parametrize(("corner", "first"), [("Sitting", "Lunch"), ("Meal", "Tea")])
+def test_a_second_table_of_words_gets_its_own_plain_header(corner, first):
+    text = text_of([*COOKS, ["Dishes"], [corner, "Washer"], [first, "Cy"]])
+    assert text.endswith(f"| Supper | Bo |\n\nDishes\n\n| {corner} | Washer |\n| {first} | Cy |")
+
+
+@pytest.mark.parametrize("meals", [("Lunch", "Supper"), ("Brunch", "Tea")])
+def test_a_group_of_words_after_a_gap_stays_under_its_header(meals):
+    assert "\n\n" not in text_of([*COOKS, ["Sundays"], [meals[0], "Cy"], [meals[1], "Di"]])
