@@ -13,7 +13,9 @@ from ingestion.readers.office import drawings
 from ingestion.readers.office.converted import HEADING, ITEM, PAGE_NUMBER, Writer
 from ingestion.readers.office.numbering import Numbering, Styles
 from ingestion.readers.office.package import Element, Package, attribute, child, integer, is_on, new, remove, tag
+from ingestion.readers.office.tables import FORM
 from ingestion.readers.symbol_fonts import symbols_of
+from ingestion.readers.tables.headers import is_form
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _new = partial(new, _WORD)
@@ -44,6 +46,8 @@ def _rewritten(package: Package, part: str, writer: Writer) -> Element:
     root = package.xml(part)
     _accept_changes(root)
     _fill_in_forms(root)
+    if part == package.main:
+        _mark_forms(root, Styles(package))
     _restyle(root)
     for link in root.iter("{*}hyperlink"):  # As a field, it keeps its `#anchor` and can move to another part.
         if target := package.target(part, link):
@@ -95,6 +99,25 @@ def _value(field: Element) -> str:
     chosen = integer(attribute(child(field, "ddList", "result")) or attribute(child(field, "ddList", "default")))
     entries = field.findall("{*}ddList/{*}listEntry")
     return attribute(entries[chosen]) if 0 <= chosen < len(entries) else ""
+
+
+def _mark_forms(root: Element, styles: Styles) -> None:
+    """Find tables of labels and values by their looks, which the library does not give."""
+    for table in root.iter("{*}tbl"):
+        rows = [cells for row in table.iterchildren("{*}tr") if len(cells := row.findall("{*}tc")) > 1]
+        if len(rows) < 2 or set(map(len, rows)) not in ({2}, {4}) or styles.sets_off_first_row(table):
+            continue
+        first, second = ([_look(cell) for cell in row] for row in rows[:2])
+        if not _words(rows[0][0]) or set.intersection(*first) - set.intersection(*second):
+            continue
+        labels = set.intersection(*first[::2], *second[::2]).difference(*first[1::2], *second[1::2])
+        if labels or is_form([[_words(cell) for cell in row] for row in rows]):
+            rows[0][0].append(_new("p", _new("bookmarkStart", name=FORM)))
+
+
+def _look(cell: Element) -> set[tuple[str, str]]:
+    marks = cell.iter(*("{*}" + name for name in ("b", "i", "u", "caps", "color", "sz", "shd", "pStyle", "rStyle")))
+    return {(tag(each), attribute(each, "fill") or attribute(each)) for each in marks if is_on(each)}
 
 
 def _restyle(root: Element) -> None:

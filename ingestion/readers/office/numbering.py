@@ -35,6 +35,12 @@ class Styles:
         key = attribute(child(paragraph, "pPr", "pStyle"))
         return (attribute(child(self._lineages[key][0], "name")) if key in self._lineages else key).lower()
 
+    def sets_off_first_row(self, table: Element) -> bool:
+        """Whether the table's style has a look for a header row, and the table uses it."""
+        lineage = self._lineages.get(attribute(child(table, "tblPr", "tblStyle")), [])
+        parts = {attribute(part, "type") for each in lineage for part in each.iterchildren("{*}tblStylePr")}
+        return "firstRow" in parts and attribute(child(table, "tblPr", "tblLook"), "firstRow") not in ("0", "false")
+
     def heading_level(self, paragraph: Element) -> int | None:
         """The title is at level 1, so Heading 1 is at level 2."""
         name = self.name(paragraph)

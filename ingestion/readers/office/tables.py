@@ -8,6 +8,9 @@ from anydoc import Block, Cell, Table
 from ingestion.readers.builder import SectionBuilder
 from ingestion.readers.tables.headers import stacked
 
+FORM = "vouch-form"
+"""A bookmark by which a reader says that a table holds labels and their values."""
+
 _MOST_HEADER_ROWS = 3
 
 
@@ -42,7 +45,8 @@ def write(table: Table, text_of: Callable[[list[Block]], str], builder: SectionB
         depth = 2
     if 1 < depth < len(rows):
         rows[:depth] = [stacked(rows[:depth])]
-    builder.table(rows, has_header=True if depth > 0 else None)
+    is_form = any(each.anchor == FORM for cell in cells(table) for block in cell.blocks for each in block.content or ())
+    builder.table(rows, has_header=depth > 0 or (False if is_form else None))
 
 
 def _has_subheaders(top: list[str], second: list[str]) -> bool:

@@ -22,6 +22,7 @@ _FIELD = re.compile(
     r"|updated|approver|approved by|applies to|department|contact|e-?mail|phone|address|location|reports to)|.+:",
     re.I,
 )
+_BOX = re.compile(r"[☐☑☒]|\[[x ]\]")
 _EXPLAINS = re.compile(r"value|description|details?|meaning|type|.+:", re.I)
 
 
@@ -55,6 +56,16 @@ def is_header(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     return any(cell and under and kind not in under for cell, kind, under in zip(row, kinds, below, strict=False))
 
 
+def is_form(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether rows that all look alike are labels and values, in one pair of columns or two."""
+    first, *body = rows
+    if len(first) == 2:
+        values = [kind_of(value) for _, value in body if value]
+        return not _EXPLAINS.fullmatch(first[1]) and sum(map(bool, values)) * 2 <= len(values)
+    kinds = [[kind_of(cell) for cell in column] for column in zip(*rows, strict=True)]
+    return not any(kinds[0] + kinds[2]) and any(top not in (None, "date") and not any(rest) for top, *rest in kinds)
+
+
 def stacked(rows: Sequence[Sequence[str]]) -> list[str]:
     """Several rows of headers as one, as in `2024 Hotel`. A cell that covers several of them is said once."""
     return [" ".join(dict.fromkeys(stack)) for stack in zip_longest(*rows, fillvalue="")]
@@ -62,7 +73,7 @@ def stacked(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _is_label_and_value(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     label, value = row
-    if kind_of(value):
+    if kind_of(value) or _BOX.search(value) or (label.endswith("?") and body[0][0].endswith("?")):
         return True
     fields = sum(bool(_FIELD.fullmatch(each[0])) for each in body)
     return bool(_FIELD.fullmatch(label)) and not _EXPLAINS.fullmatch(value) and fields * 2 >= len(body)

@@ -210,3 +210,60 @@ def test_a_table_has_its_repeating_rows_and_not_its_deleted_ones():
 def test_a_first_row_of_data_is_a_header_only_if_it_is_marked_as_one(marked, above):
     rows = row("New Year", "1 January", settings=marked) + row("Labour Day", "1 May")
     assert text_of(docx(xml(f"<w:tbl>{rows}</w:tbl>"))) == above + "| New Year | 1 January |\n| Labour Day | 1 May |"
+
+
+FORM = [["Landlord", "Ann Lee"], ["Agent", "Brick Ltd"], ["Rent", "EUR 900"]]
+
+
+def bold(*places):
+    def apply(document):
+        for place in places:
+            document.tables[0].cell(*place).paragraphs[0].runs[0].bold = True
+
+    return apply
+
+
+def shaded_top(document):
+    for cell in document.tables[0].rows[0].cells:
+        cell._tc.get_or_add_tcPr().append(parse_xml(f'<w:shd {nsdecls("w")} w:val="clear" w:fill="DDDDDD"/>'))
+
+
+def table_style(name):
+    return lambda document: setattr(document.tables[0], "style", name)
+
+
+def flagged(document):
+    document.tables[0].rows[0]._tr.get_or_add_trPr().append(parse_xml(f"<w:tblHeader {nsdecls('w')}/>"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "look"),
+    [
+        (FORM, bold()),
+        (FORM, table_style("Table Grid")),
+        ([["Landlord", "Ann Lee"], ["Rent", "EUR 900"]], bold((0, 0), (1, 0))),
+        ([["Landlord", "Ann Lee", "Rent", "EUR 900"], ["Agent", "Brick Ltd", "Town", "Ulm"]], bold()),
+        ([["Agent", "Ann", "Town", "Ulm"], ["Owner", "Bo", "Use", "Shop"]], bold((0, 0), (0, 2), (1, 0), (1, 2))),
+        ([["Pets", "☒ Yes ☐ No"], ["Smoking", "☐ Yes ☒ No"]], table_style("Light List")),
+        ([["Is it furnished?", "Partly"], ["Is there a lift?", "No"]], table_style("Light List")),
+    ],
+)
+def test_a_form_of_labels_and_values_has_no_header(rows, look):
+    lines = [f"| {' | '.join(cells)} |" for cells in ([""] * len(rows[0]), *rows)]
+    assert text_of(docx(rows, look)) == "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("rows", "look"),
+    [
+        (FORM, bold((0, 0), (0, 1))),
+        (FORM, bold((0, 0), (0, 1), (1, 0), (2, 0))),
+        (FORM, shaded_top),
+        (FORM, table_style("Light List")),
+        (FORM, flagged),
+        ([["Term", "Meaning"], ["Lessee", "Who rents"]], bold()),
+        ([["Name", "Team", "Town", "Desk"], ["Ann", "Legal", "Ulm", "4"]], bold()),
+    ],
+)
+def test_any_sign_of_a_header_keeps_it(rows, look):
+    assert text_of(docx(rows, look)) == "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
