@@ -64,6 +64,8 @@ class Cells:
                 number = integer(element.get("r"), number + 1)
                 row = self._row(element, number, formulas)
                 sheet.rows += [row] if row.cells else []
+                if row.cells and element.get("hidden") in ("1", "true"):
+                    sheet.hidden_rows.add(number)
             elif found := _AREA.fullmatch(element.get("ref", "")):
                 area = Area(int(found[2]), int(found[4] or found[2]), _column(found[1]), _column(found[3] or found[1]))
                 self._mark(part, element, area, sheet)

@@ -70,7 +70,10 @@ def _rows(table: Element, looks: Mapping[str, Look], sheet: Sheet) -> Iterator[R
             for note in cell.iterchildren("{*}annotation"):
                 runs = (run for paragraph in note.iter("{*}p") for run in _runs(paragraph, {}, looks))
                 sheet.add_comment(cellname(top - 1, left - 1), spelled(runs))
-        yield from (Row(number, dict(cells), bold) for number in (numbers if cells else ()))
+        for number in numbers if cells else ():
+            if attribute(element, "visibility") in ("collapse", "filter"):
+                sheet.hidden_rows.add(number)
+            yield Row(number, dict(cells), bold)
 
 
 def _runs(element: Element, look: Look, looks: Mapping[str, Look]) -> Iterator[Run]:

@@ -29,6 +29,8 @@ class Sheet:
     hidden: bool
     rows: list[grid.Row] = field(default_factory=list)
     """Those that hold something, in order."""
+    hidden_rows: set[int] = field(default_factory=set)
+    """The numbers of those of `rows` that are hidden or filtered out."""
     merged: list[Area] = field(default_factory=list)
     links: dict[tuple[int, int], str] = field(default_factory=dict)
     """Targets, by row and column."""
@@ -42,9 +44,19 @@ class Sheet:
         """`base` is the workbook's address."""
         self._write_links(builder, base)
         self._repeat_merged()
+        for row in self.rows:
+            if row.number in self.hidden_rows:  # Not in the first cell, which may name a group for visible rows.
+                row.cells[max(row.cells)] += " (hidden row)"
         builder.heading(2, f"{self.name} (hidden sheet)" if self.hidden else self.name)
         grid.write(self.rows, builder)
         builder.lines(self.notes)
+
+    def warnings(self, file_name: str) -> list[str]:
+        warning = (
+            f"Sheet {self.name} of {file_name} has hidden rows ({len(self.hidden_rows):,}), which were read and marked "
+            '"(hidden row)". If they should not be quoted, delete them and add the file again.'
+        )
+        return [warning] if self.hidden_rows else []
 
     def _write_links(self, builder: SectionBuilder, base: str | None) -> None:
         rows = {row.number: row.cells for row in self.rows}
@@ -81,4 +93,5 @@ def workbook(raw: RawDocument, sheets: Sequence[Sheet], limits: Limits, warnings
     for sheet in sheets:
         if sheet.rows or sheet.notes:
             sheet.write(builder, raw.url)
-    return builder.build(raw, raw.name, warnings=warnings)
+    hidden = [warning for sheet in sheets for warning in sheet.warnings(raw.name)]
+    return builder.build(raw, raw.name, warnings=[*warnings, *hidden])

@@ -33,6 +33,8 @@ def _sheet(source: xlrd.sheet.Sheet) -> Sheet:
         if texts := {at: text for at, cell in enumerate(cells) if (text := _text(source, number, at, cell))}:
             fonts = (book.font_list[book.xf_list[cells[at].xf_index].font_index] for at in texts)
             sheet.rows.append(Row(number, texts, bold=all(font.weight >= 700 for font in fonts)))
+            if number in source.rowinfo_map and source.rowinfo_map[number].hidden:
+                sheet.hidden_rows.add(number)
     sheet.merged = [Area(top, bottom - 1, left, right - 1) for top, bottom, left, right in source.merged_cells]
     for place, link in source.hyperlink_map.items():
         if link.type == "url":

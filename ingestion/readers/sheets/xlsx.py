@@ -35,6 +35,7 @@ def read(raw: RawDocument, limits: Limits) -> Content:
             sheet.write(builder, raw.url)
             for each, root in drawn.items():
                 drawings.write_graphics(package, each, root, builder)
+        warnings += sheet.warnings(package.name)
         where = f"Sheet {sheet.name} of {package.name}"
         if uncalculated:
             listed = ", ".join(uncalculated[:5]) + f" and {len(uncalculated) - 5:,} more" * (len(uncalculated) > 5)

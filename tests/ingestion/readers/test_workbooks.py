@@ -130,3 +130,38 @@ def test_a_damaged_old_workbook_is_read_or_refused_by_name(place, noise):
         read(raw("a.xls", data[:place] + noise + data[place + len(noise) :]))
     except VouchError as error:
         assert "a.xls" in str(error)
+
+
+FARES = [["Zone", "Fare"], ["Inner", "3"], ["Inner", "4"]]
+
+
+def hidden_in_xlsx():
+    def fill(sheet):
+        for row in FARES:
+            sheet.append(row)
+        sheet.row_dimensions[2].hidden = sheet.row_dimensions[9].hidden = True
+
+    return xlsx(fill)
+
+
+def hidden_in_xls():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet1")
+    for number, row in enumerate(FARES):
+        for column, text in enumerate(row):
+            sheet.write(number, column, text)
+    sheet.row(1).hidden = True
+    return saved(book)
+
+
+def hidden_in_ods():
+    header, old, new = ("".join(map(cell, row)) for row in FARES)
+    return ods(table("Sheet1", header, old, new).replace(f">{old}", f' table:visibility="collapse">{old}'))
+
+
+@pytest.mark.parametrize("make", [hidden_in_xlsx, hidden_in_xls, hidden_in_ods])
+def test_a_hidden_row_is_read_marked_and_reported(make):
+    content = read(raw("fares", make()))
+    assert content.sections[0].text == "| Zone | Fare |\n| Inner | 3 (hidden row) |\n| Inner | 4 |"
+    (warning,) = content.warnings
+    assert warning.startswith("Sheet Sheet1 of fares has hidden rows (1)")
