@@ -30,13 +30,22 @@ def with_groups_filled(body: Rows) -> Rows:
     # A few blanks are only missing values, unless the groups list the same things.
     under_each = {row[1] for row in body if row[0] and row[1:]} & {body[index][1] for index in members}
     groups = sum(bool(body[index - 1][0]) for index in members)
-    if groups < 2 or groups * 2 < len(names) or (len(members) < len(names) and not under_each):
+    are_usual = groups > 1 and groups * 2 >= len(names) and (len(members) >= len(names) or under_each)
+    if not (are_usual or (groups == 1 and _lists_what_others_have(body, members))):
         return body
     filled, name = [], ""
     for index, row in enumerate(body):
         name = row[0] or name
         filled.append([name, *row[1:]] if index in members else row)
     return filled
+
+
+def _lists_what_others_have(body: Rows, members: set[int]) -> bool:
+    """Whether the only long group has three or more different things, of which other groups have at least two."""
+    group = {min(members) - 1, *members}
+    things = {cell for index in group for cell in body[index][1:2] if cell and not kind_of(cell)}
+    others = {cell for index, row in enumerate(body) if index not in group for cell in row[1:2]}
+    return len(things) == len(group) > 2 and len(things & others) > 1
 
 
 def _names_a_member(row: list[str]) -> bool:

@@ -268,3 +268,11 @@ def test_a_second_table_of_words_gets_its_own_plain_header(corner, first):
 @pytest.mark.parametrize("meals", [("Lunch", "Supper"), ("Brunch", "Tea")])
 def test_a_group_of_words_after_a_gap_stays_under_its_header(meals):
     assert "\n\n" not in text_of([*COOKS, ["Sundays"], [meals[0], "Cy"], [meals[1], "Di"]])
+
+
+@pytest.mark.parametrize(
+    ("things", "name"), [(["Van", "Bike"], "Ulm"), (["Van", "Van"], ""), (["Boat", "Bike"], ""), (["Van"], "")]
+)
+def test_the_only_long_group_is_filled_in_if_it_lists_what_the_others_have(things, name):
+    rows = [["Ulm", "Car", 1], *([None, thing, 2] for thing in things), ["Bonn", "Car", 3], ["Kiel", "Van", 4]]
+    assert f"| {name} | {things[-1]} | 2 |\n| Bonn |" in text_of([["Depot", "Vehicle", "Count"], *rows])
