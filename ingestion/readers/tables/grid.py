@@ -94,7 +94,7 @@ def _opens_table(rows: Sequence[Row], above: list[Row]) -> bool:
 
 
 def _sides(rows: list[Row]) -> list[list[Row]]:
-    """Part tables that stand side by side, if each has a title and a first column that tells its rows apart."""
+    """Part tables that stand side by side, if each has a title, a length of its own, and no row name twice."""
     top = next((index for index, row in enumerate(rows[:-1]) if len(row.cells) > 3), 0)
     if not (top and (spans := _titled_spans(*rows[top - 1 : top + 2]))):
         return [rows]
@@ -105,6 +105,8 @@ def _sides(rows: list[Row]) -> list[list[Row]]:
         names = [row.texts[0] for row in sides[-1][2:]]
         if len(set(names)) < len(names):
             return [rows]
+    if len(set(map(len, sides))) == 1:  # They may be one table with a spacer column.
+        return [rows]
     return [rows[: top - 1] + sides[0], *sides[1:]]
 
 

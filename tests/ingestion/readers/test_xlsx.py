@@ -239,6 +239,7 @@ def test_tables_side_by_side_are_parted_if_each_has_a_title():
 @pytest.mark.parametrize(
     "rows",
     [
+        [["Drivers", None, None, "Guards"], *DRIVERS],
         [["Drivers", None, None, "Guards"], *DRIVERS, [3, "Flo", None, 1, "Ed"]],
         [["Van", "Seats", None, "Store", "Shelves"], ["Blue", 3, None, "East", 40], ["Red", 2, None, "West", 25]],
     ],
