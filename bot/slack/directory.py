@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 MEMBERSHIP_SECONDS = 45
 _CACHE_SIZE = 100_000
+_PAUSES = (0, 0.1, 0.2, 0.4, 0.8)  # Before each try. Giving up on a few stray errors would withhold an answer.
 _FEW = 10  # More members than this are found in the list of users.
 _MANY = 40  # Asking about more than this every minute would pass Slack's rate limit.
 
@@ -113,9 +114,10 @@ class SlackDirectory:
 
     async def _or_unknown(self, look_up: Callable[[], Awaitable[T]]) -> T | None:
         """None if Slack is up but will not say. While it is down or rate limited, the request waits instead."""
-        for pause in (0.3, 1, 0):
-            if not pause:  # Before the last try, so that an outage that ends just now is not taken for a refusal.
-                await self._api.call("auth.test")
+        for pause in _PAUSES:
+            if pause:
+                await asyncio.sleep(pause)
+                await self._api.call("auth.test")  # So that failures during an outage are not counted.
             try:
                 return await look_up()
             except Refused as error:
@@ -124,6 +126,5 @@ class SlackDirectory:
             except RetryLater as error:
                 if error.seconds is not None:
                     raise
-                await asyncio.sleep(pause)
         log.warning("Slack keeps failing to say who is there, so the narrowest audience is assumed")
         return None

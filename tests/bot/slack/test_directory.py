@@ -19,6 +19,13 @@ async def test_a_rate_limited_lookup_delays_the_answer_and_does_not_narrow_it(ch
     assert "25 days" in reply.text
 
 
+@pytest.mark.parametrize(("errors", "expected"), [(4, "25 days"), (5, "could not find")])
+async def test_only_a_lookup_that_keeps_failing_narrows_the_audience(chat, slack, handbook, errors, expected):
+    slack.fail("conversations.members", 500, times=errors)
+    [reply] = await chat.mention(LEAVE)
+    assert expected in reply.text
+
+
 async def test_a_pending_invitation_to_another_company_already_counts(chat, handbook):
     chat.general.pending_shared = True
     [reply] = await chat.mention(LEAVE)
