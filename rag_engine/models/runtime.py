@@ -100,6 +100,7 @@ def _session(graph: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # Its plans suit inputs of one length, and here only cost memory.
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(
         graph,
