@@ -26,7 +26,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
     await corpus_file(rig, ours)
     if peer_first := await peer_ingest():
         tell(f"The peer stored {_stored(rig, theirs, 'data_passages')}")
-    yield Row("Ingesting the handbook", "s", first, peer_first, Target(at_most=1 / 2))
+    yield Row("Ingesting the handbook", "s", first, peer_first, Target(at_most=1 / 5))
 
     pages = sorted(rig.pages.rglob("*.md"), key=lambda page: page.stat().st_size)
     page, original = pages[len(pages) // 2], hashes.with_name("original.md")
