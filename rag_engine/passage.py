@@ -41,3 +41,8 @@ class Passage(BaseModel):
     def labelled_text(self) -> str:
         """What is ranked, so it leaves out the targets of links."""
         return f"{self.label}\n{without_targets(self.text)}"
+
+    def replies_to(self, other: "Passage") -> bool:
+        """Whether the other is earlier mail that is quoted under this."""
+        same_mail = self.version_id == other.version_id
+        return same_mail and EARLIER_MESSAGE in other.headings and EARLIER_MESSAGE not in self.headings

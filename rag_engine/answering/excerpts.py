@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, lead_ins, readable, scope_of, units
 from rag_engine.language.text import normalise
-from rag_engine.passage import EARLIER_MESSAGE, Passage
+from rag_engine.passage import Passage
 from rag_engine.retrieval.sentences import Sentence
 
 _CHARACTERS = 460
@@ -74,11 +74,7 @@ def choose_excerpts(sentences: list[Sentence]) -> list[Excerpt]:
 
 def _reply_to(quoted: Sentence, sentences: list[Sentence]) -> Sentence | None:
     """If it is from the mail that a reply quotes, the reply's best sentence, which may correct it."""
-    passage = quoted.hit.passage
-    if EARLIER_MESSAGE not in passage.headings:
-        return None
-    same_mail = (one for one in sentences if one.hit.passage.version_id == passage.version_id)
-    in_reply = (one for one in same_mail if EARLIER_MESSAGE not in one.hit.passage.headings)
+    in_reply = (one for one in sentences if one.hit.passage.replies_to(quoted.hit.passage))
     return next((one for one in in_reply if not one.text.startswith(_MAIL_FIELDS)), None)
 
 

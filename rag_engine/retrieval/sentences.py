@@ -10,7 +10,6 @@ from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, cells_of, readable, scope_of, units
 from rag_engine.language.terms import coverage, terms
 from rag_engine.models.encoders import Reader, Reranker, Span
-from rag_engine.passage import EARLIER_MESSAGE
 from rag_engine.retrieval.query import asked_terms
 from rag_engine.retrieval.results import Hit, Results
 
@@ -65,7 +64,8 @@ async def rank_sentences(reranker: Reranker, results: Results) -> list[Sentence]
     hits = _contenders(results)
     if second_hop := _second_hop(results):
         hits = [hit for hit in hits if hit.passage != second_hop.passage] + [second_hop]
-    hits += [hit for hit in _reply_to_the_best(results) if hit not in hits]
+    if (reply := _reply_to_the_best(results)) and reply not in hits:
+        hits.append(reply)
     of_each = await asyncio.gather(*(_sentences(reranker, results, hit) for hit in hits))
     return with_chances(results, list(chain(*of_each)))
 
@@ -99,12 +99,9 @@ def _contenders(results: Results) -> list[Hit]:
     return [hit for hit in results.direct[:_PASSAGES] if hit.score >= results.direct[0].score - _CLOSE_SCORE]
 
 
-def _reply_to_the_best(results: Results) -> list[Hit]:
+def _reply_to_the_best(results: Results) -> Hit | None:
     """If the best passage is mail that a reply quotes, that reply. It ranks low, as it seldom names its subject."""
-    if not results.direct or EARLIER_MESSAGE not in (best := results.direct[0].passage).headings:
-        return []
-    same_mail = (hit for hit in results.direct if hit.passage.version_id == best.version_id)
-    return [hit for hit in same_mail if EARLIER_MESSAGE not in hit.passage.headings][:1]
+    return next((hit for hit in results.direct if hit.passage.replies_to(results.direct[0].passage)), None)
 
 
 def _second_hop(results: Results) -> Hit | None:
