@@ -132,15 +132,19 @@ def _document(part: EmailMessage, raw: RawDocument) -> RawDocument:
 def _read_bodies(part: EmailMessage, raw: RawDocument, limits: Limits, *, is_forward: bool) -> Iterator[Content]:
     """The sender's own words, and apart from them the mail that they answer."""
     text, guessed = decode(_document(part, raw))
-    split = quotequail.quote_html if part.get_content_subtype() == "html" else quotequail.quote
-    pieces = split(clean(text), limit=len(text) + 1, quote_intro_line=True)
-    is_reply = False
-    for piece in [clean(text)] if is_forward or len(pieces) == 1 else [words for _, words in pieces]:
+    text, heading = clean(text), ""
+    for piece in [text] if is_forward else _split_at_the_quote(text, part):
         with suppress(formats.Empty):
             body = _read_body(piece, part, raw, limits)
             body = _under(body, body.title if body.title != one_line(raw.name) else "")
-            yield replace(_under(body, EARLIER_MESSAGE if is_reply else ""), warnings=(*guessed, *body.warnings))
-            is_reply = True
+            yield replace(_under(body, heading), warnings=(*guessed, *body.warnings))
+            heading = EARLIER_MESSAGE
+
+
+def _split_at_the_quote(text: str, part: EmailMessage) -> list[str]:
+    split = quotequail.quote_html if part.get_content_subtype() == "html" else quotequail.quote
+    pieces = split(text, limit=len(text) + 1, quote_intro_line=True)
+    return [words for _, words in pieces] if len(pieces) > 1 else [text]
 
 
 def _read_body(text: str, part: EmailMessage, raw: RawDocument, limits: Limits) -> Content:
