@@ -59,7 +59,9 @@ async def running(
     # Imported here, so that the other commands do not wait for them.
     from aiohttp import web
 
+    from bot.chat.features.console.sessions import remember_address
     from bot.chat.queue.worker import work
+    from bot.console.server import Console
     from bot.http.api import Api
     from bot.monitoring.routes import Monitoring
     from bot.slack import transport as slack_transport
@@ -96,20 +98,23 @@ async def running(
             Monitoring(own).register(server)
             if take_requests:
                 Api(services).register(server)
+                Console(services).register(server)
             if slack and take_requests:
                 await stack.enter_async_context(slack_transport.listen(listening, slack, server))
             if teams and take_requests:
                 from bot.teams.transport import Endpoint  # The SDK takes a second to import.
 
                 server.router.add_post("/api/messages", Endpoint(listening, teams).receive)
-            await stack.enter_async_context(_serving(server, *address))
+            bound = await stack.enter_async_context(_serving(server, *address))
+            if take_requests:
+                await remember_address(services.db, *bound)
         workers.push_async_callback(_stop, asyncio.create_task(work(services)))
         log.info("Vouch is ready. Chat platforms: %s", ", ".join(services.platforms) or "none configured")
         yield services
 
 
 @asynccontextmanager
-async def _serving(server: "web.Application", host: str, port: int) -> AsyncIterator[None]:
+async def _serving(server: "web.Application", host: str, port: int) -> AsyncIterator[tuple[str, int]]:
     from aiohttp import web
 
     runner = web.AppRunner(server, access_log=None, shutdown_timeout=10)
@@ -120,7 +125,7 @@ async def _serving(server: "web.Application", host: str, port: int) -> AsyncIter
         except OSError as error:
             raise VouchError(f"Cannot listen on port {port} ({error.strerror}). Choose another --port.") from None
         log.info("Listening on http://%s:%s", *runner.addresses[0][:2])
-        yield
+        yield runner.addresses[0][:2]
     finally:
         await runner.cleanup()
 

@@ -74,6 +74,9 @@ class Directory(Protocol):
     async def knows(self, person: Identity) -> bool:
         """Whether there is such a person, whom a message can then name."""
 
+    async def name_of(self, named: Identity) -> str | None:
+        """What a person or a channel is called, if the platform says."""
+
 
 class Stream(Protocol):
     @property

@@ -21,7 +21,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 3000,
 ) -> None:
-    """Run the chat bot, the HTTP API and the workers."""
+    """Run the chat bot, the console, the HTTP API and the workers."""
     _run_until_stopped((host, port))
 
 

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from bot.settings.env_file import check_lines
 from bot.settings.operation import (
     ApiSettings,
+    ConsoleSettings,
     LimitSettings,
     MonitoringSettings,
     NoticeSettings,
@@ -26,6 +27,7 @@ from rag_engine.settings import SettingsGroup
 @dataclass(frozen=True)
 class Settings(IngestionSettings):
     api: ApiSettings
+    console: ConsoleSettings
     monitoring: MonitoringSettings
     access: AccessSettings
     reviews: ReviewSettings

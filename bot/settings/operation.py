@@ -1,4 +1,4 @@
-"""The settings for running Vouch: its API, logs, limits, notices, prices and synced sources."""
+"""The settings for running Vouch: its API, console, logs, limits, notices, prices and synced sources."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -17,6 +17,19 @@ _Connector = Annotated[ConnectorSettings, PlainValidator(connector_settings)]
 
 class ApiSettings(SettingsGroup, env_prefix="VOUCH_API_"):
     token: SecretStr | None = None
+
+
+class ConsoleSettings(SettingsGroup):
+    public_url: str | None = None
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_an_origin(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        if not (match := re.fullmatch(r"(https?://[\w.:\[\]-]+)(?:/console)?/?", url.strip().lower())):
+            raise ValueError("Give an address with no path, such as https://vouch.example.com.")
+        return match[1]
 
 
 class MonitoringSettings(SettingsGroup):

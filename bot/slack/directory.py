@@ -91,6 +91,13 @@ class SlackDirectory:
         profile = found.get("profile") or {}
         return str(profile.get("real_name") or profile.get("display_name") or found.get("name") or "Someone")
 
+    async def name_of(self, named: Identity) -> str | None:
+        if named.id.startswith(("U", "W")):
+            return await self.name(named.id) if await self.knows(named) else None
+        if named.id.startswith(("C", "G")) and (name := (await self._channel(named.id) or {}).get("name")):
+            return f"#{name}"
+        return None
+
     async def _are_full_members(self, users: frozenset[str]) -> bool:
         if len(users) <= _FEW:
             return all([await self._is_full_member(user) for user in users])

@@ -54,6 +54,7 @@ class Account(_Wire):
 class Reference(_Wire):
     id: str = ""
     type: str = ""
+    name: str | None = None
 
 
 class _Conversation(_Wire):

@@ -46,7 +46,7 @@ class TeamsDirectory:
         self._groups_of = cached(groups.of)
         self._group_members = cached(groups.members)
         self._listing = cached_by_conversation(self._fetch_listing)
-        self._channel_kinds = cached_by_team(self._fetch_channel_kinds)
+        self._channels = cached_by_team(self._fetch_channels)
         self._team_is_public = cached_by_team(graph.team_is_public)
         self._shared_roster = cached_by_id(graph.roster)  # The Connector refuses to say who is in a shared channel.
 
@@ -76,6 +76,14 @@ class TeamsDirectory:
 
     async def knows(self, person: Identity) -> bool:
         return await self.account_of(person) is not None
+
+    async def name_of(self, named: Identity) -> str | None:
+        if person := await self._records.person(named.id):
+            return person.name
+        place = await self._records.place(named.id)
+        if place and place.team and (channel := (await self._channels(place) or {}).get(place.id)):
+            return channel.name or "General"  # Teams leaves that one's name out.
+        return None
 
     async def only_members_in(self, conversation: Conversation) -> bool:
         place = await self._records.place(conversation.place.id)
@@ -153,8 +161,10 @@ class TeamsDirectory:
             return place.kind
         if place.id == place.team:  # The General channel.
             return "standard"
-        kinds = await self._channel_kinds(place) or {}
-        return kinds.get(place.id)
+        if not (channel := (await self._channels(place) or {}).get(place.id)):
+            return None
+        # A local client need not give types, and has no outsiders to keep anything from.
+        return channel.type.lower() or ("standard" if self._connector.settings.development else None)
 
     async def _roster(self, place: Place, conversation: str | None) -> Roster | None:
         listing = await self._listing(place, conversation or place.id)
@@ -172,15 +182,13 @@ class TeamsDirectory:
 
         return await _or_unknown(look_up())
 
-    async def _fetch_channel_kinds(self, place: Place) -> dict[str, str | None] | None:
-        """The kind of each channel in the place's team."""
+    async def _fetch_channels(self, place: Place) -> dict[str, Reference] | None:
+        """Each channel in the place's team."""
 
-        async def look_up() -> dict[str, str | None]:
+        async def look_up() -> dict[str, Reference]:
             listed = await self._connector.call(place.id, "GET", "teams", str(place.team), "conversations")
             channels = map(Reference.model_validate, listed.get("conversations") or [])
-            # A local client need not give types, and has no outsiders to keep anything from.
-            untyped = "standard" if self._connector.settings.development else None
-            return {channel.id: channel.type.lower() or untyped for channel in channels}
+            return {channel.id: channel for channel in channels}
 
         return await _or_unknown(look_up())
 

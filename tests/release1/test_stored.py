@@ -169,7 +169,7 @@ async def every_message_can_be_drawn_again(company):
         assert card.text and card.text != NEWER_CARD
         kinds.add(entry.kind)
     # No quiz had been marked, and release 1 had none of the other kinds.
-    absent = {"quiz_mark", "quiz_source", "sections", "why", "reply_offer", "no_reply", "verified"}
+    absent = {"quiz_mark", "quiz_source", "sections", "why", "reply_offer", "no_reply", "verified", "console_link"}
     assert kinds >= services.features.messages.keys() - absent
 
 

@@ -21,6 +21,7 @@ FEATURES = Registry(
         "reviews",
         "keep",
         "notices",
+        "console",
         "home",
         "privacy",
         "extraction",

@@ -18,7 +18,7 @@ from rag_engine.store.direct import SCHEMA, Direct, connect
 
 _CHUNK = 1 << 18
 _WORKERS = "procrastinate_workers"
-_FILLED_BY_STARTING = {"embedders", _WORKERS}
+_FILLED_BY_STARTING = {"embedders", "console_address", _WORKERS}
 _REFUSED_CONTENTS = (psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError)
 _RUNNING = "SELECT FROM {} WHERE last_heartbeat > now() - interval '20 seconds'"
 # An HNSW index that outgrows this is built several times more slowly.

@@ -64,10 +64,12 @@ async def _ask_example(exchange: Exchange, click: Click) -> None:
 async def _show_commands(exchange: Exchange, request: Request) -> None:
     services = exchange.services
     is_admin = await audiences.is_admin(services, request.person, request.conversation)
-    is_reviewer = _is_reviewer(services, request)
+    hidden: set[str] = set()
+    if not _is_reviewer(services, request):
+        hidden = _FOR_REVIEWERS if is_admin else {*_FOR_REVIEWERS, "console"}
     lines = []
     for name, handler in services.features.commands.items():
-        if is_reviewer or name not in _FOR_REVIEWERS:
+        if name not in hidden:
             line = handler.help_on.get(request.person.platform, handler.help)
             lines.append(line if is_admin else _FOR_ADMINS.sub("", line).strip())
     bullets = "\n".join(f"- {line}" for line in exchange.platform.help([line for line in lines if line]))

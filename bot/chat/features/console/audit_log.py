@@ -1,0 +1,44 @@
+"""Who changed what in the console, and when."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from rag_engine.audience import Identity, Viewer
+from rag_engine.store import Database
+
+# A change to a document that the reader may not read is left out, and one whose document is gone has no title.
+_ENTRIES = """
+SELECT a.*, (
+    SELECT title FROM readable_history(%(viewer)s::text[]) v WHERE v.document_id = a.document_id
+    ORDER BY v.id DESC LIMIT 1
+) FROM audit_log a
+WHERE a.document_id IS NULL OR a.document_id IN (SELECT id FROM readable_documents(%(viewer)s::text[]))
+ORDER BY a.id DESC LIMIT %(limit)s OFFSET %(offset)s
+"""
+
+
+class Entry(BaseModel):
+    at: datetime
+    person: str | None
+    action: str
+    subject: str
+    link: str | None
+    document_id: UUID | None
+    title: str | None
+
+
+async def record(
+    db: Database, person: Identity | None, action: str, subject: str, link: str | None, document: UUID | None
+) -> None:
+    await db.execute(
+        "INSERT INTO audit_log (person, action, subject, link, document_id) "
+        "VALUES (%s, %s, %s, %s, (SELECT id FROM documents WHERE id = %s))",
+        [person and person.key, action, subject, link, document],
+    )
+
+
+async def entries(db: Database, viewer: Viewer, limit: int, offset: int) -> list[Entry]:
+    rows = await db.all(_ENTRIES, {"viewer": viewer.sql, "limit": limit, "offset": offset})
+    return [Entry(**row) for row in rows]

@@ -1,0 +1,7 @@
+"""Each module here has the `ROUTES` of one page."""
+
+from bot.console.pages import changes
+
+ROUTES = [
+    *changes.ROUTES,
+]
