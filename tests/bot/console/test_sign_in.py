@@ -65,7 +65,7 @@ async def test_chat_lets_in_those_with_a_role_for_as_long_as_they_have_it(chat, 
 
     console = await sign_in(chat.ana)
     page = await console.get(CHANGES)
-    assert page.status == 200 and chat.ana.name in page.html
+    assert page.status == 200 and chat.ana.name.title() in page.html
     await chat.dm("console sign out")
     assert (await console.get(CHANGES)).status == 401
 
