@@ -10,11 +10,12 @@ from rag_engine.language.messages import sentences_of, without_courtesies
 from rag_engine.language.phrases import small_talk
 from rag_engine.language.terms import terms
 from rag_engine.language.text import clean, clean_all, digest, shorten
-from rag_engine.language.word_diff import Swap, figures_in, swaps
+from rag_engine.language.word_diff import Run, Swap, figures_in, marked_disagreement, marked_words, swaps
 
 __all__ = [
     "LINK",
     "AmbiguousDay",
+    "Run",
     "Swap",
     "as_markdown",
     "asks_for_changes",
@@ -27,6 +28,8 @@ __all__ = [
     "figures_in",
     "has_marks",
     "language_of",
+    "marked_disagreement",
+    "marked_words",
     "read_day",
     "sentences_of",
     "shorten",
