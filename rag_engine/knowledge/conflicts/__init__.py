@@ -4,6 +4,7 @@ from rag_engine.knowledge.conflicts.checks import Batch, Check, checks_of, due_c
 from rag_engine.knowledge.conflicts.choices import NotAllowed, check_allowed, choose, undo_choice
 from rag_engine.knowledge.conflicts.found import FoundConflict, load_found, save_conflicts
 from rag_engine.knowledge.conflicts.judge import Judge, Relation
+from rag_engine.knowledge.conflicts.listing import count_decided_conflicts, count_open_conflicts, list_conflicts
 from rag_engine.knowledge.conflicts.records import (
     SHORT_ID,
     Conflict,
@@ -34,7 +35,10 @@ __all__ = [
     "check_allowed",
     "checks_of",
     "choose",
+    "count_decided_conflicts",
+    "count_open_conflicts",
     "due_checks",
+    "list_conflicts",
     "load_conflicts",
     "load_found",
     "note_checked",

@@ -70,6 +70,7 @@ class Conflict:
     old: Side
     kept: Keep | None
     chosen_by: Identity | None
+    chosen_at: datetime | None
     choices: int
     """How many have been made, undone ones too. Release 1 counted none."""
     surveyed: bool
@@ -103,19 +104,19 @@ class Conflict:
 
 _READABLE = "readable_documents(%(audiences)s::text[])"
 
-_CONFLICTS = f"""
-SELECT c.*, EXISTS (
+BOTH_HOLD_ELSEWHERE = f"""EXISTS (
     SELECT FROM conflict_places own JOIN conflict_places theirs USING (document_id, hash, start)
     JOIN conflicts b ON b.id = theirs.conflict_id AND b.kept = 'both' AND b.id <> c.id
     WHERE own.conflict_id = c.id AND own.number = 0
     AND (SELECT count(*) FROM {_READABLE} d WHERE d.id IN (b.new_document, b.old_document)) = 2
     GROUP BY b.id HAVING count(DISTINCT own.side) = 2 AND count(DISTINCT theirs.side) = 2
-) AS both_hold_elsewhere
-FROM conflicts c WHERE {{}} ORDER BY c.found_at
-"""
+)"""
+"""A condition on the conflict `c`."""
+
+_CONFLICTS = f"SELECT c.*, {BOTH_HOLD_ELSEWHERE} AS both_hold_elsewhere FROM conflicts c WHERE {{}} ORDER BY c.found_at"
 
 # Failing a current one, the latest version that has it, so that a choice can be seen and undone after an edit too.
-_PLACES = f"""
+PLACES = f"""
 SELECT DISTINCT ON (l.conflict_id, l.side, l.number) l.*, {PASSAGE_COLUMNS}, d.owner,
     {cuts_sql(moment="NULL")} AS cuts,
     EXISTS (
@@ -126,7 +127,7 @@ SELECT DISTINCT ON (l.conflict_id, l.side, l.number) l.*, {PASSAGE_COLUMNS}, d.o
 FROM conflict_places l JOIN documents d ON d.id = l.document_id
 JOIN readable_history(%(audiences)s::text[]) v ON v.document_id = d.id
 JOIN passages p ON (p.version_id, p.hash) = (v.id, l.hash)
-WHERE l.conflict_id = ANY (%(ids)s::uuid[])
+WHERE {{}}
 ORDER BY l.conflict_id, l.side, l.number, in_force DESC, current DESC, v.id DESC, p.position, l.start
 """
 
@@ -188,14 +189,15 @@ async def _load(
     if not (rows := await fetch_all(connection, _CONFLICTS.format(condition), given)):
         return []
     places = defaultdict(list)
-    for place in await fetch_all(connection, _PLACES, given | {"ids": [row["id"] for row in rows]}):
+    its_places = PLACES.format("l.conflict_id = ANY (%(ids)s::uuid[])")
+    for place in await fetch_all(connection, its_places, given | {"ids": [row["id"] for row in rows]}):
         places[place["conflict_id"], place["side"]].append(place)
     found = []
     for row in rows:
         new, old = _side("new", places[row["id"], "new"]), _side("old", places[row["id"], "old"])
         if new and old:
             by = Identity.from_key(row["chosen_by"]) if row["chosen_by"] else None
-            state = {name: row[name] for name in ("choices", "surveyed", "both_hold_elsewhere")}
+            state = {name: row[name] for name in ("chosen_at", "choices", "surveyed", "both_hold_elsewhere")}
             found.append(Conflict(row["id"], new, old, row["kept"], by, **state))
     return found
 

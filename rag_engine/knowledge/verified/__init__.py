@@ -1,6 +1,7 @@
 """Answers that a reviewer has vouched for. They are reused until their evidence changes, or they expire."""
 
 from rag_engine.knowledge.verified.changes import renew, retire, set_support, set_upkeep, verify
+from rag_engine.knowledge.verified.listing import Listed, Stage, count_verified, search_verified
 from rag_engine.knowledge.verified.records import (
     CURRENT_CITATIONS,
     REUSABLE,
@@ -19,16 +20,20 @@ from rag_engine.knowledge.verified.suspension import suspend_aged, suspend_chang
 __all__ = [
     "CURRENT_CITATIONS",
     "REUSABLE",
+    "Listed",
     "Replaced",
+    "Stage",
     "Support",
     "Upkeep",
     "Verified",
     "count_hidden_verified",
+    "count_verified",
     "find_verified",
     "list_verified",
     "renew",
     "retire",
     "reusable_verified",
+    "search_verified",
     "set_support",
     "set_upkeep",
     "suspend_aged",

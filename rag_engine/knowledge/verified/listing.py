@@ -1,0 +1,56 @@
+"""Counts, searches and pages one viewer's verified answers in SQL."""
+
+from collections import Counter
+from typing import Any, Literal
+
+from rag_engine.audience import Viewer
+from rag_engine.knowledge.verified.records import Verified
+from rag_engine.language.dates import today
+from rag_engine.language.text import clean
+from rag_engine.store.database import Database
+
+Stage = Literal["suspended", "disputed", "active", "retired"]
+"""A disputed answer stays in use, though new text bears on it."""
+
+# An answer is out of use from the day after its expiry, whether or not a worker has changed its state yet.
+_MATCHING = """(
+    SELECT v.*, CASE
+        WHEN state = 'retired' THEN 'retired'
+        WHEN state <> 'active' OR expires < %(today)s THEN 'suspended'
+        WHEN disputed_at > verified_at THEN 'disputed'
+        ELSE 'active'
+    END AS stage
+    FROM readable_verified(%(viewer)s::text[]) v
+    WHERE concat_ws(' ', question, text, array_to_string(wordings, ' ')) ILIKE ALL (%(patterns)s::text[])
+) v"""
+_PAGE = f"""
+SELECT v.*, (SELECT count(*) FROM answers WHERE verified_id = v.id AND status = 'verified') AS given FROM (
+    SELECT *, array_position(ARRAY['suspended', 'disputed'], stage) AS urgency FROM {_MATCHING}
+    WHERE coalesce(stage = %(stage)s, stage <> 'retired')
+    ORDER BY urgency, verified_at DESC, id LIMIT %(limit)s OFFSET %(offset)s
+) v ORDER BY urgency, verified_at DESC, id
+"""
+
+
+class Listed(Verified):
+    stage: Stage
+    given: int
+    """How many of the stored answers repeat it."""
+
+
+async def count_verified(db: Database, viewer: Viewer, words: str = "") -> Counter[Stage]:
+    rows = await db.all(f"SELECT stage, count(*) FROM {_MATCHING} GROUP BY stage", _given(viewer, words))
+    return Counter({row["stage"]: row["count"] for row in rows})
+
+
+async def search_verified(
+    db: Database, viewer: Viewer, words: str, stage: Stage | None, *, limit: int, offset: int
+) -> list[Listed]:
+    """Those with all of the words, and first those that need a person. With no stage, all but the retired."""
+    rows = await db.all(_PAGE, _given(viewer, words) | {"stage": stage, "limit": limit, "offset": offset})
+    return [Listed(**row) for row in rows]
+
+
+def _given(viewer: Viewer, words: str) -> dict[str, Any]:
+    escaped = clean(words).translate({ord(sign): f"\\{sign}" for sign in "\\%_"})
+    return {"viewer": viewer.sql, "today": today(), "patterns": [f"%{word}%" for word in escaped.split()]}
