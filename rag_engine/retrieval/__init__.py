@@ -1,7 +1,7 @@
 """From a question to ranked passages."""
 
 from rag_engine.retrieval.contradictions import find_conflicts
-from rag_engine.retrieval.matching import bare_wording, best_match, has_lost_words
+from rag_engine.retrieval.matching import bare_wording, best_match, has_lost_words, subject_terms
 from rag_engine.retrieval.query import asked_terms, is_elliptical, is_follow_up
 from rag_engine.retrieval.repeats import survey_conflict
 from rag_engine.retrieval.results import Hit
@@ -38,5 +38,6 @@ __all__ = [
     "same_term",
     "similar_statements",
     "source_in",
+    "subject_terms",
     "survey_conflict",
 ]

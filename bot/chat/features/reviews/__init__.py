@@ -4,6 +4,7 @@ from bot.chat.feature import ButtonHandler, Chore, CommandHandler, Feature, Requ
 from bot.chat.features.reviews import (
     buttons,
     erasure,
+    groups,
     handover,
     messages,
     open_reviews,
@@ -60,6 +61,7 @@ FEATURE = Feature(
         Chore(verified.announce_suspensions),
         Chore(verified.index_questions, pause_seconds=60),
         Chore(referrals.remind_and_expire),
+        Chore(groups.group_reviews),
     ],
     forget=erasure.forget,
     retention=["DELETE FROM handovers WHERE created_at < now() - %(age)s"],

@@ -5,31 +5,30 @@ from typing import Any
 
 from bot.chat import audiences
 from bot.chat.cards import Card
-from bot.chat.features.reviews.reviewers import may_decide
-from bot.chat.features.topics.store import routed_topics
+from bot.chat.features.reviews.remit import IN_REMIT, Remit
 from bot.chat.platform import HasPermalinks, Platform
 from bot.chat.queue.exchange import Exchange
 from bot.chat.queue.outbox import Address
 from bot.chat.requests import Command
 from bot.services import Services
-from rag_engine.audience import COMPANY, Identity, Viewer
+from rag_engine.audience import Identity, Viewer
 from rag_engine.language import shorten
 
 _LISTED = 20
 NO_REVIEWS = "Nothing waits for you."
 
-# Until its asker refers it, a private question is nobody else's business. One that has joined another has no card.
-_OPEN = """
-SELECT a.standalone, a.topic_id, a.asker = %(person)s AS own, r.reason, asked.address, asked.posted,
-    card.address AS card_address, card.posted AS card_posted
+# A question that has joined another has no card.
+_OPEN = f"""
+SELECT a.standalone, a.asker = %(person)s AS own, {IN_REMIT} AS reviewing, r.reason, asked.address, asked.posted,
+    card.address AS card_address, card.posted AS card_posted, count(*) OVER () AS count
 FROM readable_answers(%(viewer)s::text[]) a JOIN reviews r ON r.answer_id = a.id AND r.state = 'open'
 JOIN outbox asked ON asked.answer_id = a.id
 LEFT JOIN LATERAL (
-    SELECT address, posted FROM outbox WHERE subject = a.id AND kind = 'review' AND posted <> '{}'
-    ORDER BY address #>> '{person,id}' = %(id)s DESC, created_at LIMIT 1
+    SELECT address, posted FROM outbox WHERE subject = a.id AND kind = 'review' AND posted <> '{{}}'
+    ORDER BY address #>> '{{person,id}}' = %(id)s DESC, created_at LIMIT 1
 ) card ON true
-WHERE a.asker = %(person)s OR (r.joined_to IS NULL AND (r.reason IS NOT NULL OR NOT a.private))
-ORDER BY a.created_at DESC
+WHERE a.asker = %(person)s OR (r.joined_to IS NULL AND {IN_REMIT})
+ORDER BY a.created_at DESC LIMIT {_LISTED}
 """
 
 
@@ -56,19 +55,13 @@ async def list_reviews(exchange: Exchange, command: Command) -> None:
 
 
 async def open_reviews_of(services: Services, person: Identity, viewer: Viewer) -> OpenReviews:
-    reviews = OpenReviews(newest=[], count=0)
-    topics = {topic.id: topic for topic in await routed_topics(services.db)}
-    for row in await services.db.all(_OPEN, {"person": person.key, "id": person.id, "viewer": viewer.sql}):
+    remit = await Remit.of(services, person, viewer)
+    rows = await services.db.all(_OPEN, remit.sql | {"id": person.id})
+    reviews = OpenReviews(newest=[], count=rows[0]["count"] if rows else 0)
+    for row in rows:
         address = Address(**row["address"])
         posted = row["posted"]
-        place, topic = address.conversation.place, topics.get(row["topic_id"])
-        reviewing = COMPANY in viewer.audiences and await may_decide(services, person, place, topic)
-        if not (row["own"] or reviewing):
-            continue
-        reviews.count += 1
-        if reviews.count > _LISTED:
-            continue
-        if reviewing and row["card_address"]:
+        if row["reviewing"] and row["card_address"]:
             address = Address(**row["card_address"])
             posted = row["card_posted"]
         url = None

@@ -33,7 +33,7 @@ ORDER BY a.created_at DESC
 # An outdated answer gets a correction instead, and a locked one is being decided by someone else.
 _CLAIM = """
 SELECT id FROM answers a JOIN reviews r ON r.answer_id = a.id
-WHERE id = %s AND state IN ('open', 'lapsed') AND NOT outdated FOR UPDATE OF r SKIP LOCKED
+WHERE id = %s AND state IN ('open', 'lapsed') AND NOT outdated FOR NO KEY UPDATE OF r SKIP LOCKED
 """
 
 
