@@ -100,6 +100,10 @@ class Viewer:
         email = email.strip().lower()
         return Viewer(self.audiences | {f"email:{email}", f"domain:{email.rpartition('@')[2]}"})
 
+    def without_hidden(self) -> "Viewer":
+        """For finding an answer. It leaves out the documents that an admin has hidden from answers."""
+        return Viewer(self.audiences | {"only:unhidden"})
+
     @property
     def sql(self) -> list[str]:
         """The argument of the `readable_*` SQL functions."""

@@ -135,8 +135,7 @@ class Engine:
         )
         return cast(list["HitNode"], nodes)
 
-    @observed
-    async def ask(
+    async def rehearse(
         self,
         question: str,
         viewer: Viewer,
@@ -181,6 +180,9 @@ class Engine:
             return answer
 
         return await self._with_search_context(run_workflow)
+
+    ask = observed(rehearse)
+    """The same, counted and logged as a question. Only someone who is trying Vouch out calls `rehearse`."""
 
 
 def _overridden(settings: EngineSettings, review_mode: ReviewMode | None, layer: Layer | None) -> EngineSettings:

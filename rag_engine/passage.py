@@ -32,6 +32,8 @@ class Passage(BaseModel):
     text: str
     dated: date | None = None
     """The date of its version of the document."""
+    preferred: bool = False
+    """An admin prefers its document to others."""
 
     @property
     def label(self) -> str:

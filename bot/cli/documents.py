@@ -7,6 +7,7 @@ import typer
 from bot.cli.access import Access, check_person, examine_access, show_access
 from bot.cli.output import NO_DOCUMENTS, count_passages, say
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
+from bot.prominence import describe_change
 from bot.services import Services
 from ingestion.sources.credentials import without_credentials
 from ingestion.sources.files import absolute
@@ -15,19 +16,21 @@ from rag_engine.audience import COMPANY, Viewer, format_audience
 from rag_engine.errors import VouchError
 from rag_engine.knowledge import (
     Document,
+    Prominence,
     Version,
     document_text,
     file_name,
     find_documents,
     list_documents,
     remove_document,
+    set_prominence,
     versions_of,
 )
 from rag_engine.language import clean, today
 from rag_engine.store import Database
 
 commands = typer.Typer()
-docs = typer.Typer(help="List, show and remove documents, and see who may read them.", no_args_is_help=True)
+docs = typer.Typer(help="List, show, hide and remove documents, and see who may read them.", no_args_is_help=True)
 commands.add_typer(docs, name="docs")
 Source = Annotated[str, typer.Argument(help="A document's path, URL, title or id.")]
 _DATES = 6
@@ -47,7 +50,8 @@ def list_(as_json: Json = False) -> None:
         print_json([_public(document, versions) for document, versions in documents])
         return
     for document, versions in documents:
-        say(f"{document.title} ({count_passages(document.passages)}, {_readers(document)})", "bold")
+        prominence = "" if document.prominence == "normal" else f", {document.prominence}"
+        say(f"{document.title} ({count_passages(document.passages)}, {_readers(document)}{prominence})", "bold")
         address = f" ({document.url})" if document.url and not document.source.startswith(("/", "http")) else ""
         say(f"    {document.source}{address}\n    {_dates(versions)}", "dim")
     if not documents:
@@ -112,6 +116,37 @@ def remove(source: Source, as_json: Json = False) -> None:
         print_json({"source": document.source, "status": "removed"})
     else:
         say(f"Removed {document.source}")
+
+
+@docs.command()
+def hide(source: Source, as_json: Json = False) -> None:
+    """Keep a document out of every answer, without removing it."""
+    _set_prominence(source, "hidden", as_json)
+
+
+@docs.command()
+def prefer(source: Source, as_json: Json = False) -> None:
+    """Answer from this document wherever it fits about as well as another."""
+    _set_prominence(source, "preferred", as_json)
+
+
+@docs.command()
+def reset(source: Source, as_json: Json = False) -> None:
+    """Stop hiding or preferring a document."""
+    _set_prominence(source, "normal", as_json)
+
+
+def _set_prominence(source: str, prominence: Prominence, as_json: bool) -> None:
+    async def change(services: Services) -> tuple[Document, str]:
+        document = await _named(services.db, source, by_file_name=True)
+        await set_prominence(services.db, document.id, prominence)
+        return document, await describe_change(services.db, Viewer.everything(), document, prominence)
+
+    document, outcome = run(change, as_json)
+    if as_json:
+        print_json({"source": document.source, "prominence": prominence})
+    else:
+        say(outcome)
 
 
 async def _named(db: Database, name: str, *, by_file_name: bool = False, or_missing: bool = False) -> Document:

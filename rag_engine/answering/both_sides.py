@@ -36,7 +36,7 @@ async def with_both_sides(inquiry: Inquiry, scope: Scope, draft: Draft) -> Draft
     versions = [cited.version_id for cited in draft.citations if cited.version_id]
     if not versions:
         return None
-    conflicts = await conflicts_in(inquiry.db, scope.viewer, versions, scope.as_of)
+    conflicts = await conflicts_in(inquiry.db, scope.viewer.without_hidden(), versions, scope.as_of)
     sides = _disputed(draft, [conflict for conflict in conflicts if conflict.is_open])
     if not sides and not scope.as_of:
         sides = [_speaker(draft, winner) for conflict in conflicts if (winner := _overruled_by(draft, conflict))]

@@ -45,7 +45,7 @@ async def find_comparisons(inquiry: Inquiry, meaning: Interpretation, asked: Cha
     db, scope = inquiry.db, meaning.scope
     subject = asked.subject if terms(asked.subject) else meaning.query.context
     topic = set(terms(subject)) - _GENERIC
-    readable = await list_documents(db, scope.viewer)
+    readable = [document for document in await list_documents(db, scope.viewer) if document.prominence != "hidden"]
     documents = [document for document in readable if scope.tags.items() <= document.tags.items()]
     if not topic:
         comparisons = await _compare_latest(db, scope, asked, documents, changed_only=True)

@@ -24,7 +24,7 @@ async def recall(inquiry: Inquiry, claude: Claude | None, meaning: Interpretatio
     if meaning.plan and meaning.plan.standalone == inquiry.question:  # It was looked up before it was planned.
         return meaning
     match = await _find(inquiry, claude, meaning)
-    if match and await quotes_superseded(inquiry.db, meaning.scope.viewer, match.verified.citations):
+    if match and await quotes_superseded(inquiry.db, meaning.scope.viewer.without_hidden(), match.verified.citations):
         match = None
     if match and match.same:
         inquiry.trace.note("recall", f"verified as “{match.verified.question}”")

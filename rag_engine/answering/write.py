@@ -119,6 +119,8 @@ def _system_prompt(brief: Brief, plain: bool) -> str:
         names.append("writer_comparison.txt")
     if brief.sample:
         names.append("writer_survey.txt")
+    if any(passage.preferred for passage in brief.passages):
+        names.append("writer_preferred.txt")
     return "\n\n".join([*(read_prompt(__file__, name) for name in names), f"Today is {today():%A, %Y-%m-%d}."])
 
 
@@ -158,6 +160,8 @@ def _content(brief: Brief, plain: bool) -> list[dict[str, Any]]:
     if brief.problems:
         notes["earlier_answer"] = _words(brief.first_attempt)
         notes["problems"] = list(brief.problems)
+    if preferred := [passage.title for passage in brief.passages if passage.preferred]:
+        notes["preferred"] = list(dict.fromkeys(preferred))
     if notes:
         content.append(_text(as_data(notes)))
     return content

@@ -23,6 +23,7 @@ from rag_engine.knowledge.corrections import (
 from rag_engine.knowledge.disputes import Dispute, open_disputes, overrule_retired
 from rag_engine.knowledge.documents import (
     Document,
+    Prominence,
     document_text,
     file_name,
     find_documents,
@@ -31,6 +32,12 @@ from rag_engine.knowledge.documents import (
 )
 from rag_engine.knowledge.evidence import Documents, quotes_superseded
 from rag_engine.knowledge.passed_over import passed_over
+from rag_engine.knowledge.prominence import (
+    count_verified_citing,
+    hidden_and_preferred,
+    readable_document,
+    set_prominence,
+)
 from rag_engine.knowledge.reviews import cite, decide, decide_joined, refer, set_feedback
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.threads import THREAD
@@ -70,6 +77,7 @@ __all__ = [
     "ExplainedGrant",
     "Listed",
     "Permissions",
+    "Prominence",
     "Reason",
     "Record",
     "Replaced",
@@ -89,6 +97,7 @@ __all__ = [
     "cited_section",
     "count_hidden_verified",
     "count_verified",
+    "count_verified_citing",
     "decide",
     "decide_joined",
     "disputing_conflict",
@@ -96,6 +105,7 @@ __all__ = [
     "file_name",
     "find_documents",
     "find_verified",
+    "hidden_and_preferred",
     "history",
     "index_verified",
     "list_documents",
@@ -108,6 +118,7 @@ __all__ = [
     "passed_over",
     "permissions_of",
     "quotes_superseded",
+    "readable_document",
     "record_as_given",
     "refer",
     "remove_document",
@@ -119,6 +130,7 @@ __all__ = [
     "search_verified",
     "serving_index",
     "set_feedback",
+    "set_prominence",
     "set_support",
     "set_upkeep",
     "stored_changes",

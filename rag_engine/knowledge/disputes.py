@@ -18,7 +18,8 @@ _Outcome = Literal["won", "lost", "both"]
 
 # A verdict on the answer settles all that was found before it.
 _DISPUTES = f"""
-SELECT x.*, v.document_id, d.source, d.url, v.title, {DATED} AS dated, d.missing_since IS NULL AND EXISTS (
+SELECT x.*, v.document_id, d.source, d.url, v.title, {DATED} AS dated,
+d.missing_since IS NULL AND d.prominence <> 'hidden' AND EXISTS (
     -- All of the answer's readers may read the document. As for superseded text, the company counts as everyone.
     SELECT FROM (
         SELECT array_agg(audience) AS audiences, array_agg(access_list) AS lists

@@ -15,6 +15,8 @@ from rag_engine.knowledge.verified import suspend_changed, suspend_removed
 from rag_engine.language.text import clean
 from rag_engine.store.database import Connection, Database, fetch_one
 
+Prominence = Literal["hidden", "normal", "preferred"]
+
 
 class Document(BaseModel):
     id: UUID
@@ -30,6 +32,7 @@ class Document(BaseModel):
     access_list: UUID | None = None
     """Set if its source's permissions apply as well as its audience."""
     missing_since: datetime | None = None
+    prominence: Prominence = "normal"
 
 
 _LIST = """

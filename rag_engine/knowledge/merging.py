@@ -23,6 +23,8 @@ _STATEMENTS = (
     "UPDATE superseded SET document_id = %(kept)s WHERE document_id = %(twin)s AND by_document_id <> %(kept)s",
     "UPDATE superseded SET by_document_id = %(kept)s WHERE by_document_id = %(twin)s AND document_id <> %(kept)s",
     "UPDATE documents SET tags = (SELECT tags FROM documents WHERE id = %(twin)s) || tags WHERE id = %(kept)s",
+    "UPDATE documents SET prominence = (SELECT prominence FROM documents WHERE id = %(twin)s) "
+    "WHERE id = %(kept)s AND prominence = 'normal'",
     "DELETE FROM documents WHERE id = %(twin)s",
 )
 

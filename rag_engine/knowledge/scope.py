@@ -17,9 +17,8 @@ VISIBLE = """visible AS MATERIALIZED (
 
 DATED = "coalesce(v.stated_date, v.modified, v.recorded_at::date)"
 
-PASSAGE_COLUMNS = (
-    f"p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text, {DATED} AS dated"
-)
+PASSAGE_COLUMNS = f"""p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text,
+    {DATED} AS dated, d.prominence = 'preferred' AS preferred"""
 
 
 def is_visible(version: str) -> str:
@@ -50,4 +49,4 @@ class Scope:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {"audiences": self.viewer.sql, "as_of": self.as_of, "tags": Jsonb(dict(self.tags))}
+        return {"audiences": self.viewer.without_hidden().sql, "as_of": self.as_of, "tags": Jsonb(dict(self.tags))}

@@ -50,7 +50,7 @@ async def nearest_verified(
     await index_verified(db, index, scope.viewer)
     given = {
         "vector": HalfVector(await index.embedder.embed_question(question)),
-        "viewer": scope.viewer.sql,
+        "viewer": scope.viewer.without_hidden().sql,
         "embedder": index.id,
         "days": days,
         "today": today(),

@@ -79,7 +79,7 @@ class Progress:
 
     def __init__(self, db: Database, learner: str, viewer: Viewer) -> None:
         self.db, self.viewer = db, viewer
-        self._given: dict[str, Any] = {"learner": learner, "audiences": viewer.sql, "as_of": None}
+        self._given: dict[str, Any] = {"learner": learner, "audiences": viewer.without_hidden().sql, "as_of": None}
 
     async def attempts(self) -> list[Attempt]:
         """Oldest first."""

@@ -25,6 +25,8 @@ class Hit:
     """The passage from which the graph led here."""
     replaces: tuple[Replaced, ...] = ()
     """What statements of it have superseded, by whose words it ranks too."""
+    favoured: bool = False
+    """It is from a preferred document, and answers about as well as any."""
 
     def is_rival_of(self, other: "Hit") -> bool:
         """Another document is one, unless it was found only as the same subject's old or new words."""

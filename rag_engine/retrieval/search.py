@@ -20,6 +20,7 @@ from rag_engine.models.fallback import NoReranker, OptionalModel
 from rag_engine.models.runtime import RunFailed
 from rag_engine.retrieval import communities, hybrid, neighbours
 from rag_engine.retrieval.fusion import fuse_rankings
+from rag_engine.retrieval.preference import preferred_first
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Community, Hit, Probe, Results
 from rag_engine.retrieval.sentences import Sentence, rank_sentences, read_sentences
@@ -135,11 +136,12 @@ async def _search_local(context: SearchContext, query: Query, scope: Scope, top_
     hits, probe = found or ([], Probe(scope, context.index.id, None, query.boosts))
     reranking = hybrid.rerank(context.reranker, query, hits, context.settings.rerank_candidates)
     if not context.settings.graph:
-        return Results(query, await reranking, probe.weights)
+        return Results(query, preferred_first(await reranking), probe.weights)
     # The database looks around the likely winners while the cross-encoder chooses among them.
     seeds = [hit.passage for hit in hits[: neighbours.SEEDS]]
     looking = _unless_failed("graph", neighbours.neighbourhood(db, scope, query.text, seeds), failures)
     hits, edges = await asyncio.gather(reranking, looking)
+    hits = preferred_first(hits)
     linked = None
     if edges:
         linked = await _unless_failed("graph", neighbours.spread(db, probe, edges, hits), failures)

@@ -102,7 +102,7 @@ async def readable_tags(db: Database, viewer: Viewer) -> dict[str, list[str]]:
     rows = await db.all(
         "SELECT key, value FROM readable_documents(%s::text[]), jsonb_each_text(tags) "
         "GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2 LIMIT %s",
-        [viewer.sql, _MAX_TAGS],
+        [viewer.without_hidden().sql, _MAX_TAGS],
     )
     tags: dict[str, list[str]] = {}
     for row in rows:

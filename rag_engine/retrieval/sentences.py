@@ -19,6 +19,7 @@ _CLOSE_SCORE = 0.3
 _READ = 8
 _WORTH_READING = 0.02
 _LOWEST_MARGIN = -15.0
+_FAVOUR = 2.0  # What a preferred document adds to the log-odds of its sentences.
 _DIGIT = re.compile(r"\d")
 
 # A softmax over the sentences, for each set of models that can judge the question. `benchmarks.confidence` fits them.
@@ -59,7 +60,8 @@ class Sentence:
 
     @property
     def score(self) -> float:
-        return sum(weight * self.signals[name] for name, weight in WEIGHTS[self.judges].items())
+        own = sum(weight * self.signals[name] for name, weight in WEIGHTS[self.judges].items())
+        return own + _FAVOUR if self.hit.favoured else own
 
 
 async def rank_sentences(reranker: Reranker, results: Results) -> list[Sentence]:

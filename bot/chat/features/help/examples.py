@@ -94,6 +94,7 @@ _last_shown = WeakKeyDictionary[Database, dict[frozenset[str], dict[str, str]]](
 
 async def examples_for(services: Services, viewer: Viewer) -> list[str] | None:
     """None if the viewer has no documents."""
+    viewer = viewer.without_hidden()
     [library] = await services.db.all(_DIGEST, {"viewer": viewer.sql})
     known = _known(services.db, library["digest"])
     chosen: dict[str, str] = {}  # By quote, so that no two ask the same.
