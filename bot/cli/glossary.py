@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.glossary_file import read_groups
 from bot.cli.output import say
 from bot.cli.runner import FAILED, Json, exits_with, print_json, run
+from bot.glossary_file import read_groups
 from bot.services import Services
 from rag_engine.errors import VouchError
 from rag_engine.language import clean
-from rag_engine.retrieval import Group, add_groups, group_of, list_groups, remove_terms, same_term
+from rag_engine.retrieval import Group, add_group, add_groups, group_of, list_groups, remove_terms, same_term
 
 commands = typer.Typer()
 glossary = typer.Typer(help="List and change the terms that mean the same, such as PTO and annual leave.")
@@ -47,14 +47,7 @@ def add(
     """Say that some terms mean the same. This replaces what the built-in glossary says of them."""
     if any("=" in term for term in terms):
         terms = " ".join(terms).split("=")
-
-    async def work(services: Services) -> tuple[Group, list[str]]:
-        earlier = [group for term in terms if (group := await group_of(services.db, term)) and group.built_in]
-        built_in = list(dict.fromkeys(term for group in earlier for term in group.terms))
-        [added] = await add_groups(services.db, [terms + built_in if extend else terms])
-        return added, [term for term in built_in if not any(same_term(term, own) for own in added.terms)]
-
-    added, overridden = run(work, as_json)
+    added, overridden = run(lambda services: add_group(services.db, terms, extend=extend), as_json)
     if as_json:
         print_json(asdict(added) | {"overridden": overridden})
         return

@@ -10,11 +10,15 @@ from rag_engine.retrieval.statements import similar_statements
 from rag_engine.retrieval.support import find_support, source_in
 from rag_engine.retrieval.vocabulary import (
     Group,
+    add_group,
     add_groups,
+    built_in_groups,
     checked_terms,
     group_of,
     list_groups,
+    own_groups,
     remove_terms,
+    replace_group,
     same_term,
 )
 
@@ -22,10 +26,12 @@ __all__ = [
     "Group",
     "Hit",
     "SearchContext",
+    "add_group",
     "add_groups",
     "asked_terms",
     "bare_wording",
     "best_match",
+    "built_in_groups",
     "checked_terms",
     "find_conflicts",
     "find_support",
@@ -34,7 +40,9 @@ __all__ = [
     "is_elliptical",
     "is_follow_up",
     "list_groups",
+    "own_groups",
     "remove_terms",
+    "replace_group",
     "same_term",
     "similar_statements",
     "source_in",

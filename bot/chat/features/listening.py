@@ -1,15 +1,19 @@
 """Help channels, in which Vouch takes up new questions that do not mention it. `ask` decides whether it speaks."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bot.chat import audiences
 from bot.chat.cards import Card
 from bot.chat.feature import CommandHandler, Feature
+from bot.chat.platform import Platform
 from bot.chat.queue.exchange import Exchange
-from bot.chat.requests import Command, Listened, Posted, Question
+from bot.chat.requests import Command, Conversation, Listened, Posted, Question
 from bot.services import Services
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
+from rag_engine.store import Database
 
 LISTENING = (
     "I will now answer new questions in this channel without a mention, when I am sure and nobody has answered yet. "
@@ -20,17 +24,61 @@ ONLY_ADMINS = "Only an admin can make this a help channel, or stop that."
 ONLY_CHANNELS = "Use this command in the channel that I should listen to. Here I answer every message anyway."
 USAGE = "Use {command} to make this a help channel, and {command} off to stop that."
 NOT_HEARD = "I do not get this channel's messages, so I cannot listen here. {cure}"
+FIXED = "The server's setting VOUCH_CHANNELS decides for this channel. Ask whoever runs the server to change it."
 _HERE = r"(?:(?:in )?here|(?:in|to|on) (?:this|the) channel)"
 _ON = rf"(?:on|(?:on )?{_HERE})?"
 _OFF = rf"off(?: {_HERE})?"
 _AFTER_STOP = rf"listening(?: {_HERE})?"
-_SET = "INSERT INTO help_channels VALUES (%s, %s) ON CONFLICT (place) DO UPDATE SET listening = excluded.listening"
+_SET = """
+INSERT INTO help_channels VALUES (%s, %s, %s)
+ON CONFLICT (place) DO UPDATE SET listening = excluded.listening, overrides_setting = excluded.overrides_setting
+"""
+
+
+@dataclass(frozen=True)
+class HelpChannel:
+    place: Identity
+    listening: bool
+    fixed: bool
+    """VOUCH_CHANNELS says whether to listen there, and only the `listen` command overrides that."""
 
 
 async def is_help_channel(services: Services, place: Identity) -> bool:
-    if row := await services.db.one("SELECT listening FROM help_channels WHERE place = %s", [place.key]):
-        return bool(row["listening"])
-    return services.settings.reviews.of_channel(place).listen
+    [channel] = await help_channels(services, [place])
+    return channel.listening
+
+
+async def help_channels(services: Services, places: Sequence[Identity]) -> list[HelpChannel]:
+    """How each of these channels stands."""
+    keys = [place.key for place in places]
+    rows = await services.db.all("SELECT * FROM help_channels WHERE place = ANY (%s::text[])", [keys])
+    switched = {row["place"]: row for row in rows}
+    channels = []
+    for place in places:
+        own, row = services.settings.reviews.of_channel(place), switched.get(place.key)
+        fixed = "listen" in own.model_fields_set
+        listening = row["listening"] if row and (row["overrides_setting"] or not fixed) else own.listen
+        channels.append(HelpChannel(place, listening, fixed))
+    return channels
+
+
+async def switched_on(db: Database) -> list[Identity]:
+    return [Identity.from_key(row["place"]) for row in await db.all("SELECT place FROM help_channels WHERE listening")]
+
+
+async def switch_help_channel(services: Services, place: Identity, *, listening: bool) -> None:
+    """From outside the channel. Unlike the command, it gives way to VOUCH_CHANNELS."""
+    [channel] = await help_channels(services, [place])
+    if channel.fixed:
+        raise VouchError(FIXED)
+    if listening:
+        await _require_heard(services.platform(place.platform), Conversation(place=place))
+    await services.db.execute(_SET, [place.key, listening, False])
+
+
+async def _require_heard(platform: Platform, conversation: Conversation) -> None:
+    if cure := await platform.why_unheard(conversation):
+        raise VouchError(NOT_HEARD.format(cure=cure))
 
 
 async def _take_up(services: Services, posted: Posted) -> Question | None:
@@ -60,10 +108,10 @@ async def _switch(exchange: Exchange, command: Command) -> None:
         raise VouchError(ONLY_CHANNELS)
     if not await audiences.is_admin(exchange.services, command.person, command.conversation):
         raise VouchError(ONLY_ADMINS)
-    if listening and (cure := await exchange.platform.why_unheard(command.conversation)):
-        raise VouchError(NOT_HEARD.format(cure=cure))
+    if listening:
+        await _require_heard(exchange.platform, command.conversation)
     async with exchange.closing() as connection:
-        await connection.execute(_SET, [command.conversation.place.key, listening])
+        await connection.execute(_SET, [command.conversation.place.key, listening, True])
         await exchange.reply(connection, Card(text=LISTENING.format(command=typed) if listening else NOT_LISTENING))
 
 

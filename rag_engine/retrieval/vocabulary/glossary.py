@@ -16,6 +16,13 @@ _MAX_CHARACTERS = 100
 _MAX_TERMS = 50
 _GROUPS = "SELECT array_agg(term ORDER BY position) AS terms FROM glossary {} GROUP BY group_id"
 _WITH_KEYS = "WHERE group_id IN (SELECT group_id FROM glossary WHERE key = ANY (%s::text[]))"
+# Pages by each group's first term. A term that is alone in its group has been removed.
+_PAGE = """
+SELECT (SELECT array_agg(term ORDER BY position) FROM glossary g WHERE g.group_id = page.group_id) AS terms FROM (
+    SELECT group_id, (array_agg(lower(term) ORDER BY position))[1] AS first FROM glossary GROUP BY group_id
+    HAVING count(*) > 1 AND bool_or(strpos(key, %(words)s) > 0) ORDER BY 2, 1 LIMIT %(limit)s OFFSET %(offset)s
+) page ORDER BY first, group_id
+"""
 _SAVE = """
 INSERT INTO glossary VALUES (%s, %s, %s, %s)
 ON CONFLICT (key) DO UPDATE SET term = excluded.term, group_id = excluded.group_id, position = excluded.position
@@ -33,15 +40,30 @@ class Group:
 
 async def list_groups(db: Database) -> list[Group]:
     """The admins' groups, and then what those leave of the built-in ones."""
-    own = [_keyed(row["terms"]) for row in await db.all(_GROUPS.format(""))]
-    taken = {key for group in own for key in group}
-    groups = [Group(list(group.values())) for group in own]
-    groups += [Group([group[key] for key in group if key not in taken], built_in=True) for group in _built_in()]
-    return sorted((g for g in groups if len(g.terms) > 1), key=lambda g: (g.built_in, g.terms[0].casefold()))
+    return await own_groups(db) + await built_in_groups(db)
+
+
+async def own_groups(db: Database, words: str = "", *, limit: int | None = None, offset: int = 0) -> list[Group]:
+    """The admins' groups in which a term holds these words."""
+    rows = await db.all(_PAGE, {"words": key_of(words), "limit": limit, "offset": offset})
+    return [Group(row["terms"]) for row in rows]
+
+
+async def built_in_groups(db: Database, words: str = "") -> list[Group]:
+    """Without the terms that the admins have taken or removed."""
+    keys = [key for group in _built_in() for key in group]
+    taken = {row["key"] for row in await db.all("SELECT key FROM glossary WHERE key = ANY (%s::text[])", [keys])}
+    left = [{key: term for key, term in group.items() if key not in taken} for group in _built_in()]
+    wanted = key_of(words)
+    found = [list(group.values()) for group in left if len(group) > 1 and any(wanted in key for key in group)]
+    return [Group(group, built_in=True) for group in sorted(found, key=lambda group: group[0].casefold())]
 
 
 async def group_of(db: Database, term: str) -> Group | None:
-    return next((group for group in await list_groups(db) if key_of(term) in map(key_of, group.terms)), None)
+    key = key_of(term)
+    if own := await db.one(_GROUPS.format(_WITH_KEYS), [[key]]):
+        return Group(own["terms"]) if len(own["terms"]) > 1 else None
+    return next((group for group in await built_in_groups(db, term) if key in map(key_of, group.terms)), None)
 
 
 def checked_terms(given: Iterable[str]) -> list[str]:
@@ -58,15 +80,38 @@ def checked_terms(given: Iterable[str]) -> list[str]:
     return list(_keyed(filter(None, tidied)).values())
 
 
+async def add_group(db: Database, given: Sequence[str], *, extend: bool) -> tuple[Group, list[str]]:
+    """The group, and the built-in names that its terms have lost. With `extend`, they lose none."""
+    earlier = [group for term in given if (group := await group_of(db, term)) and group.built_in]
+    built_in = list(dict.fromkeys(term for group in earlier for term in group.terms))
+    [added] = await add_groups(db, [[*given, *built_in] if extend else given])
+    return added, [term for term in built_in if key_of(term) not in map(key_of, added.terms)]
+
+
 async def add_groups(db: Database, groups: Sequence[Sequence[str]]) -> list[Group]:
     """Each term leaves its built-in group. Groups of the admins' that share a term become one."""
-    added = [_keyed(checked_terms(group)) for group in groups]
-    if any(len(group) < 2 for group in added):
-        raise VouchError('A group needs two different terms, as in: vouch glossary add PTO "annual leave"')
+    return await _change(db, [], groups)
+
+
+async def replace_group(db: Database, old: Group, given: Sequence[str]) -> Group:
+    """The terms that are left out are removed."""
+    [saved] = await _change(db, old.terms, [given])
+    return saved
+
+
+async def remove_terms(db: Database, removed: Iterable[str]) -> None:
+    await _change(db, removed, [])
+
+
+async def _change(db: Database, removed: Iterable[str], groups: Sequence[Sequence[str]]) -> list[Group]:
+    added = [_checked_group(group) for group in groups]
     async with db.transaction() as connection:
         await connection.execute("LOCK glossary IN SHARE ROW EXCLUSIVE MODE")
+        # Each stays as a group of one, which keeps it out of its built-in group.
+        await _save(connection, [_keyed([term]) for term in removed])
         by_key: dict[str, Terms] = {}
-        for group in await _own_groups(connection, set().union(*added)) + added:
+        joined = [own for own in await _own_groups(connection, set().union(*added)) if len(own) > 1]
+        for group in joined + added:
             merged = {key: term for shared in group for key, term in by_key.get(shared, {}).items()} | group
             if len(merged) > _MAX_TERMS:
                 raise VouchError(
@@ -79,10 +124,10 @@ async def add_groups(db: Database, groups: Sequence[Sequence[str]]) -> list[Grou
     return [Group(list(group.values())) for group in saved]
 
 
-async def remove_terms(db: Database, removed: Iterable[str]) -> None:
-    """Each stays as a group of one, which keeps it out of its built-in group."""
-    async with db.transaction() as connection:
-        await _save(connection, [_keyed([term]) for term in removed])
+def _checked_group(given: Iterable[str]) -> Terms:
+    if len(group := _keyed(checked_terms(given))) < 2:
+        raise VouchError("A group needs two different terms, such as “PTO” and “annual leave”.")
+    return group
 
 
 async def other_names(connection: Connection, spans: Sequence[Span]) -> dict[Span, list[str]]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.cli.glossary_file import read_groups
+from bot.glossary_file import read_groups
 from rag_engine.errors import VouchError
 
 GROUPS = [["PTO", "congé payé", "flex days"], ["TPS", "test report"]]

@@ -56,7 +56,7 @@ async def test_a_preferred_document_wins_only_where_it_answers(claude, library):
         await make(library, name, "normal")
     await make(library, "new.md", "preferred")
     await library.ask(QUESTION)
-    assert '"preferred": ["Staff handbook"]' in str(claude.asked(WRITER)[-1])
+    assert '"preferred": ["Staff handbook"]' in claude.asked(WRITER)[-1].blocks[-1]["text"]
 
 
 def test_the_terminal_hides_prefers_and_resets_and_a_sync_keeps_the_choice(vouch_here, tmp_path):

@@ -17,6 +17,7 @@ TOO_LONG = "A topic's {part} may have {limit} characters. Shorten it."
 NO_OWNER = "Name at least one owner with --owner, who will get the topic's questions."
 REPLY_NOT_SENSITIVE = "Only a sensitive topic has a fixed reply. Add --sensitive, or leave out --reply."
 NO_SUCH_TOPIC = "There is no topic {name}. List the topics to see their names."
+NAME_TAKEN = "There is already a topic called {name}. Change that one, or choose another name."
 _SAVE = """
 INSERT INTO topics VALUES (%(id)s, %(name)s, %(about)s, %(owners)s::text[], %(sensitive)s, %(reply)s)
 ON CONFLICT (lower(name)) DO UPDATE SET (name, about, owners, sensitive, reply)
@@ -72,6 +73,16 @@ def _checked_owner(text: str) -> str:
 async def save_topic(connection: Connection, topic: Topic) -> None:
     """It replaces a topic of the same name, whose open questions it takes over."""
     await connection.execute(_SAVE, topic.model_dump() | {"owners": list(topic.owners)})
+
+
+async def save_topic_by_id(connection: Connection, topic: Topic) -> None:
+    """It may rename a topic, which keeps its questions and answers, and never replaces another."""
+    await connection.execute("LOCK topics IN SHARE ROW EXCLUSIVE MODE")
+    namesake = "SELECT name FROM topics WHERE lower(name) = lower(%s) AND id <> %s"
+    if other := await fetch_one(connection, namesake, [topic.name, topic.id]):
+        raise VouchError(NAME_TAKEN.format(name=other["name"]))
+    await connection.execute("UPDATE topics SET name = %s WHERE id = %s", [topic.name, topic.id])
+    await save_topic(connection, topic)
 
 
 async def remove_topic(connection: Connection, name: str) -> None:

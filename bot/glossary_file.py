@@ -25,8 +25,17 @@ Row = tuple[int, list[str]]
 
 
 def read_groups(path: Path) -> tuple[list[list[str]], list[str]]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise VouchError(f"Cannot read {path} ({error.strerror}). Name a CSV file.") from None
+    return groups_in(path.name, data)
+
+
+def groups_in(name: str, data: bytes) -> tuple[list[list[str]], list[str]]:
     """The groups, and warnings of a guessed encoding and of each row that was left out."""
-    text, warnings = _text(path)
+    text, warnings = _text(name, data)
     rows = max((_rows(text, separator) for separator in _SEPARATORS), key=_rows_with_two_cells)
     rows, remarks = _below_header(rows)
     groups = []
@@ -34,27 +43,22 @@ def read_groups(path: Path) -> tuple[list[list[str]], list[str]]:
         try:
             terms = checked_terms(term for n, cell in enumerate(cells) if n not in remarks for term in _split(cell))
         except VouchError as error:
-            raise VouchError(f"Line {line} of {path.name}: {error} Nothing was imported.") from None
+            raise VouchError(f"Line {line} of {name}: {error} Nothing was imported.") from None
         if len(terms) > 1:
             groups.append(terms)
         elif terms:
-            warnings.append(f"Line {line} of {path.name} has only “{terms[0]}”, and was left out.")
+            warnings.append(f"Line {line} of {name} has only “{terms[0]}”, and was left out.")
     if not groups:
-        raise VouchError(f"{path.name} has no row with two terms. Write one group a row, such as: PTO,annual leave")
+        raise VouchError(f"{name} has no row with two terms. Write one group a row, such as: PTO,annual leave")
     return groups, warnings
 
 
-def _text(path: Path) -> tuple[str, list[str]]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise VouchError(f"Cannot read {path} ({error.strerror}). Name a CSV file.") from None
+def _text(name: str, data: bytes) -> tuple[str, list[str]]:
     if data.startswith((ZIP_START, OLE_START)):
-        raise VouchError(f"{path.name} is a workbook or an archive. Save it as CSV, and import that.")
+        raise VouchError(f"{name} is a workbook or an archive. Save it as CSV, and import that.")
     if len(data) > _MAX_BYTES:
-        raise VouchError(f"{path.name} is over 1 MB. Split it, and import each part.")
-    text, guessed = decode(RawDocument(str(path), path.name, data))
+        raise VouchError(f"{name} is over 1 MB. Split it, and import each part.")
+    text, guessed = decode(RawDocument(name, name, data))
     return re.sub(r'(?i)^"?sep=[^\r\n]*', "", text.lstrip("\ufeff")), guessed
 
 
