@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Annotated
 
@@ -12,6 +13,8 @@ import typer
 from bot.app import running
 from bot.cli.runner import FAILED, configured, exits_with, warn_of_misspelt_settings
 from bot.logs import log_to_stderr
+from bot.services import Services
+from bot.settings import Settings
 
 commands = typer.Typer()
 
@@ -22,7 +25,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 3000,
 ) -> None:
     """Run the chat bot, the console, the HTTP API and the workers."""
-    _run_until_stopped((host, port))
+    _run_as_configured((host, port))
 
 
 @commands.command()
@@ -35,12 +38,22 @@ def worker(
     address = None
     if port is not None:
         address = (host, port)
-    _run_until_stopped(address, take_requests=False)
+    _run_as_configured(address, take_requests=False)
 
 
-def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
+def _run_as_configured(address: tuple[str, int] | None, *, take_requests: bool = True) -> None:
     settings = configured()
     warn_of_misspelt_settings()
+    run_until_stopped(settings, address, take_requests=take_requests)
+
+
+def run_until_stopped(
+    settings: Settings,
+    address: tuple[str, int] | None,
+    *,
+    take_requests: bool = True,
+    when_ready: Callable[[Services], Awaitable[None]] | None = None,
+) -> None:
     log_to_stderr(settings.monitoring.log_level, settings.monitoring.log_format)
 
     async def main() -> None:
@@ -50,6 +63,8 @@ def _run_until_stopped(address: tuple[str, int] | None, *, take_requests: bool =
             async with running(settings, address, take_requests=take_requests) as services:
                 await services.db.keep_open()
                 gc.freeze()  # Or each full collection would stall the event loop to look through the libraries.
+                if when_ready:
+                    await when_ready(services)
                 await asyncio.Future()
 
     with exits_with(FAILED, database=settings.database):
