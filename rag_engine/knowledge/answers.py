@@ -30,6 +30,7 @@ class Record(BaseModel):
     created_at: datetime
     review: ReviewState | None
     decided_by: Identity | None
+    decided_at: datetime | None
     revision: str | None
     sources: list[Citation]
     """What it cites as it stands. A revision has its own, and `answer` keeps the draft's."""
@@ -92,8 +93,8 @@ INSERT INTO answers (
 
 # A citation has the address at which its document is today.
 _RECORDS = f"""
-SELECT a.*, r.state AS review, r.decided_by, r.revision, r.reason, r.comment, r.joined_to, r.draft_citations,
-    coalesce(r.held, false) AS held, coalesce(r.by_reviewer, false) AS by_reviewer,
+SELECT a.*, r.state AS review, r.decided_by, r.decided_at, r.revision, r.reason, r.comment, r.joined_to,
+    r.draft_citations, coalesce(r.held, false) AS held, coalesce(r.by_reviewer, false) AS by_reviewer,
     (
         SELECT coalesce(jsonb_agg(
             to_jsonb(c) || jsonb_build_object(
