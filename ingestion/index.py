@@ -14,7 +14,7 @@ from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
 from ingestion.effective import Slot, place_version, stated_date
-from ingestion.redact import masked_in
+from ingestion.redact import describe_masked, masked_in
 from ingestion.reread import File, reader, same_version
 from ingestion.split import NAME_CHARACTERS, Chunk, split
 from rag_engine.audience import COMPANY
@@ -27,7 +27,7 @@ from rag_engine.knowledge.rereading import replace_passages, set_aside
 from rag_engine.knowledge.threads import is_thread
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import terms
-from rag_engine.language.text import digest, shorten
+from rag_engine.language.text import clean_all, digest, shorten
 from rag_engine.models.runtime import Vector
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
@@ -260,9 +260,12 @@ async def _write_passages(
 async def _note_reading(connection: Connection, version: int, content: Content, file: File) -> None:
     masked = await asyncio.to_thread(masked_in, content)
     file_hash = None if masked else file.hash  # From a file's hash, a short masked number could be guessed.
+    warnings = list(content.warnings)
+    if masked:
+        warnings.append(describe_masked(masked))
     await connection.execute(
-        "UPDATE contents SET reading = %s, reader = %s, warned = %s WHERE version_id = %s",
-        [file_hash, reader(), bool(content.warnings), version],
+        "UPDATE contents SET reading = %s, reader = %s, warned = %s, warnings = %s WHERE version_id = %s",
+        [file_hash, reader(), bool(content.warnings), clean_all(warnings), version],
     )
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.access import Access, check_person, examine_access, show_access
+from bot.access import Access, check_person, examine_access
+from bot.cli.access import show_access
 from bot.cli.output import NO_DOCUMENTS, count_passages, say
 from bot.cli.runner import WRONG_CALL, Json, exits_with, print_json, run
 from bot.prominence import describe_change

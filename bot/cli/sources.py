@@ -1,7 +1,5 @@
 """`vouch sources`."""
 
-import os
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
@@ -13,8 +11,7 @@ from bot.cli.ingest import AUDIENCES, Published, parse_tags
 from bot.cli.output import progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
-from bot.settings.operation import SyncSettings
-from ingestion.folders.exclusions import exclusion_pattern
+from bot.sources import checked_exclusions, locate_for_terminal
 from ingestion.index import Placement
 from ingestion.pipeline import Ingester
 from ingestion.sources.credentials import without_credentials
@@ -22,13 +19,13 @@ from ingestion.sources.files import absolute
 from ingestion.sources.published import checked_address
 from ingestion.sync import absences, records
 from ingestion.sync.intervals import format_interval, parse_interval
-from ingestion.sync.records import Kind, PermissionsReport, Result, Source
+from ingestion.sync.records import PermissionsReport, Result, Source
 from ingestion.sync.run import OnProgress
-from ingestion.sync.scope import resolve, start_address
+from ingestion.sync.scope import resolve
 from rag_engine.audience import COMPANY, Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts import SHORT_ID
-from rag_engine.language import clean, shorten
+from rag_engine.language import shorten
 from rag_engine.store import Database
 
 commands = typer.Typer()
@@ -63,16 +60,13 @@ def add(
         interval = None if every is None else parse_interval(every)
         address = None if url is None else checked_address(url)
     with exits_with(FAILED, as_json):
-        kind, location = _locate(target, configured(as_json).sync)
+        kind, location = locate_for_terminal(target, configured(as_json).sync)
     with exits_with(WRONG_CALL, as_json):
         if page_limit and kind != "website":
             raise VouchError("--page-limit is for websites. Leave it out.")
         if address and kind != "folder":
             raise VouchError("--url is for folders. Leave it out.")
-        if exclude and kind == "reader":
-            raise VouchError("--exclude is not for readers. Narrow this one with its arguments in VOUCH_READERS.")
-        folder = location if kind == "folder" else None
-        patterns = [typed and exclusion_pattern(typed, folder) for typed in exclude or []]
+        patterns = checked_exclusions(kind, location, exclude or [])
 
     async def add_and_sync(services: Services) -> Source:
         async with services.db.transaction() as connection:
@@ -154,6 +148,24 @@ def confirm(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HEL
 
 
 @sources.command()
+def decline(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP)], as_json: Json = False) -> None:
+    """Keep the many documents which vanished at the last sync, until they return or you confirm their removal."""
+
+    async def spare(services: Services) -> tuple[Source, int]:
+        source = await _named(services.db, name)
+        async with services.db.transaction(long=True) as connection:
+            return source, await absences.decline_removal(connection, source.id)
+
+    source, count = run(spare, as_json)
+    if as_json:
+        print_json({"source": source.location, "status": "declined", "documents": count})
+    elif count:
+        say(f"Kept {_documents(count)}. `vouch sources confirm {source.short_id}` removes them after all.")
+    else:
+        say(f"No removal is waiting to be declined in {source.location}.")
+
+
+@sources.command()
 def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP)], as_json: Json = False) -> None:
     """Stop syncing a source, and erase its documents."""
 
@@ -169,22 +181,6 @@ def remove(name: Annotated[str, typer.Argument(metavar="SOURCE", help=_NAME_HELP
         say(f"Removed {source.location} and its {_documents(count)}")
         if (kept := source.documents + source.missing - count) > 0:
             say(f"Kept {_documents(kept)}, with the same audience, that Vouch also has from elsewhere.")
-
-
-def _locate(target: str, settings: SyncSettings) -> tuple[Kind, str]:
-    if kind := settings.kind_of(target):
-        return kind, target
-    if re.match(r"(?i)[a-z][a-z0-9+.-]+://", target):
-        return "website", start_address(target)
-    path = str(absolute(target))
-    if not target or not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for some paths.
-        raise VouchError(
-            f"{clean(target)!r} is not a folder, a URL or a name in VOUCH_CONNECTORS or VOUCH_READERS. "
-            "Add a file with `vouch ingest`."
-        )
-    if not path.isprintable():
-        raise VouchError(f"{clean(path)} has a name that is not valid text. Rename it and add it again.")
-    return "folder", path
 
 
 async def _named(db: Database, name: str) -> Source:

@@ -13,15 +13,22 @@ _LARGE_SHARE = 1 / 3
 
 _HIDE = """
 UPDATE documents SET missing_since = coalesce(missing_since, now()), absence = %(absence)s
-WHERE source_id = %(source)s AND source = ANY (%(names)s::text[]) AND absence IS DISTINCT FROM %(absence)s RETURNING id
+WHERE source_id = %(source)s AND source = ANY (%(names)s::text[]) AND absence IS DISTINCT FROM %(absence)s
+AND NOT spared RETURNING id
 """
 
 _RESTORE = """
-UPDATE documents d SET missing_since = NULL, absence = NULL WHERE id = %s AND missing_since IS NOT NULL
+UPDATE documents d SET missing_since = NULL, absence = NULL, spared = false WHERE id = %s AND missing_since IS NOT NULL
 RETURNING (SELECT id FROM versions WHERE document_id = d.id AND ended_at IS NULL) AS version
 """
 
-_CONFIRMED = """UPDATE sources SET result = result || '{"held": 0}' WHERE id = %s"""
+# What a connector no longer lists may have been restricted, so it stays hidden.
+_TO_SPARE = """
+SELECT d.id, s.kind <> 'connector' AS shown FROM documents d JOIN sources s ON s.id = d.source_id
+WHERE s.id = %s AND absence = 'held' AND NOT spared FOR NO KEY UPDATE OF d
+"""
+
+_DECIDED = """UPDATE sources SET result = result || '{"held": 0}' WHERE id = %s"""
 
 _EXPIRED = """
 SELECT id FROM documents WHERE source_id = %(source)s AND absence = 'believed'
@@ -51,12 +58,35 @@ async def hide(connection: Connection, source: UUID, names: Collection[str], abs
 
 
 async def confirm_removal(connection: Connection, source: UUID) -> int:
-    """Believe what a sync has held back, and say how many documents those are."""
+    """Believe what a sync has held back, even if that was declined before, and say how many documents those are."""
+    await connection.execute(_DECIDED, [source])
     held = await fetch_all(
-        connection, "SELECT source FROM documents WHERE source_id = %s AND absence = 'held'", [source]
+        connection,
+        "UPDATE documents SET spared = false WHERE source_id = %s AND (absence = 'held' OR spared) RETURNING source",
+        [source],
     )
-    await connection.execute(_CONFIRMED, [source])
     return await hide(connection, source, [row["source"] for row in held], "believed")
+
+
+async def decline_removal(connection: Connection, source: UUID) -> int:
+    """Keep what a sync has held back, whatever later syncs find, and say how many documents those are."""
+    await connection.execute(_DECIDED, [source])
+    spared = await fetch_all(connection, _TO_SPARE, [source])
+    for row in spared:
+        if row["shown"]:
+            await restore(connection, row["id"])
+        await connection.execute("UPDATE documents SET spared = true WHERE id = %s", [row["id"]])
+    return len(spared)
+
+
+async def still_spared(db: Database, source: UUID, accounted_for: Collection[str]) -> set[str]:
+    """A document is spared no longer once its source lists it again, or excludes it."""
+    rows = await db.all(
+        "UPDATE documents SET spared = source <> ALL (%s::text[]) WHERE source_id = %s AND spared "
+        "RETURNING source, spared",
+        [list(accounted_for), source],
+    )
+    return {row["source"] for row in rows if row["spared"]}
 
 
 async def restore(connection: Connection, document: UUID) -> None:

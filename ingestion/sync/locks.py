@@ -9,6 +9,13 @@ from psycopg import sql
 from rag_engine.store.database import Database, fetch_all
 
 
+def is_locked_sql(name: str) -> str:
+    """A condition that some process has the lock. `name` is an SQL expression."""
+    return f"""hashtextextended({name}, 0) IN (
+        SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+    )"""
+
+
 @asynccontextmanager
 async def try_lock(db: Database, name: str) -> AsyncIterator[bool]:
     """Whether nobody else has the lock. It goes with the transaction, so a kill frees it at once."""

@@ -117,6 +117,15 @@ class Source(BaseModel):
         return str(self.id)[:8]
 
     @property
+    def name_in_chat(self) -> str:
+        return "A folder on the server" if self.kind == "folder" else self.location
+
+    @property
+    def tells_chat_why(self) -> bool:
+        """A folder's reason for failing names a path, and a connector's may name what the reader is not let into."""
+        return self.kind != "folder" and not self.permissions
+
+    @property
     def may_overlap(self) -> bool:
         return self.owner is None and self.kind in ("folder", "website")
 

@@ -30,6 +30,7 @@ from ingestion.sync.listing import (
     SyncState,
 )
 from ingestion.sync.permissions import apply_permissions
+from ingestion.sync.progress import Progress, Recorder
 from ingestion.sync.records import REMOVED, Problem, Result, Source
 from rag_engine.audience import Viewer, format_audience
 from rag_engine.errors import VouchError
@@ -50,6 +51,7 @@ class Run:
         self.ingester, self.db, self.source, self.has_permissions = ingester, ingester.db, source, has_permissions
         self.exclusions = Exclusions(source.exclude)
         self.result = Result()
+        self.recorder = Recorder(self.db, source.id)
         # Nobody uploaded these, so they are compared with everything. Only readers of both sides see a conflict.
         self.batch = Batch(Viewer.everything())
         self.known: dict[str, SyncState] = {}
@@ -82,6 +84,7 @@ class Run:
                     await self._take(entry)
                 if on_progress:
                     on_progress(len(self.seen), total)
+                await self.recorder.note(Progress(stage="reading", done=len(self.seen), total=total))
         if self.result.added:  # Another source may have stored the same files meanwhile.
             await self._relabel()
         for pattern in self.exclusions.unused:
@@ -92,6 +95,7 @@ class Run:
 
     async def check(self) -> None:
         """Last, when each document has its audience and can be compared with all the others."""
+        await self.recorder.note(Progress(stage="checking"))
         own = "SELECT id, source FROM documents WHERE origin = %s ORDER BY source"
         names = {row["id"]: row["source"] for row in await self.db.all(own, [self.source.placement.origin])}
         for document, checked in (await self.ingester.check(self.batch, list(names))).items():
@@ -268,6 +272,7 @@ class Run:
             result.reason = result.reason or "It holds no documents that can be read yet."
         unlisted = tuple(self.unlisted)
         missing = {name for name in missing - excluded if name in self.gone or not name.startswith(unlisted)}
+        missing -= await absences.still_spared(self.db, self.source.id, self.seen | excluded)
         vanished = missing & shown
         held = vanished if absences.is_much(len(vanished), len(shown)) else set()
         async with self.db.transaction(long=True) as connection:

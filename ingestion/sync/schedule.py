@@ -1,6 +1,8 @@
 """Queues the sources that are due for a sync, or for a refresh of their permissions."""
 
-from rag_engine.store.database import Database, fetch_all
+from uuid import UUID
+
+from rag_engine.store.database import Connection, Database, fetch_all
 from rag_engine.store.jobs import Jobs
 
 QUEUE = "sources"
@@ -22,3 +24,10 @@ async def queue_due(db: Database, jobs: Jobs) -> None:
             for row in await fetch_all(connection, due):
                 if not await jobs.is_queued(connection, queue, row["id"]):
                     await jobs.enqueue(connection, queue, SCHEDULED + row["id"], row["id"])
+
+
+async def sync_soon(connection: Connection, jobs: Jobs, source: UUID) -> None:
+    """Have a worker sync it as soon as one is free."""
+    await connection.execute("UPDATE sources SET due_at = now() WHERE id = %s", [source])
+    if not await jobs.is_queued(connection, QUEUE, str(source)):
+        await jobs.enqueue(connection, QUEUE, f"{SCHEDULED}{source}", str(source))

@@ -14,6 +14,7 @@ from ingestion.sync import absences, records
 from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Known, Listing
 from ingestion.sync.locks import lock, try_lock
+from ingestion.sync.progress import Progress
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import REMOVED, Result, Source
 from ingestion.sync.run import OnProgress, Run
@@ -88,6 +89,7 @@ class Syncer:
             return Result(status="partial", reason=LEFT_TO_THE_SERVER)
         connector = self.connectors.get(source.location) if source.kind == "connector" else None
         run = Run(self.ingester, source, has_permissions=bool(connector and connector.copies_permissions))
+        await run.recorder.note(Progress())
         try:
             if source.kind == "threads" and self.sync_threads:
                 await self.sync_threads(source.id, run.result)

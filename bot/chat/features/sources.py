@@ -20,10 +20,11 @@ from bot.chat.queue import inbox, worker
 from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Command, Request
 from bot.services import Services
+from bot.sources import locate_for_person, why_not_theirs
 from ingestion.sync import absences, records, schedule
 from ingestion.sync.intervals import format_interval
-from ingestion.sync.records import Kind, Result, Source
-from ingestion.sync.scope import resolve, start_address
+from ingestion.sync.records import Result, Source
+from ingestion.sync.scope import resolve
 from ingestion.sync.syncer import Syncer
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
@@ -33,18 +34,13 @@ SOURCES_USAGE = (
     "Use {sources} to list them, {sources} add URL, {sources} add threads, {sources} sync URL_OR_ID "
     "or {sources} remove URL_OR_ID."
 )
-NOT_A_SOURCE = (
-    "Give a website's address, starting with https://. "
-    "Only an admin can add a connector or a reader, by its name, and folders are added from the command line."
-)
 SYNCING = "I am syncing {name}, and will send you a receipt."
 NO_SOURCES = "There are no sources that you can read here yet. Add a website with {sources} add URL."
 NO_SUCH_SOURCE = "I found no such source that you can read here. {sources} lists them."
 WHICH_SOURCE = "Several sources have that name. Choose one by its id:"
-FOLDER_SOURCE = "That is a folder on the server. Sync or remove it from the command line."
-NOT_SOURCE_OWNER = "Only the person who added {name}, or an admin, can sync or remove it."
 SOURCE_REMOVED = "Removed {name} and its {documents}, with the stored answers that drew on them."
 CONFIRMED = "I take it that {documents} went for good, and will correct the answers that drew on them."
+DECLINED = "I will keep the {documents} that vanished, unless someone confirms their removal."
 NOTHING_TO_CONFIRM = "No removal is waiting to be confirmed there."
 _THREADS = "threads"
 _LISTED = 50
@@ -82,11 +78,17 @@ async def run_command(exchange: Exchange, command: Command) -> None:
                 count = await absences.confirm_removal(connection, source.id)
                 text = CONFIRMED.format(documents=count_of(count, "document")) if count else NOTHING_TO_CONFIRM
                 await exchange.reply(connection, Card(text=text))
+        case "decline", [name]:
+            source = await _managed(exchange, command, viewer, name)
+            async with exchange.closing() as connection:
+                count = await absences.decline_removal(connection, source.id)
+                text = DECLINED.format(documents=count_of(count, "document")) if count else NOTHING_TO_CONFIRM
+                await exchange.reply(connection, Card(text=text))
         case "remove", [name]:
             source = await _managed(exchange, command, viewer, name)
             async with exchange.closing() as connection:
                 count = await records.remove_source(connection, source.id)
-                text = SOURCE_REMOVED.format(name=_name(source), documents=count_of(count, "document"))
+                text = SOURCE_REMOVED.format(name=source.name_in_chat, documents=count_of(count, "document"))
                 await exchange.reply(connection, Card(text=text))
         case _:
             raise VouchError(SOURCES_USAGE.format(sources=exchange.platform.command("sources")))
@@ -103,7 +105,7 @@ async def sync(exchange: Exchange, request: Sync) -> None:
         result, kept = await syncer.sync_added(source.id)
     else:
         result = await syncer.sync(source.id)
-    text = f"Could not add {_name(source)}: {result.reason}"
+    text = f"Could not add {source.name_in_chat}: {result.reason}"
     if kept:
         [source] = await records.find_sources(exchange.services.db, Viewer.everything(), request.source) or [source]
         text = _receipt(source, result)
@@ -117,7 +119,7 @@ def _syncer(services: Services) -> Syncer:
 
 
 def _receipt(source: Source, result: Result) -> str:
-    lines = [f"{_name(source)} ({_terms(source)}): {_outcome(source, result)}"]
+    lines = [f"{source.name_in_chat} ({_terms(source)}): {_outcome(source, result)}"]
     if source.kind == "website":  # What a reader calls a document may be a path.
         problems = [*result.failures, *result.warnings]
         lines += [f"• {problem.source}: {problem.reason}" for problem in problems[:_PROBLEMS_SHOWN]]
@@ -133,7 +135,8 @@ def _receipt(source: Source, result: Result) -> str:
 
 async def _add(exchange: Exchange, command: Command, target: str, *, company: bool) -> None:
     services = exchange.services
-    kind, location = await _locate(services, command, target)
+    admin = await audiences.is_admin(services, command.person, command.conversation)
+    kind, location = locate_for_person(target, services.settings.sync, admin=admin)
     placement, refused = await place(services, command, "company" if company else None)
     notes = [Note(text=NOT_PUBLISHED)] if refused else []
     async with exchange.closing() as connection:
@@ -148,15 +151,6 @@ async def _add_threads(exchange: Exchange, command: Command, options: str) -> No
         await _start_sync(connection, exchange, await addition.save(connection), added=True, notes=notes)
 
 
-async def _locate(services: Services, command: Command, target: str) -> tuple[Kind, str]:
-    if target.lower().startswith(("http://", "https://")):
-        return "website", start_address(target)
-    kind = services.settings.sync.kind_of(target)
-    if kind and await audiences.is_admin(services, command.person, command.conversation):
-        return kind, target
-    raise VouchError(NOT_A_SOURCE)
-
-
 async def _start_sync(
     connection: Connection, exchange: Exchange, source: Source, *, added: bool, notes: Sequence[Note] = ()
 ) -> None:
@@ -169,7 +163,7 @@ async def _start_sync(
         added=added,
     )
     await inbox.accept_in(connection, exchange.services, f"sync:{exchange.key}", request)
-    name = threads.THESE if added and source.kind == "threads" else _name(source)
+    name = threads.THESE if added and source.kind == "threads" else source.name_in_chat
     await exchange.reply(connection, Card(text=SYNCING.format(name=name), notes=list(notes)))
 
 
@@ -200,10 +194,9 @@ async def _managed(exchange: Exchange, command: Command, viewer: Viewer, name: s
     if len(found) > 1:
         raise VouchError("\n".join([WHICH_SOURCE, *map(_line, found)]))
     [source] = found
-    if source.kind == "folder":
-        raise VouchError(FOLDER_SOURCE)
-    if source.owner != person.key and not await audiences.is_admin(services, person, command.conversation):
-        raise VouchError(NOT_SOURCE_OWNER.format(name=_name(source)))
+    admin = await audiences.is_admin(services, person, command.conversation)
+    if refusal := why_not_theirs(source, person, admin=admin):
+        raise VouchError(refusal)
     return source
 
 
@@ -211,11 +204,7 @@ def _line(source: Source) -> str:
     last = "Not synced yet."
     if source.result and source.synced_at:
         last = f"Last sync {source.synced_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC: {_outcome(source, source.result)}"
-    return f"• {_name(source)} ({count_of(source.documents, 'document')}, {_terms(source)}). {last}"
-
-
-def _name(source: Source) -> str:
-    return "A folder on the server" if source.kind == "folder" else source.location
+    return f"• {source.name_in_chat} ({count_of(source.documents, 'document')}, {_terms(source)}). {last}"
 
 
 def _terms(source: Source) -> str:
@@ -229,8 +218,7 @@ def _outcome(source: Source, result: Result) -> str:
     text = f"{result.counts}."
     if result.status == "failed":
         text = f"failed, {text}"
-    # A folder's reason names a path, and a connector's may name what the reader is not let into.
-    if result.reason and source.kind != "folder" and not source.permissions:
+    if result.reason and source.tells_chat_why:
         text += f" {result.reason}"
     elif result.held:
         text += " Much of it has vanished at once."
@@ -262,7 +250,7 @@ FEATURE = Feature(
         CommandHandler(
             "sources",
             run_command,
-            argument=r"(list|(add|sync|confirm|remove)(\s.*[^?？])?)?",
+            argument=r"(list|(add|sync|confirm|decline|remove)(\s.*[^?？])?)?",
             help="`{prefix}sources add URL` keeps a website in sync. "
             "Admins add a channel's past answers with `{prefix}sources add threads`. "
             "`{prefix}sources` lists them; `sync` and `remove` take a URL or id.",
