@@ -18,3 +18,10 @@ def parse_interval(text: str) -> timedelta:
 def format_interval(every: timedelta) -> str:
     unit = next((unit for unit, length in _UNITS.items() if not every % length), "m")
     return f"{every // _UNITS[unit]}{unit}"
+
+
+def interval_in_words(every: timedelta) -> str:
+    """What follows "every"."""
+    written = format_interval(every)
+    number, unit = written[:-1], {"d": "day", "h": "hour", "m": "minute"}[written[-1]]
+    return unit if number == "1" else f"{number} {unit}s"

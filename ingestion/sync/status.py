@@ -91,6 +91,7 @@ def _for_chat(status: Status) -> Status:
         status.progress = Progress(stage=status.progress.stage)
     if report := status.permissions:
         status.permissions = PermissionsReport(refreshed_at=report.refreshed_at, withheld=report.withheld)
+        status.permissions.error = report.error and "Whoever runs Vouch's server can see why."
     status.location, status.exclude = status.name_in_chat, []
     return status
 

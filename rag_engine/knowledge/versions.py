@@ -1,11 +1,14 @@
 """A document's versions in the order in which they hold, and what happens when a future one's day comes."""
 
+import asyncio
 from datetime import date, datetime
+from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel
 
 from rag_engine.audience import Viewer
+from rag_engine.knowledge.differences import Difference, differences, lines_of
 from rag_engine.knowledge.documents import record_change
 from rag_engine.knowledge.scope import DATED
 from rag_engine.language.dates import day_of
@@ -26,6 +29,18 @@ class Version(BaseModel):
     def day(self) -> date:
         return self.stated_date or day_of(self.effective_at)
 
+
+class Reading(BaseModel):
+    """A version's text as it was read."""
+
+    sections: list[dict[str, Any]]
+    warned: bool
+    """Part of the file could not be read."""
+    warnings: list[str] | None
+    """With what was masked. None if it was last read before they were kept."""
+
+
+_READING = "SELECT c.* FROM readable_history(%s::text[]) v JOIN contents c ON c.version_id = v.id WHERE v.id = %s"
 
 _HISTORY = f"""
 SELECT v.*, {DATED} AS dated, tstzrange(v.effective_at, v.ended_at) @> now() AS in_force
@@ -59,3 +74,15 @@ async def begin_due_versions(db: Database) -> None:
             await connection.execute("SELECT FROM documents WHERE id = %s FOR NO KEY UPDATE", [document])
             for row in await fetch_all(connection, _BEGIN, [document]):
                 await record_change(connection, document, "updated", row["old"], row["id"])
+
+
+async def reading_of(db: Database, viewer: Viewer, version: int) -> Reading | None:
+    row = await db.one(_READING, [viewer.sql, version])
+    return Reading(**row) if row else None
+
+
+async def differences_between(db: Database, viewer: Viewer, old: int, new: int) -> list[Difference]:
+    before, after = await reading_of(db, viewer, old), await reading_of(db, viewer, new)
+    if not (before and after):
+        return []
+    return await asyncio.to_thread(lambda: differences(lines_of(before.sections), lines_of(after.sections)))

@@ -1,7 +1,7 @@
 """Adds documents from chat, lists them and removes them."""
 
-from bot.chat.feature import ButtonHandler, CommandHandler, Erasure, Feature, JobQueue, RequestHandler, Slot
-from bot.chat.features.documents import library, offers, pasting, phrases, threads, uploads, wording
+from bot.chat.feature import ButtonHandler, Chore, CommandHandler, Erasure, Feature, JobQueue, RequestHandler, Slot
+from bot.chat.features.documents import library, offers, pasting, phrases, receipts, threads, uploads, wording
 from bot.chat.requests import FilesShared, SaveThread, Upload
 
 _UPLOADS = "uploads"  # A queue of their own, so that they starve nothing.
@@ -15,6 +15,7 @@ _WORDS_OF_A_TITLE = r"(?!(for|on|about|to|of|in|that|is|are|say|says)\s)[^?？\n
 async def _forget(erasure: Erasure) -> None:
     theirs = "SELECT FROM documents WHERE owner ~* %(who)s OR audience ~* %(named)s"
     erasure.kept["documents"] += await erasure.run(theirs)
+    await erasure.run("DELETE FROM receipts WHERE owner ~* %(who)s")
 
 
 FEATURE = Feature(
@@ -64,5 +65,6 @@ FEATURE = Feature(
     ],
     messages=[offers.Offer],
     queues=[JobQueue(_UPLOADS, 2)],
+    chores=[Chore(receipts.drop_old_receipts, pause_seconds=3600)],
     forget=_forget,
 )

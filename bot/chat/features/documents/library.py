@@ -6,6 +6,7 @@ from bot.chat import asking, audiences
 from bot.chat.cards import Card, Note
 from bot.chat.commands import came_as_message, without_closing
 from bot.chat.features.documents import phrases
+from bot.chat.features.documents.ownership import why_not_removable
 from bot.chat.followups import is_question
 from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Command
@@ -46,9 +47,9 @@ async def remove(exchange: Exchange, command: Command) -> None:
     document = await _named_document(exchange, command)
     if not document:
         return
-    is_owner = document.owner == command.person.key
-    if not is_owner and not await audiences.is_admin(exchange.services, command.person, command.conversation):
-        raise VouchError(phrases.NOT_OWNER.format(title=document.title))
+    admin = await audiences.is_admin(exchange.services, command.person, command.conversation)
+    if refusal := why_not_removable(document, command.person, admin=admin):
+        raise VouchError(refusal)
     card = Card(text=phrases.REMOVED.format(title=document.title))
     if document.origin.startswith(ORIGIN):
         card.notes.append(Note(text=phrases.COMES_BACK))
