@@ -12,6 +12,7 @@ from yarl import URL
 from bot.chat.features.console import sessions
 from bot.chat.features.console.operators import TERMINAL, Operator, operator_for
 from bot.console import security
+from bot.console.background import Background
 from bot.console.names import Names
 from bot.console.pages import ROUTES
 from bot.console.routes import Page, Route
@@ -33,13 +34,14 @@ _STALE_FORM = "That form came from another site or an earlier session, so nothin
 
 class Console:
     def __init__(self, services: Services) -> None:
-        self.services, self.names = services, Names(services)
+        self.services, self.names, self.background = services, Names(services), Background()
         self.public_url = services.settings.console.public_url
         self.routes = {self._handler(route): route for route in ROUTES}
 
     def register(self, server: web.Application) -> None:
         console = web.Application(middlewares=[self._explain_failures])
         console.on_response_prepare.append(security.add_headers)
+        console.on_cleanup.append(self.background.stop)
         console.router.add_static("/static", Path(__file__).with_name("static"))
         console.router.add_get("/enter/{token}", self._offer_sign_in)
         console.router.add_post("/enter/{token}", self._sign_in)
@@ -112,7 +114,15 @@ class Console:
             return None
         csrf_token, path = security.csrf_token(token), _path_of(request.match_info)
         return Visit(
-            self.services, operator, self.names, token, csrf_token, request.rel_url, path, notice=session.notice
+            self.services,
+            operator,
+            self.names,
+            self.background,
+            token,
+            csrf_token,
+            request.rel_url,
+            path,
+            notice=session.notice,
         )
 
     async def _act(self, route: Route, visit: Visit, request: web.Request) -> web.Response:

@@ -11,6 +11,7 @@ from yarl import URL
 
 from bot.chat.features.console import audit_log, sessions
 from bot.chat.features.console.operators import Operator
+from bot.console.background import Background
 from bot.console.names import Names
 from bot.console.paging import Paging
 from bot.console.templates import render
@@ -39,6 +40,7 @@ class Visit:
     services: Services
     operator: Operator
     names: Names
+    background: Background
     token: str
     csrf_token: str
     url: URL

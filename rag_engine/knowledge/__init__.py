@@ -11,6 +11,7 @@ from rag_engine.knowledge.answers import (
     record_as_given,
     save_answer,
 )
+from rag_engine.knowledge.catalogue import CatalogueEntry, Selection, audiences_in_use, catalogue, catalogue_entry
 from rag_engine.knowledge.cited_sections import CitedSection, cited_section
 from rag_engine.knowledge.corrections import (
     Change,
@@ -64,11 +65,12 @@ from rag_engine.knowledge.verified import (
     verify,
 )
 from rag_engine.knowledge.verified_index import index_verified
-from rag_engine.knowledge.versions import Version, begin_due_versions, versions_of
+from rag_engine.knowledge.versions import Version, begin_due_versions, differences_between, reading_of, versions_of
 from rag_engine.knowledge.watch import Watch, any_watched
 
 __all__ = [
     "THREAD",
+    "CatalogueEntry",
     "Change",
     "CitedSection",
     "Dispute",
@@ -83,6 +85,7 @@ __all__ = [
     "Replaced",
     "ReviewState",
     "Scope",
+    "Selection",
     "Stage",
     "Support",
     "Upkeep",
@@ -90,7 +93,10 @@ __all__ = [
     "Version",
     "Watch",
     "any_watched",
+    "audiences_in_use",
     "begin_due_versions",
+    "catalogue",
+    "catalogue_entry",
     "changed_evidence",
     "changed_verdict",
     "cite",
@@ -100,6 +106,7 @@ __all__ = [
     "count_verified_citing",
     "decide",
     "decide_joined",
+    "differences_between",
     "disputing_conflict",
     "document_text",
     "file_name",
@@ -119,6 +126,7 @@ __all__ = [
     "permissions_of",
     "quotes_superseded",
     "readable_document",
+    "reading_of",
     "record_as_given",
     "refer",
     "remove_document",

@@ -57,7 +57,9 @@ async def as_next_versions(db: Database, inputs: list[Input], placement: Placeme
     """What the person added in a channel, under the same name and for the same readers, is the same document."""
     given = vars(placement) | {"names": [one.source for one in inputs]}
     origins = {row["source"]: row["origin"] for row in await db.all(_NAMESAKES, given)}
-    return [replace(one, placement=replace(placement, origin=origins.get(one.source, placement.origin))) for one in inputs]
+    return [
+        replace(one, placement=replace(placement, origin=origins.get(one.source, placement.origin))) for one in inputs
+    ]
 
 
 async def audiences_for(

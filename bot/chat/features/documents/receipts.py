@@ -98,7 +98,9 @@ async def run_upload(
         for position, receipt in enumerate(receipts):
             outcome = clean_all(receipt.model_dump(include={"status", "reason", "warnings", "document"}))
             conflicts = [conflict.id for conflict in receipt.conflicts]
-            await connection.execute(_FINISH, outcome | {"conflicts": conflicts, "upload": upload, "position": position})
+            await connection.execute(
+                _FINISH, outcome | {"conflicts": conflicts, "upload": upload, "position": position}
+            )
         await connection.execute(_DROP_REMOVED, [upload])
     return receipts
 
