@@ -60,16 +60,8 @@ async def review_here(
         note = verdict_note(await load_record(services.db, Viewer.everything(), answer) or record)
         decision = f"{note.text} {note.person.id}" if note.person else note.text
         raise VouchError(f"{phrases.ALREADY_DECIDED} {decision}.")
-    if verdict.state != "superseded" or verdict.asked:
-        return verdict, None
-    return verdict, await ask_and_save(
-        services,
-        record.answer.standalone,
-        record.viewer,
-        record.conversation,
-        as_of=record.answer.as_of,
-        hint=verdict.text,
-    )
+    with streaming() as on_text:
+        return verdict, await verdicts.ask_again_outside_chat(services, verdict, on_text=on_text)
 
 
 class TerminalConversation:

@@ -7,36 +7,12 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from bot.chat.features.reviews.remit import IN_REMIT, Remit
-from bot.chat.queue.outbox import ADDRESSEE
+from bot.chat.features.reviews.remit import Remit, visible
 from bot.services import Services
 from rag_engine.audience import Identity, Viewer
+from rag_engine.language import as_plain, shorten, without_marks, without_targets
+from rag_engine.retrieval import bare_wording
 from rag_engine.store import Database
-
-_COLUMNS = """
-a.id, a.created_at, a.private, a.topic_id, a.evidence <> '{}' AS has_evidence, r.state, r.reason, r.joined_to,
-    CASE WHEN NOT a.private THEN (asked.address #>> '{conversation,place,platform}')
-        || ':' || (asked.address #>> '{conversation,place,tenant}')
-        || ':' || (asked.address #>> '{conversation,place,id}') END AS channel
-"""
-_STILL_GIVEN = "(%(terminal)s OR EXISTS (SELECT FROM readable_answers(a.audiences) given WHERE given.id = a.id))"
-
-
-def visible(condition: str) -> str:
-    """SQL for the reviews that chat shows a person. An owner who may not read the evidence has the question alone."""
-    return f"""
-    SELECT {_COLUMNS}, false AS question_alone
-    FROM reviews r JOIN readable_answers(%(viewer)s::text[]) a ON a.id = r.answer_id
-    LEFT JOIN outbox asked ON asked.answer_id = a.id
-    WHERE {condition} AND {IN_REMIT} AND {_STILL_GIVEN}
-    UNION ALL
-    SELECT {_COLUMNS}, true
-    FROM reviews r JOIN answers a ON a.id = r.answer_id JOIN outbox asked ON asked.answer_id = a.id
-    WHERE {condition} AND a.topic_id = ANY (%(topics)s::uuid[]) AND r.reason IS NOT NULL AND {_STILL_GIVEN}
-        AND EXISTS (SELECT FROM outbox WHERE subject = a.id AND kind = 'review' AND {ADDRESSEE} = %(person)s)
-        AND NOT EXISTS (SELECT FROM readable_answers(%(viewer)s::text[]) readable WHERE readable.id = a.id)
-    """
-
 
 # A question that has joined another has no card, so it counts for a group and never stands for it.
 _GROUPS = f"""
@@ -47,8 +23,8 @@ WITH members AS (
     SELECT count(*) AS asked, min(created_at) AS since, bool_or(private) AS in_private,
         array_agg(id ORDER BY joined_to IS NOT NULL, private, NOT has_evidence, reason IS NULL, created_at) AS answers,
         array_remove(array_agg(channel), NULL) AS channels, array_remove(array_agg(topic_id), NULL) AS topics,
-        bool_or(question_alone) AS question_alone
-    FROM members GROUP BY group_id HAVING bool_or(joined_to IS NULL)
+        question_alone
+    FROM members GROUP BY group_id, question_alone HAVING bool_or(joined_to IS NULL)
 ), chosen AS (
     SELECT *, row_number() OVER (ORDER BY asked DESC, since, answers[1]) AS position FROM groups
     WHERE (%(topic)s::uuid IS NULL OR %(topic)s = ANY (topics))
@@ -68,6 +44,25 @@ LEFT JOIN topics t ON t.id = c.topics[1] AND NOT t.sensitive ORDER BY position
 """
 _PAGE = f"{_GROUPS}, shown AS (SELECT * FROM chosen ORDER BY position LIMIT %(limit)s OFFSET %(offset)s) {_DESCRIBED}"
 _COUNT = f"{_GROUPS} SELECT count(*) FROM groups"
+_PLACE = f"""{_GROUPS}, placed AS (
+    SELECT *, lag(answers[1]) OVER in_order AS previous, lead(answers[1]) OVER in_order AS next,
+        count(*) OVER () AS total
+    FROM chosen WINDOW in_order AS (ORDER BY position)
+)
+SELECT * FROM placed WHERE answers && %(answers)s::uuid[]
+"""
+_MEMBERS = f"""
+SELECT CASE WHEN v.question_alone THEN a.question ELSE a.standalone END AS question, r.comment
+FROM ({visible("r.answer_id = ANY (%(answers)s::uuid[])")}) v JOIN answers a USING (id)
+JOIN reviews r ON r.answer_id = a.id ORDER BY a.created_at
+"""
+_FILTERS = f"""{_GROUPS}
+SELECT (SELECT count(*) FROM chosen) AS total,
+    ARRAY(SELECT DISTINCT unnest(channels) FROM groups ORDER BY 1) AS channels, ARRAY(
+        SELECT ARRAY[id::text, name] FROM topics WHERE NOT sensitive AND id IN (SELECT unnest(topics) FROM groups)
+        ORDER BY lower(name)
+    ) AS topics
+"""
 
 
 @dataclass(frozen=True)
@@ -79,11 +74,25 @@ class Selection:
 
 
 class Group(BaseModel):
-    """The reviews of one question. The draft is that of the first."""
+    """The reviews of one question."""
 
-    id: UUID
     answers: list[UUID]
     position: int
+    since: datetime
+    channels: list[str]
+    in_private: bool
+
+
+class PlacedGroup(Group):
+    previous: UUID | None
+    next: UUID | None
+    total: int
+
+
+class ListedGroup(Group):
+    """With the review that stands for it."""
+
+    id: UUID
     question: str
     draft: str | None
     markdown: bool
@@ -91,10 +100,30 @@ class Group(BaseModel):
     sources: list[str]
     reason: str | None
     topic: str | None
-    asked: int
-    since: datetime
+
+    @property
+    def excerpt(self) -> str:
+        text = without_marks(self.draft or "", len(self.sources))
+        return shorten(" ".join((as_plain(text) if self.markdown else without_targets(text)).split()), 320)
+
+
+class Summary(BaseModel):
+    total: int
+    """The number of groups in the selection."""
     channels: list[str]
-    in_private: bool
+    topics: list[tuple[UUID, str]]
+    """These and the channels are all that there are to select."""
+
+
+@dataclass(frozen=True)
+class Voices:
+    """What the people in a group wrote, each text once."""
+
+    wordings: list[str]
+    comments: list[str]
+
+    def others_than(self, question: str) -> list[str]:
+        return [wording for wording in self.wordings if bare_wording(wording) != bare_wording(question)]
 
 
 async def count_open_reviews(services: Services, person: Identity | None, viewer: Viewer) -> int:
@@ -106,8 +135,26 @@ async def count_open_reviews(services: Services, person: Identity | None, viewer
     return int(row["count"])
 
 
-async def list_groups(db: Database, remit: Remit, selection: Selection, limit: int, offset: int = 0) -> list[Group]:
-    return [Group(**row) for row in await db.all(_PAGE, _given(remit, selection) | {"limit": limit, "offset": offset})]
+async def list_groups(
+    db: Database, remit: Remit, selection: Selection, limit: int, offset: int = 0
+) -> list[ListedGroup]:
+    rows = await db.all(_PAGE, _given(remit, selection) | {"limit": limit, "offset": offset})
+    return [ListedGroup(**row) for row in rows]
+
+
+async def summarise(db: Database, remit: Remit, selection: Selection) -> Summary:
+    [row] = await db.all(_FILTERS, _given(remit, selection))
+    return Summary(**row)
+
+
+async def groups_of(db: Database, remit: Remit, selection: Selection, answers: list[UUID]) -> list[PlacedGroup]:
+    return [PlacedGroup(**row) for row in await db.all(_PLACE, _given(remit, selection) | {"answers": answers})]
+
+
+async def voices_in(db: Database, remit: Remit, answers: list[UUID]) -> Voices:
+    rows = await db.all(_MEMBERS, remit.sql | {"answers": answers})
+    wordings = {bare_wording(row["question"]): row["question"] for row in reversed(rows)}
+    return Voices(list(wordings.values()), list(dict.fromkeys(row["comment"] for row in rows if row["comment"])))
 
 
 def _given(remit: Remit, selection: Selection) -> dict[str, Any]:

@@ -7,11 +7,10 @@ from uuid import UUID
 from bot.chat import audiences
 from bot.chat.cards import Card, TextInput
 from bot.chat.features.reviews import cards, phrases, referrals, verdicts
+from bot.chat.features.reviews.amendments import Sharing, SourceChange
 from bot.chat.features.reviews.messages import VerdictMessage
 from bot.chat.features.reviews.reviewers import may_decide
 from bot.chat.features.reviews.sharing import may_change_source
-from bot.chat.features.reviews.sources import Sourcing, replace_sources
-from bot.chat.features.reviews.waiting import Waiting
 from bot.chat.features.topics.matching import topic_for
 from bot.chat.features.topics.store import topic_of_answer
 from bot.chat.queue import outbox
@@ -19,9 +18,8 @@ from bot.chat.queue.exchange import Exchange
 from bot.chat.queue.outbox import Address
 from bot.chat.requests import Click, Conversation
 from bot.services import Services
-from rag_engine.audience import COMPANY, Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import Record, Replaced, Support, find_verified, load_record, record_as_given
+from rag_engine.knowledge import Record, load_record, record_as_given
 
 # An explanation is asked for on the card, so the card is still what the person is looking at.
 _LAST_MESSAGE = """
@@ -160,22 +158,9 @@ async def _to_refer(services: Services, click: Click) -> ClickedAnswer:
 async def share(exchange: Exchange, click: Click) -> None:
     services = exchange.services
     clicked = await _to_share(services, click)
-    record = clicked.record
-    question = click.text.strip()
-    if not record.may_be_verified or record.outdated:
-        raise VouchError(phrases.ANSWER_GONE)
-    if not question:
-        raise VouchError(phrases.WORD_THE_QUESTION)
-    support = None
-    if record.revision:
-        before = await find_verified(services.db, Viewer.everything(), str(record.verified_id))
-        dropped = [Replaced(**dict(cited)) for cited in record.answer.citations if cited not in record.sources]
-        support = Support(record.sources, before.replaced if before else dropped)
-    waiting = await Waiting.load(services)
+    sharing = await Sharing.prepare(services, clicked.record, clicked.asked, click.text)
     async with exchange.closing() as connection:
-        made = await verdicts.publish(connection, record, clicked.asked, click.person, question, COMPANY, support)
-        await waiting.answer(connection, made, click.person)
-        await outbox.refresh(connection, services.jobs, record.answer.id)
+        await sharing.apply(connection, click.person)
         await exchange.reply(connection, Card(text=phrases.SHARED))
 
 
@@ -196,23 +181,12 @@ async def _to_share(services: Services, click: Click) -> ClickedAnswer:
 async def change_source(exchange: Exchange, click: Click) -> None:
     services = exchange.services
     clicked = await _to_change_source(services, click)
-    record = clicked.record
-    verified = await find_verified(services.db, Viewer.everything(), str(record.verified_id))
-    if (
-        verified
-        and clicked.by_reviewer
-        and verified.state != "retired"
-        and verified.draft.in_markdown == record.revision
-    ):
-        sourcing = await Sourcing.for_verified(services, verified)
-        # What Vouch suggests must be open to the reviewer, who need not be among the answer's readers.
-        sourcing = sourcing.within(await audiences.private_viewer(services, click.person, click.conversation))
-    else:
-        verified = None
-        sourcing = await Sourcing.for_revision(services, record, clicked.asked.conversation.place)
-    support = await sourcing.support(services, record.revision or "", click.text)
+    reviewer = None
+    if clicked.by_reviewer:
+        reviewer = await audiences.private_viewer(services, click.person, click.conversation)
+    change = await SourceChange.prepare(services, clicked.record, clicked.asked, click.text, reviewer)
     async with exchange.closing() as connection:
-        await replace_sources(connection, services.jobs, support, verified.id if verified else None, record.answer.id)
+        await change.apply(connection, services.jobs)
 
 
 async def source_form(services: Services, click: Click) -> TextInput:

@@ -7,6 +7,7 @@ from uuid import UUID
 from bot.chat.features.reviews.reviewers import policy_for
 from bot.chat.features.topics.owners import owns
 from bot.chat.features.topics.store import routed_topics
+from bot.chat.queue.outbox import ADDRESSEE
 from bot.services import Services
 from rag_engine.audience import COMPANY, Identity, Viewer
 
@@ -18,6 +19,30 @@ IN_REMIT = """(r.reason IS NOT NULL OR NOT a.private) AND (%(terminal)s OR asked
     )
 ))"""
 """SQL about the answer `a`, its review `r` and its outbox row `asked`. It takes `Remit.sql`."""
+
+_COLUMNS = """
+a.id, a.created_at, a.private, a.topic_id, a.evidence <> '{}' AS has_evidence, r.reason, r.joined_to,
+    CASE WHEN NOT a.private THEN (asked.address #>> '{conversation,place,platform}')
+        || ':' || (asked.address #>> '{conversation,place,tenant}')
+        || ':' || (asked.address #>> '{conversation,place,id}') END AS channel
+"""
+_STILL_GIVEN = "(%(terminal)s OR EXISTS (SELECT FROM readable_answers(a.audiences) given WHERE given.id = a.id))"
+
+
+def visible(condition: str) -> str:
+    """SQL for the reviews that chat shows a person. An owner who may not read the evidence has the question alone."""
+    return f"""
+    SELECT {_COLUMNS}, false AS question_alone
+    FROM reviews r JOIN readable_answers(%(viewer)s::text[]) a ON a.id = r.answer_id
+    LEFT JOIN outbox asked ON asked.answer_id = a.id
+    WHERE {condition} AND {IN_REMIT} AND {_STILL_GIVEN}
+    UNION ALL
+    SELECT {_COLUMNS}, true
+    FROM reviews r JOIN answers a ON a.id = r.answer_id JOIN outbox asked ON asked.answer_id = a.id
+    WHERE {condition} AND a.topic_id = ANY (%(topics)s::uuid[]) AND r.reason IS NOT NULL AND {_STILL_GIVEN}
+        AND EXISTS (SELECT FROM outbox WHERE subject = a.id AND kind = 'review' AND {ADDRESSEE} = %(person)s)
+        AND NOT EXISTS (SELECT FROM readable_answers(%(viewer)s::text[]) readable WHERE readable.id = a.id)
+    """
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""What Approve, Revise, Search again and Reject come to, in chat and in the terminal."""
+"""What Approve, Revise, Search again and Reject come to, in chat, the console and the terminal."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from bot.chat.features.reviews import cards
@@ -224,11 +224,24 @@ async def _remember(connection: Connection, verdict: Verdict, record: Record, by
     return made
 
 
-def _default_audience(record: Record, asked: Address | None) -> str:
+def stays_in_channel(record: Record, asked: Address | None) -> bool:
     """An answer that no document stood behind stays in the channel where it was asked."""
-    if asked and not record.private and not any(cited.version_id for cited in record.answer.citations):
+    return bool(asked) and not record.private and not any(cited.version_id for cited in record.answer.citations)
+
+
+def _default_audience(record: Record, asked: Address | None) -> str:
+    if asked and stays_in_channel(record, asked):
         return audience_of("channel", asked.conversation.place)
     return COMPANY
+
+
+async def ask_again_outside_chat(services: Services, verdict: Verdict, **options: Any) -> Answer | None:
+    """The answer that replaces a superseded one. `apply` sees to one from chat. `options` are those of `Engine.ask`."""
+    if verdict.state != "superseded" or verdict.asked:
+        return None
+    record = verdict.record
+    options |= {"as_of": record.answer.as_of, "hint": verdict.text}
+    return await services.ask_and_save(record.answer.standalone, record.viewer, record.conversation, **options)
 
 
 async def _search_again(
