@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.features.conflicts import look_for_repeats, refresh
+from bot.chat.features.conflicts import settle
 from bot.checks import catch_up
 from bot.choices import OUTCOMES, THE_REST_STAYS, effects_of, located
 from bot.cli.output import say
@@ -13,7 +13,7 @@ from bot.cli.runner import Json, print_json, run
 from bot.services import Services
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.conflicts import SHORT_ID, Conflict, Keep, Place, choose, load_conflicts, undo_choice
+from rag_engine.knowledge.conflicts import SHORT_ID, Conflict, Keep, Place, load_conflicts
 from rag_engine.language import clean
 
 commands = typer.Typer()
@@ -74,16 +74,8 @@ def undo(conflict: ConflictId, as_json: Json = False) -> None:
 
 def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
     async def decide(services: Services) -> Conflict:
-        viewer = Viewer.everything()
         conflict = await _named(services, name)
-        if keep:
-            await look_for_repeats(services, viewer, conflict.id)
-        async with services.db.transaction() as connection:
-            if keep:
-                await choose(connection, viewer, conflict.id, keep, None)
-            else:
-                await undo_choice(connection, viewer, conflict.id)
-            await refresh(connection, services.jobs, conflict.id)
+        await settle(services, Viewer.everything(), conflict, keep)
         return await _named(services, str(conflict.id))
 
     conflict = run(decide, as_json)

@@ -9,7 +9,7 @@ import typer
 
 from bot.chat.features.reviews.imports import Imported, import_rows
 from bot.chat.features.reviews.sources import NO_SOURCE
-from bot.chat.features.reviews.verified import what_changed
+from bot.chat.features.reviews.verified_doubts import what_changed
 from bot.chat.features.reviews.writing import Addition, Change, Entry, Writer, checked_owner, end_reuse
 from bot.cli.output import progress_bars, say, show_sources
 from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
@@ -31,7 +31,6 @@ Wordings = Annotated[list[str] | None, typer.Option("--wording", help="Another w
 Owner = Annotated[str | None, typer.Option(help="Who is asked when it needs a check: a Slack user id, or teams:ID.")]
 Expires = Annotated[str | None, typer.Option(help="The last day on which it is reused, as YYYY-MM-DD.")]
 _SHOWN = {"id", "question", "text", "citations", "state", "verified_by", "verified_at", *Upkeep.model_fields}
-_MAX_SHEET_BYTES = 20_000_000
 
 
 @verified.command("list")
@@ -145,17 +144,18 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add or update the answers in a sheet. It may also have the columns Wordings, Owner, Expires and Audience."""
-    from bot.chat.features.reviews.sheet import read_sheet  # The other commands need not wait for the readers.
+    from bot.chat.features.reviews import sheet  # The other commands need not wait for the readers.
 
     with exits_with(WRONG_CALL, as_json):
         audience = parse_audience(audience)
     with exits_with(FAILED, as_json):
-        rows, warnings = read_sheet(_load(file), audience, day_first=day_first)
+        rows, warnings = sheet.read_sheet(_load(file, sheet.MAX_SHEET_BYTES + 1), audience, day_first=day_first)
 
     async def work(services: Services) -> list[Imported]:
+        writer = await Writer.start(services, Viewer.everything())
         with progress_bars() as bars:
             tracked = bars.track(rows, description="Importing")
-            return [one async for one in import_rows(services, tracked, NO_SOURCE if no_source else None)]
+            return [one async for one in import_rows(writer, tracked, NO_SOURCE if no_source else None)]
 
     results = run(work, as_json)
     if as_json:
@@ -218,14 +218,12 @@ def _show(answer: Verified) -> None:
             say(f"{label}: {value}", "dim")
 
 
-def _load(file: Path) -> RawDocument:
+def _load(file: Path, most_bytes: int) -> RawDocument:
     try:
         with file.open("rb") as opened:
-            data = opened.read(_MAX_SHEET_BYTES + 1)
+            data = opened.read(most_bytes)
     except OSError as error:
         raise VouchError(f"Cannot read {file} ({error.strerror}). Name a CSV file or a workbook.") from None
-    if len(data) > _MAX_SHEET_BYTES:
-        raise VouchError(f"{file.name} is over 20 MB. Split it, and import each part.")
     return RawDocument(str(file), file.name, data)
 
 

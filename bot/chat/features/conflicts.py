@@ -1,7 +1,8 @@
 """Asks an uploader which of two disagreeing statements holds."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
 from bot.chat import audiences
@@ -99,19 +100,34 @@ async def decide(exchange: Exchange, click: Click) -> None:
     conflict, viewer = await _clicked(services, click, target)
     keep = _CHOICES.get(click.action)
     admin = await audiences.is_admin(services, person, click.conversation)
+    seen = int(choice) if choice.isdecimal() else 0  # Release 1's buttons name no choice.
     try:
-        check_allowed(conflict, keep, person, admin=admin)
-        if keep:
-            await look_for_repeats(services, viewer, conflict.id)
-        async with exchange.closing() as connection:
-            if keep:
-                await choose(connection, viewer, conflict.id, keep, person, admin=admin)
-            else:
-                seen = int(choice) if choice.isdecimal() else 0  # Release 1's buttons name no choice.
-                await undo_choice(connection, viewer, conflict.id, person, admin=admin, choice=seen)
-            await refresh(connection, services.jobs, conflict.id)
+        await settle(services, viewer, conflict, keep, person, admin=admin, seen=seen, transaction=exchange.closing)
     except NotAllowed as refusal:
         await exchange.close(_refusal(conflict, refusal, person))
+
+
+async def settle(
+    services: Services,
+    viewer: Viewer,
+    conflict: Conflict,
+    keep: Keep | None,
+    by: Identity | None = None,
+    *,
+    admin: bool = False,
+    seen: int | None = None,
+    transaction: Callable[[], AbstractAsyncContextManager[Connection]] | None = None,
+) -> None:
+    """Make a choice, or with None undo the one that was `seen`."""
+    check_allowed(conflict, keep, by, admin=admin)
+    if keep and conflict.is_open:
+        await look_for_repeats(services, viewer, conflict.id)
+    async with (transaction or services.db.transaction)() as connection:
+        if keep:
+            await choose(connection, viewer, conflict.id, keep, by, admin=admin)
+        else:
+            await undo_choice(connection, viewer, conflict.id, by, admin=admin, choice=seen)
+        await refresh(connection, services.jobs, conflict.id)
 
 
 async def look_for_repeats(services: Services, viewer: Viewer, conflict: UUID) -> None:

@@ -31,11 +31,25 @@ class NotAllowed(VouchError):
         self.owners = [Identity.from_key(key) for key in dict.fromkeys(owners) if key]
 
 
+class AlreadyDecided(VouchError):
+    def __init__(self) -> None:
+        super().__init__("This conflict has been decided already. Undo that choice first.")
+
+
+class BuiltOn(VouchError):
+    def __init__(self, later: UUID, winner: str) -> None:
+        self.reason = (
+            f"A later choice builds on this one: “{winner}” has replaced the statement that won here. "
+            "Undo that choice first."
+        )
+        super().__init__(f"{self.reason} `vouch conflicts` knows it as {str(later)[:SHORT_ID]}.")
+
+
 def check_allowed(conflict: Conflict, keep: Keep | None, by: Identity | None, *, admin: bool = False) -> None:
     """Whether they may make that choice, or with None undo the one that was made. `by` is None at the terminal."""
     loser = conflict.loser(keep or conflict.kept)
     sides = [loser] if loser else [conflict.new, conflict.old]
-    if not any(_may_change(side, by, admin) for side in sides):
+    if not any(may_change(side, by, admin) for side in sides):
         raise NotAllowed([side.owner for side in sides])
 
 
@@ -46,14 +60,14 @@ async def choose(
     conflict = await _locked(connection, viewer, conflict_id)
     check_allowed(conflict, keep, by, admin=admin)
     if conflict.kept:
-        raise VouchError("This conflict has been decided already. Undo that choice first.")
+        raise AlreadyDecided
     if not conflict.standing:
         raise VouchError(
             "One of the two statements has since been edited or superseded, so there is nothing to choose."
         )
     await connection.execute(_CHOOSE, [keep, by.key if by else None, conflict.id])
     if loser := conflict.loser(keep):
-        numbers = [place.number for place in loser.places if _may_change(place, by, admin)]
+        numbers = [place.number for place in loser.places if may_change(place, by, admin)]
         rows = await fetch_all(connection, _SUPERSEDE, [conflict.id, loser.name, numbers])
         [decided] = await conflicts_by_id(connection, Viewer.everything(), [conflict.id])
         await dispute_repeats(connection, decided, decided.new if loser.name == "new" else decided.old)
@@ -79,7 +93,7 @@ async def undo_choice(
         raise VouchError(STALE_UNDO)
     if loser := conflict.loser(conflict.kept):
         await _refuse_if_built_on(connection, viewer, conflict.id, conflict.opposite(loser))
-        if theirs := [place for place in loser.repeats if place.lost and not _may_change(place, by, admin)]:
+        if theirs := [place for place in loser.repeats if place.lost and not may_change(place, by, admin)]:
             raise NotAllowed([place.owner for place in theirs])
     await take_back(connection, conflict.id)
 
@@ -105,7 +119,7 @@ async def dispute_repeats(connection: Connection, conflict: Conflict, side: Side
             await open_conflict(connection, *sides)
 
 
-def _may_change(place: Place, by: Identity | None, admin: bool) -> bool:
+def may_change(place: Place, by: Identity | None, admin: bool) -> bool:
     return by is None or admin or place.owner == by.key
 
 
@@ -115,10 +129,7 @@ async def _refuse_if_built_on(connection: Connection, viewer: Viewer, conflict: 
     for later in await conflicts_by_id(connection, viewer, await overlapping(connection, conflict)):
         loser = later.loser(later.kept)
         if loser and any(place.lost and place.text == winner.text for place in loser.places):
-            raise VouchError(
-                f"A later choice builds on this one: “{later.opposite(loser).statement}” has replaced the statement "
-                f"that won here. Undo that choice first. `vouch conflicts` knows it as {str(later.id)[:SHORT_ID]}."
-            )
+            raise BuiltOn(later.id, later.opposite(loser).statement)
 
 
 async def _locked(connection: Connection, viewer: Viewer, conflict: UUID) -> Conflict:

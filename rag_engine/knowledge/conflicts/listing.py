@@ -1,5 +1,7 @@
 """Counts and pages one viewer's conflicts in SQL, so that only those which are shown have their passages read."""
 
+from uuid import UUID
+
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.conflicts.records import BOTH_HOLD_ELSEWHERE, PLACES, Conflict, conflicts_by_id
 from rag_engine.store.database import Database, fetch_all
@@ -32,12 +34,25 @@ async def count_decided_conflicts(db: Database, viewer: Viewer) -> int:
 
 async def list_conflicts(db: Database, viewer: Viewer, *, decided: bool, limit: int, offset: int) -> list[Conflict]:
     """The open ones or the decided ones, latest first."""
-    order = "ORDER BY coalesce(chosen_at, found_at) DESC, id LIMIT %(limit)s OFFSET %(offset)s"
+    order = "ORDER BY coalesce(chosen_at, found_at) DESC, id DESC LIMIT %(limit)s OFFSET %(offset)s"
     given = {"audiences": viewer.sql, "as_of": None, "limit": limit, "offset": offset}
     async with db.transaction() as connection:
         rows = await fetch_all(connection, f"SELECT id {_DECIDED if decided else _OPEN} {order}", given)
         ids = [row["id"] for row in rows]
         return sorted(await conflicts_by_id(connection, viewer, ids), key=lambda conflict: ids.index(conflict.id))
+
+
+async def find_conflict(db: Database, viewer: Viewer, conflict: UUID) -> Conflict | None:
+    async with db.transaction() as connection:
+        return next(iter(await conflicts_by_id(connection, viewer, [conflict])), None)
+
+
+async def next_open_conflict(db: Database, viewer: Viewer, after: UUID) -> UUID | None:
+    """The one below it in the list, or from the last one the first."""
+    order = "(found_at, id) > (SELECT found_at, id FROM conflicts WHERE id = %(after)s), found_at DESC, id DESC"
+    given = {"audiences": viewer.sql, "as_of": None, "after": after}
+    row = await db.one(f"SELECT id {_OPEN} AND id <> %(after)s ORDER BY {order} LIMIT 1", given)
+    return row["id"] if row else None
 
 
 async def _count(db: Database, viewer: Viewer, which: str) -> int:

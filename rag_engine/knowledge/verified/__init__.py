@@ -1,11 +1,12 @@
 """Answers that a reviewer has vouched for. They are reused until their evidence changes, or they expire."""
 
-from rag_engine.knowledge.verified.changes import renew, retire, set_support, set_upkeep, verify
-from rag_engine.knowledge.verified.listing import Listed, Stage, count_verified, search_verified
+from rag_engine.knowledge.verified.changes import hold_unchanged, renew, retire, set_support, set_upkeep, verify
+from rag_engine.knowledge.verified.listing import Listed, cited_documents, count_verified, search_verified
 from rag_engine.knowledge.verified.records import (
     CURRENT_CITATIONS,
     REUSABLE,
     Replaced,
+    Stage,
     Support,
     Upkeep,
     Verified,
@@ -26,9 +27,11 @@ __all__ = [
     "Support",
     "Upkeep",
     "Verified",
+    "cited_documents",
     "count_hidden_verified",
     "count_verified",
     "find_verified",
+    "hold_unchanged",
     "list_verified",
     "renew",
     "retire",

@@ -45,6 +45,9 @@ _LOST = """
 SELECT d.id, d.audience FROM verified v JOIN documents d ON d.id = ANY (v.documents)
 WHERE v.id = %s AND d.id <> ALL (%s::uuid[]) FOR KEY SHARE OF d
 """
+_OWNERS = """
+SELECT id FROM documents WHERE id IN (SELECT document_id FROM versions WHERE id = ANY (%s::bigint[])) ORDER BY id
+"""
 _CITE = """
 UPDATE verified SET citations = %(citations)s, replaced = %(replaced)s, documents = %(documents)s::uuid[],
     uncited = ARRAY(SELECT DISTINCT unnest(uncited || %(lost)s::uuid[])),
@@ -92,6 +95,15 @@ async def verify(
     verified: UUID = row["id"]
     await connection.execute(_SUCCEED, [verified])
     return verified
+
+
+async def hold_unchanged(connection: Connection, verified: Verified, support: Support | None) -> bool:
+    """Lock it for a change that was prepared from `verified`. False means that another came first."""
+    coming = [*support.citations, *support.replaced] if support else []
+    # Documents first, which is the order in which their updates take these locks.
+    await _hold_documents(connection, [*verified.citations, *verified.replaced, *coming])
+    row = await fetch_one(connection, "SELECT * FROM verified WHERE id = %s FOR NO KEY UPDATE", [verified.id])
+    return row is not None and Verified(**row).revision == verified.revision
 
 
 async def renew(
@@ -162,12 +174,15 @@ async def overrule(connection: Connection, verified: UUID) -> None:
 
 async def _anchor(connection: Connection, citations: Sequence[Citation]) -> tuple[list[Citation], list[UUID]]:
     """The citations as they stand today, and their documents, which are held still until the transaction ends."""
-    owners = "SELECT d.id FROM documents d WHERE id IN (SELECT document_id FROM versions WHERE id = ANY (%s::bigint[]))"
-    await connection.execute(f"{owners} ORDER BY id FOR SHARE", [[cited.version_id for cited in citations]])
+    await _hold_documents(connection, citations)
     today = Documents(connection)
     current = [found for cited in citations if (found := await today.successor(cited))]
-    rows = await fetch_all(connection, f"{owners} ORDER BY id", [[cited.version_id for cited in current]])
+    rows = await fetch_all(connection, _OWNERS, [[cited.version_id for cited in current]])
     return current, [row["id"] for row in rows]
+
+
+async def _hold_documents(connection: Connection, citations: Sequence[Citation]) -> None:
+    await connection.execute(f"{_OWNERS} FOR SHARE", [[cited.version_id for cited in citations]])
 
 
 def _stored(citations: Sequence[Citation]) -> Jsonb:

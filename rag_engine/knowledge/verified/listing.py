@@ -1,18 +1,18 @@
 """Counts, searches and pages one viewer's verified answers in SQL."""
 
 from collections import Counter
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
 
+from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
-from rag_engine.knowledge.verified.records import Verified
+from rag_engine.knowledge.verified.records import Stage, Verified
 from rag_engine.language.dates import today
 from rag_engine.language.text import clean
 from rag_engine.store.database import Database
 
-Stage = Literal["suspended", "disputed", "active", "retired"]
-"""A disputed answer stays in use, though new text bears on it."""
-
-# An answer is out of use from the day after its expiry, whether or not a worker has changed its state yet.
+# It says in SQL what `Verified.stage` says.
 _MATCHING = """(
     SELECT v.*, CASE
         WHEN state = 'retired' THEN 'retired'
@@ -33,7 +33,6 @@ SELECT v.*, (SELECT count(*) FROM answers WHERE verified_id = v.id AND status = 
 
 
 class Listed(Verified):
-    stage: Stage
     given: int
     """How many of the stored answers repeat it."""
 
@@ -49,6 +48,16 @@ async def search_verified(
     """Those with all of the words, and first those that need a person. With no stage, all but the retired."""
     rows = await db.all(_PAGE, _given(viewer, words) | {"stage": stage, "limit": limit, "offset": offset})
     return [Listed(**row) for row in rows]
+
+
+async def cited_documents(db: Database, viewer: Viewer, citations: Sequence[Citation]) -> dict[int, UUID]:
+    """The documents of the cited versions, for those that the viewer may read."""
+    rows = await db.all(
+        "SELECT v.id, v.document_id FROM versions v JOIN readable_documents(%s::text[]) d ON d.id = v.document_id "
+        "WHERE v.id = ANY (%s::bigint[])",
+        [viewer.sql, [cited.version_id for cited in citations]],
+    )
+    return {row["id"]: row["document_id"] for row in rows}
 
 
 def _given(viewer: Viewer, words: str) -> dict[str, Any]:

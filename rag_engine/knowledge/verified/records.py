@@ -11,9 +11,12 @@ from rag_engine.answer import Citation, Draft
 from rag_engine.audience import COMPANY, Viewer
 from rag_engine.knowledge.scope import Scope
 from rag_engine.language.dates import today
+from rag_engine.language.text import digest
 from rag_engine.store.database import Connection, Database, fetch_one
 
 State = Literal["active", "changed", "contradicted", "removed", "expired", "retired"]
+Stage = Literal["suspended", "disputed", "active", "retired"]
+"""What a state means for those who look after the answer. A disputed one stays in use, though new text bears on it."""
 
 CURRENT_CITATIONS = """(
     SELECT coalesce(jsonb_agg(CASE WHEN d.id IS NULL THEN c
@@ -92,6 +95,26 @@ class Verified(Upkeep):
     @property
     def last_event(self) -> datetime:
         return max(self.verified_at, self.disputed_at or self.verified_at)
+
+    @property
+    def is_past_expiry(self) -> bool:
+        return bool(self.expires and self.expires < today())
+
+    @property
+    def stage(self) -> Stage:
+        """It is out of use from the day after its expiry, whether or not a worker has changed its state yet."""
+        if self.state == "retired":
+            return "retired"
+        if self.suspended or self.is_past_expiry:
+            return "suspended"
+        return "disputed" if self.needs_check else "active"
+
+    @property
+    def revision(self) -> str:
+        """It differs after any change that someone who is editing the answer ought to see first."""
+        upkeep = (self.wordings, self.owner, self.expires)
+        quotes = [cited.quote for cited in self.citations]
+        return digest(repr((self.text, upkeep, quotes, self.stage, self.last_event.timestamp()))).hex()[:16]
 
     @property
     def watched(self) -> list[Citation]:

@@ -1,11 +1,12 @@
 """People's decisions on answers: drafts, referrals to the reviewers, verdicts, and the upkeep of verified answers."""
 
-from bot.chat.feature import ButtonHandler, Chore, CommandHandler, Feature, RequestHandler, Slot
+from bot.chat.feature import ButtonHandler, Chore, CommandHandler, Feature, JobQueue, RequestHandler, Slot
 from bot.chat.features.reviews import (
     buttons,
     erasure,
     groups,
     handover,
+    import_jobs,
     messages,
     open_reviews,
     referrals,
@@ -57,12 +58,14 @@ FEATURE = Feature(
         verified.Suspension,
         verified_cards.VerifiedCard,
     ],
+    queues=[JobQueue(import_jobs.QUEUE, 1, import_jobs.run_import)],
     chores=[
+        Chore(import_jobs.erase_old_imports, pause_seconds=3600),
         Chore(verified.announce_suspensions),
         Chore(verified.index_questions, pause_seconds=60),
         Chore(referrals.remind_and_expire),
         Chore(groups.group_reviews),
     ],
     forget=erasure.forget,
-    retention=["DELETE FROM handovers WHERE created_at < now() - %(age)s"],
+    retention=["DELETE FROM handovers WHERE created_at < now() - %(age)s", import_jobs.ERASE_OLDER],
 )

@@ -40,6 +40,7 @@ async def forget(erasure: Erasure) -> None:
         await erasure.run(_HAND_OVER, successor=successor)
     await erasure.run(_COMMENTS)
     await erasure.run("DELETE FROM handovers WHERE person ~* %(who)s")
+    await erasure.run("DELETE FROM sheet_imports WHERE person ~* %(who)s")
     erasure.erased["feedback"] += await erasure.run("DELETE FROM feedback WHERE person ~* %(who)s")
     erasure.erased["verdicts"] += await erasure.run(_VERDICTS)
     await erasure.run(_PERSONAL)

@@ -7,9 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from bot.chat.features.reviews.writing import Entry, Outcome, Writer, checked_entry
-from bot.services import Services
-from rag_engine.audience import Viewer
+from bot.chat.features.reviews.writing import Entry, Outcome, Writer, checked_entry, reviewed_place
 from rag_engine.errors import VouchError
 from rag_engine.language import today
 from rag_engine.retrieval import bare_wording
@@ -36,14 +34,15 @@ class Imported(BaseModel):
     answered: int = 0
 
 
-async def import_rows(services: Services, rows: Iterable[SheetRow], source: str | None) -> AsyncIterator[Imported]:
-    writer = await Writer.start(services, Viewer.everything())
+async def import_rows(writer: Writer, rows: Iterable[SheetRow], source: str | None) -> AsyncIterator[Imported]:
+    services = writer.services
+    place = reviewed_place(services, writer.by)
     seen: dict[tuple[str, str], tuple[Entry, Imported]] = {}
     for row in rows:
         result = Imported(row=row.place, question=row.question, reason=row.reason, warnings=row.warnings)
         try:
             if row.entry:
-                entry = checked_entry(services, replace(row.entry, source=source))
+                entry = checked_entry(services, replace(row.entry, source=source, place=place))
                 await _import(writer, entry, result, seen)
         except VouchError as error:
             result.reason = str(error)

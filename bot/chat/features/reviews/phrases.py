@@ -76,6 +76,8 @@ EMPTY_ANSWER = "The answer is empty. Write it as it should read."
 LONG_WORDINGS = "A further wording may have {one} characters, and all together {all}. Shorten them."
 NOT_A_PERSON = "{name!r} is not a person's id. Give a Slack member id such as U012AB3CD, or teams:ID."
 UNKNOWN_OWNER = "I do not know that owner. Choose someone who has Vouch."
+CHANGED_MEANWHILE = "This answer has changed since you opened it. Look at it as it is now, and then try again."
+FOR_THE_COMPANY_ONLY = "Only the terminal can write an answer for less than the whole company. Clear its audience."
 NOT_SAVED = "Nothing was saved. You wrote:"
 SUSPENSIONS = {
     "changed": "Its evidence has changed.",

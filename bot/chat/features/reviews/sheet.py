@@ -15,6 +15,7 @@ from rag_engine.errors import VouchError
 from rag_engine.knowledge import Upkeep
 from rag_engine.language import AmbiguousDay, clean, typed_day
 
+MAX_SHEET_BYTES = 20_000_000
 _COLUMNS = {
     "question": r"q|(?:main |faq )?questions?(?: text)?|frage|pregunta|问题|質問|질문",
     "answer": r"a|(?:verified |approved )?(?:answers?|reply|response)(?: text)?"
@@ -34,6 +35,8 @@ _EXCEL_DAY_ZERO = date(1899, 12, 30)
 
 def read_sheet(raw: RawDocument, audience: str, *, day_first: bool | None) -> tuple[list[SheetRow], list[str]]:
     """The rows, and warnings about the file. `audience` is for the rows that name none."""
+    if len(raw.data) > MAX_SHEET_BYTES:
+        raise VouchError(f"{clean(raw.name)} is over 20 MB. Split it, and import each part.")
     tables, warnings = read_tables(raw, _is_header)
     if not tables:
         raise VouchError(f"{clean(raw.name)} has no header. Put Question and Answer above those two columns.")
@@ -116,4 +119,4 @@ def _day(text: str, day_first: bool | None) -> date:
     try:
         return typed_day(text, "The expiry", day_first=day_first)
     except AmbiguousDay as error:
-        raise VouchError(f"{error} Or give --day-first or --month-first.") from None
+        raise VouchError(f"{error} Or choose day-first or month-first for the import.") from None

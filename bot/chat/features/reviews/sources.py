@@ -26,6 +26,7 @@ from rag_engine.knowledge import (
     list_documents,
     set_support,
 )
+from rag_engine.knowledge.conflicts import Statement
 from rag_engine.language import clean, shorten
 from rag_engine.retrieval import find_support, similar_statements, source_in
 from rag_engine.store import Connection, Jobs, fetch_all
@@ -79,6 +80,19 @@ class Sourcing:
         quotes = {cited.quote for cited in citations}
         return Support(citations, [Replaced(**dict(cited)) for cited in self.before if cited.quote not in quotes])
 
+    async def closest(self, services: Services, text: str) -> list[Statement]:
+        """For a person to choose from: the statement that is most like the text, in each of a few documents."""
+        context = await services.engine.search_context()
+        best: dict[UUID, Statement] = {}
+        for one in await similar_statements(context, self._nameable, f"{self.question} {text}", _SUGGESTED):
+            best.setdefault(one.passage.document_id, one)
+        return list(best.values())
+
+    @property
+    def _nameable(self) -> Scope:
+        """A person may choose a company document for a channel's answer, though its guests then go without."""
+        return Scope(Viewer(self.scope.viewer.audiences | {COMPANY}), self.scope.as_of, self.scope.tags)
+
     async def _proposed(self, services: Services, text: str) -> Support:
         usage = Usage()
         over_budget = await limits.budget_notice(services.db, services.settings)
@@ -89,8 +103,7 @@ class Sourcing:
         return support
 
     async def _named(self, services: Services, text: str, name: str) -> Citation:
-        """A person may choose a company document for a channel's answer, though its guests then go without."""
-        scope = Scope(Viewer(self.scope.viewer.audiences | {COMPANY}), self.scope.as_of, self.scope.tags)
+        scope = self._nameable
         context = await services.engine.search_context()
         name = clean(name).strip()
         found = _called(name, await list_documents(services.db, scope.viewer))
@@ -100,8 +113,7 @@ class Sourcing:
         if found and (cited := await source_in(context, scope, found[0].id, self.question, text)):
             return cited
         message = phrases.UNKNOWN_SOURCE.format(name=shorten(name, 100))
-        close = await similar_statements(context, scope, f"{self.question} {text}", _SUGGESTED)
-        if titles := "; ".join(dict.fromkeys(one.passage.title for one in close)):
+        if titles := "; ".join(dict.fromkeys(one.passage.title for one in await self.closest(services, text))):
             message += " " + phrases.CLOSEST_SOURCES.format(titles=titles)
         raise VouchError(message)
 

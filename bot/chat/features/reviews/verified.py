@@ -15,6 +15,7 @@ from bot.chat.features.reviews.reviewers import (
     policy_for,
 )
 from bot.chat.features.reviews.verified_cards import answer_card, entered_upkeep, source_buttons, update_input
+from bot.chat.features.reviews.verified_doubts import what_changed
 from bot.chat.features.reviews.writing import Change, end_reuse
 from bot.chat.features.topics.store import topic_of_verified
 from bot.chat.queue import outbox
@@ -25,16 +26,13 @@ from bot.services import Services
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge import (
-    Documents,
     Verified,
     find_verified,
     index_verified,
-    open_disputes,
     serving_index,
     suspend_aged,
 )
-from rag_engine.language import shorten, without_targets
-from rag_engine.store import Database, fetch_one
+from rag_engine.store import fetch_one
 
 _NOWHERE = Identity(platform="", tenant="", id="")
 _MARK_NOTIFIED = "UPDATE verified SET notified = true WHERE id = %s AND NOT notified RETURNING id"
@@ -80,29 +78,6 @@ class Suspension(Message):
         card.buttons.append(Button(action="update", label="Update", target=target, asks=update_input(verified)))
         card.buttons.append(Button(action="retire", label="Retire", target=target, style="danger"))
         return card
-
-
-async def what_changed(db: Database, viewer: Viewer, verified: Verified) -> list[str]:
-    """Why it is suspended or needs a check, with the old and the new text."""
-    if not verified.needs_check:
-        return []
-    lines = [phrases.SUSPENSIONS.get(verified.state, phrases.BEARS_ON)]
-    if verified.state == "expired" and verified.expires:
-        lines = [phrases.EXPIRED_ON.format(day=verified.expires)]
-    for dispute in await open_disputes(db, viewer, verified.id):
-        lines.append(f"{dispute.statement.label} says: “{shorten(without_targets(dispute.statement.quote), 900)}”")
-    async with db.transaction() as connection:
-        today = Documents(connection)
-        for cited in verified.watched:
-            successor = await today.successor(cited)
-            if successor is cited:
-                continue
-            lines.append(f"{cited.label} said: “{shorten(cited.quote, 900)}”")
-            if successor:
-                lines.append(f"It now says: “{shorten(successor.quote, 900)}”")
-            else:
-                lines.append("That text is gone.")
-    return lines
 
 
 async def index_questions(services: Services) -> None:
@@ -173,7 +148,7 @@ async def on_click(exchange: Exchange, click: Click) -> None:
 
 async def clicked_verified(services: Services, click: Click) -> Verified:
     viewer = await audiences.viewer_in(services, click.person, click.conversation)
-    verified = await find_verified(services.db, viewer, click.target)
+    verified = await find_verified(services.db, viewer, click.target.partition(":")[0])
     if not verified or verified.state == "retired":
         raise VouchError(phrases.ANSWER_GONE)
     if not await may_manage(services, click.person, verified):

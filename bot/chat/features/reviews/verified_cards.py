@@ -12,7 +12,7 @@ from bot.chat.requests import Click
 from bot.services import Services
 from rag_engine.audience import Identity
 from rag_engine.knowledge import Upkeep, Verified, find_verified
-from rag_engine.language import shorten, today, typed_day
+from rag_engine.language import shorten, typed_day
 
 _WORDINGS = FormField(name="wordings", label=phrases.WORDINGS, kind="lines")
 _OWNER = FormField(name="owner", label=phrases.OWNER, kind="person")
@@ -42,13 +42,13 @@ class VerifiedCard(Message):
             return Card(text=phrases.ANSWER_GONE)
         if verified.state == "retired":
             return Card(text=phrases.RETIRED.format(question=verified.question))
-        has_expired = bool(verified.expires and verified.expires < today())
-        card = answer_card(verified, "Suspended" if verified.suspended or has_expired else "Verified")
+        card = answer_card(verified, "Suspended" if verified.stage == "suspended" else "Verified")
         by = Identity.from_key(verified.verified_by) if verified.verified_by else None
         card.notes.append(signed_note(f"Verified on {verified.verified_at:%Y-%m-%d} by", by, mention=False))
         card.notes += upkeep_notes(verified, person.platform)
         card.notes.append(Note(text=phrases.ID.format(id=str(verified.id)[:8])))
-        edit = Button(action="edit_verified", label="Edit", target=str(verified.id), asks=edit_input(verified, person))
+        target = f"{verified.id}:{verified.revision}"
+        edit = Button(action="edit_verified", label="Edit", target=target, asks=edit_input(verified, person))
         card.buttons = [edit, *source_buttons(verified)]
         return card
 
@@ -111,8 +111,7 @@ def entered_upkeep(click: Click, form: TextInput, verified: Verified | None = No
 
 
 def _expiry_field(verified: Verified) -> FormField:
-    is_ahead = verified.expires and verified.expires >= today()
-    return _EXPIRY.model_copy(update={"initial": str(verified.expires) if is_ahead else ""})
+    return _EXPIRY.model_copy(update={"initial": "" if verified.is_past_expiry else str(verified.expires or "")})
 
 
 def _owner_on(verified: Verified, platform: str) -> Identity | None:

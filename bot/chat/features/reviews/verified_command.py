@@ -8,7 +8,7 @@ from bot.chat.features.reviews.cards import source_input
 from bot.chat.features.reviews.reviewers import may_manage, policy_for
 from bot.chat.features.reviews.verified import clicked_verified
 from bot.chat.features.reviews.verified_cards import ADD_INPUT, VerifiedCard, edit_input, entered_upkeep
-from bot.chat.features.reviews.writing import Change, Entry, Writer, end_reuse
+from bot.chat.features.reviews.writing import Change, Entry, Writer, check_owner_known, check_unchanged, end_reuse
 from bot.chat.queue.exchange import Exchange
 from bot.chat.requests import Click, Command, Request
 from bot.services import Services
@@ -79,15 +79,14 @@ async def add(exchange: Exchange, click: Click) -> None:
     place = _typed_in(services, click)
     await _check_writer(services, click, place)
     has_own_reviewers = services.settings.reviews.of_channel(place).reviewers is not None
-    writer = await Writer.start(services, await audiences.private_viewer(services, click.person, click.conversation))
+    viewer = await audiences.private_viewer(services, click.person, click.conversation)
+    writer = await Writer.start(services, viewer, click.person)
     question = click.fields.get("question", "")
     try:
         upkeep = await _upkeep(services, click, ADD_INPUT)
         change = await writer.prepare(Entry(question, click.text, upkeep, place=place if has_own_reviewers else None))
     except VouchError as error:
         raise _with_entered_text(error, click) from None
-    if isinstance(change, Change) and not await may_manage(services, click.person, change.verified):
-        raise _with_entered_text(VouchError(phrases.OTHERS_ANSWER), click)
     async with exchange.closing() as connection:
         saved = await change.apply(connection, click.person)
         await exchange.reply(connection, VerifiedCard(verified=saved.id), exchange.address("direct"))
@@ -101,6 +100,8 @@ async def edit(exchange: Exchange, click: Click) -> None:
     services = exchange.services
     verified = await clicked_verified(services, click)
     try:
+        if seen := click.target.partition(":")[2]:  # Buttons that were posted earlier name no revision.
+            check_unchanged(verified, seen)
         upkeep = await _upkeep(services, click, edit_input(verified, click.person), verified)
         change = await Change.edit(services, verified, click.text, upkeep)
     except VouchError as error:
@@ -121,9 +122,8 @@ async def change_source(exchange: Exchange, click: Click) -> None:
 
 async def _upkeep(services: Services, click: Click, form: TextInput, verified: Verified | None = None) -> Upkeep:
     upkeep = entered_upkeep(click, form, verified)
-    directory = services.platform(click.person.platform).directory
-    if upkeep.owner and not await directory.knows(Identity.from_key(upkeep.owner)):
-        raise VouchError(phrases.UNKNOWN_OWNER)
+    if upkeep.owner:
+        await check_owner_known(services, upkeep.owner)
     return upkeep
 
 

@@ -1,4 +1,4 @@
-"""Writing, changing and importing verified answers, for chat and the terminal alike."""
+"""Writing, changing and importing verified answers, for chat, the terminal and the console alike."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from typing import Literal, Self
 from uuid import UUID
 
 from bot.chat.features.reviews import phrases
+from bot.chat.features.reviews.reviewers import may_manage, policy_for
 from bot.chat.features.reviews.sources import Sourcing, replace_sources
 from bot.chat.features.reviews.waiting import Waiting
 from bot.chat.queue import outbox
@@ -15,7 +16,17 @@ from rag_engine.answer import Draft
 from rag_engine.audience import COMPANY, Identity, Viewer
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import Support, Upkeep, Verified, renew, retire, set_upkeep, verified_for, verify
+from rag_engine.knowledge import (
+    Support,
+    Upkeep,
+    Verified,
+    hold_unchanged,
+    renew,
+    retire,
+    set_upkeep,
+    verified_for,
+    verify,
+)
 from rag_engine.language import clean, shorten, without_marks
 from rag_engine.language.masking import mask
 from rag_engine.retrieval import bare_wording
@@ -110,6 +121,8 @@ class Change:
 
     async def apply(self, connection: Connection, by: Identity | None) -> Saved:
         verified, jobs = self.verified, self.waiting.services.jobs
+        if not await hold_unchanged(connection, verified, self.support):
+            raise VouchError(phrases.CHANGED_MEANWHILE)
         if self.renews and not await renew(connection, verified, by, self.text, self.support):
             raise VouchError(phrases.ALREADY_DECIDED)
         if self.support:
@@ -128,17 +141,24 @@ class Writer:
     services: Services
     viewer: Viewer
     waiting: Waiting
+    by: Identity | None
+    """None at the terminal."""
     known: dict[str, dict[str, list[Verified]]] = field(default_factory=dict)
     """By audience and bare wording, newest first."""
 
     @classmethod
-    async def start(cls, services: Services, viewer: Viewer) -> Self:
-        return cls(services, viewer, await Waiting.load(services))
+    async def start(cls, services: Services, viewer: Viewer, by: Identity | None = None) -> Self:
+        return cls(services, viewer, await Waiting.load(services), by)
+
+    async def existing(self, entry: Entry) -> Verified | None:
+        """The answer that this entry would change."""
+        return next((one for one in await self._earlier(entry) if one.state != "retired"), None)
 
     async def prepare(self, entry: Entry) -> Addition | Change:
         services = self.services
         entry = checked_entry(services, entry)
-        if existing := next((one for one in await self._earlier(entry) if one.state != "retired"), None):
+        if existing := await self.existing(entry):
+            await self._check_manager(existing)
             return await Change.edit(services, existing, entry.text, entry.upkeep, entry.source, self.waiting)
         sourcing = Sourcing.for_audiences(entry.question, [entry.audience])
         return Addition(entry, await sourcing.support(services, entry.text, entry.source), self.waiting)
@@ -146,8 +166,9 @@ class Writer:
     async def import_entry(self, entry: Entry) -> Saved:
         """An old sheet vouches for nothing anew, so the same text stays suspended or retired."""
         entry = checked_entry(self.services, entry)
-        earlier = await self._earlier(entry)
-        latest = next((one for one in earlier if one.state != "retired"), next(iter(earlier), None))
+        if self.by and entry.audience != COMPANY:
+            raise VouchError(phrases.FOR_THE_COMPANY_ONLY)
+        latest = await self.existing(entry) or next(iter(await self._earlier(entry)), None)
         change: Addition | Change
         if latest and latest.text == entry.text:
             changed = {
@@ -157,11 +178,16 @@ class Writer:
             }
             if latest.state == "retired" or not changed:
                 return Saved(latest.id, "unchanged")
+            await self._check_manager(latest)
             change = await Change.edit(self.services, latest, upkeep=Upkeep(**changed), waiting=self.waiting)
         else:
             change = await self.prepare(entry)
         async with self.services.db.transaction() as connection:
-            return await change.apply(connection, None)
+            return await change.apply(connection, self.by)
+
+    async def _check_manager(self, verified: Verified) -> None:
+        if self.by and not await may_manage(self.services, self.by, verified):
+            raise VouchError(phrases.OTHERS_ANSWER)
 
     async def _earlier(self, entry: Entry) -> list[Verified]:
         if entry.audience not in self.known:
@@ -169,6 +195,27 @@ class Writer:
             for verified in await verified_for(self.services.db, self.viewer, entry.audience):
                 by_wording.setdefault(bare_wording(verified.question), []).append(verified)
         return self.known[entry.audience].get(bare_wording(entry.question), [])
+
+
+def may_write(services: Services, person: Identity | None) -> bool:
+    """Whether they review anywhere. To own a topic or an answer is not enough."""
+    return not person or policy_for(services.settings, reviewed_place(services, person)).is_reviewer(person)
+
+
+def reviewed_place(services: Services, person: Identity | None) -> Identity | None:
+    """For someone who reviews only some channels, the first of those, which then looks after what they write."""
+    if not person or policy_for(services.settings, None).is_reviewer(person):
+        return None
+    for named in map(Identity.from_setting, services.settings.reviews.channels):
+        if named.platform == person.platform and policy_for(services.settings, named).is_reviewer(person):
+            return services.platform(named.platform).identity(named.id)
+    return None
+
+
+def check_unchanged(verified: Verified, seen: str) -> None:
+    """`seen` is the revision that the person's form was made from."""
+    if seen != verified.revision:
+        raise VouchError(phrases.CHANGED_MEANWHILE)
 
 
 async def end_reuse(connection: Connection, services: Services, verified: Verified) -> None:
@@ -231,6 +278,14 @@ def checked_owner(name: str) -> str | None:
     if not _PERSON.fullmatch(name):
         raise VouchError(phrases.NOT_A_PERSON.format(name=shorten(name, 60)))
     return Identity.from_setting(name.lower() if name.startswith("teams:") else name).key
+
+
+async def check_owner_known(services: Services, key: str) -> None:
+    """Only a process that is connected to their platform can tell."""
+    owner = Identity.from_key(key)
+    platform = services.platforms.get(owner.platform)
+    if platform and not await platform.directory.knows(platform.identity(owner.id)):
+        raise VouchError(phrases.UNKNOWN_OWNER)
 
 
 def _typed(services: Services, text: str) -> str:
