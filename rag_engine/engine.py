@@ -149,16 +149,19 @@ class Engine:
         review_mode: ReviewMode | None = None,
         tags: Mapping[str, str] | None = None,
         layer: Layer | None = None,
+        passed_over: int | None = None,
     ) -> Answer:
         """Answer the question. The caller stores the answer, as it may have more for the same transaction.
 
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
         `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
+        `passed_over` is how many passages to list that were found and not cited.
         """
         # The Workflow library is slow to import, which only questions need to pay.
         from rag_engine.answering.events import Understand
         from rag_engine.answering.inquiry import Inquiry
         from rag_engine.answering.instrumentation import observed_steps
+        from rag_engine.answering.trace import Trace
         from rag_engine.workflow import AnswerWorkflow
 
         settings = _overridden(self.settings, review_mode, layer)
@@ -168,7 +171,8 @@ class Engine:
         scope = Scope(viewer, as_of, tags or {})
 
         async def run_workflow(context: SearchContext) -> Answer:
-            inquiry = Inquiry(settings, self.db, context, with_hint, without_hint, history, on_text, reuse)
+            trace = Trace(passed_over)
+            inquiry = Inquiry(settings, self.db, context, with_hint, without_hint, history, on_text, reuse, trace)
             claude = None if quote else await self.claude()
             with observed_steps():
                 run = AnswerWorkflow(inquiry, claude).run(start_event=Understand(scope=scope))

@@ -23,13 +23,15 @@ async def viewer_in(services: Services, person: Identity, conversation: Conversa
     """For a reply that everyone in the conversation sees."""
     if conversation.direct:
         return await private_viewer(services, person, conversation)
-    directory = services.platform(person.platform).directory
-    only_members = (
-        not conversation.shared
-        and await is_member(services, person, conversation)
-        and await directory.only_members_in(conversation)
-    )
-    viewer = Viewer.company() if only_members else Viewer()
+    if conversation.shared or not await is_member(services, person, conversation):
+        return Viewer().including("channel", conversation.place)
+    return await channel_viewer(services, conversation)
+
+
+async def channel_viewer(services: Services, conversation: Conversation) -> Viewer:
+    """For a reply to a full member in a channel."""
+    directory = services.platform(conversation.place.platform).directory
+    viewer = Viewer.company() if await directory.only_members_in(conversation) else Viewer()
     return viewer.including("channel", conversation.place)
 
 

@@ -77,6 +77,12 @@ class Directory(Protocol):
     async def name_of(self, named: Identity) -> str | None:
         """What a person or a channel is called, if the platform says."""
 
+    async def channels(self, member: Identity | None) -> dict[Identity, str]:
+        """The channels that Vouch is known to be in, with their names. With a member, only those that they are in."""
+
+    async def find(self, name: str) -> dict[Identity, str]:
+        """The people and user groups that may be meant by this part of a name, or this address, with their names."""
+
 
 class Stream(Protocol):
     @property

@@ -40,6 +40,7 @@ class SlackDirectory:
         self._channel = cached(self._fetch_channel)
         self._members_of = cached(self._fetch_members)
         self._groups = cached(self._fetch_groups)
+        self._channels_of = cached(self._fetch_channels)
         self._confirm_member = alru_cache(_CACHE_SIZE, ttl=roster.LARGE_WORKSPACE_SECONDS)(self._require_full_member)
 
     async def standing(self, person: Identity, conversation: Conversation) -> Standing:
@@ -96,7 +97,24 @@ class SlackDirectory:
             return await self.name(named.id) if await self.knows(named) else None
         if named.id.startswith(("C", "G")) and (name := (await self._channel(named.id) or {}).get("name")):
             return f"#{name}"
+        if named.id.startswith("S") and named.id in await self._groups():
+            return self._user_groups.names[named.id]
         return None
+
+    async def channels(self, member: Identity | None) -> dict[Identity, str]:
+        own = await self._channels_of(self._home.bot_user)
+        shared = await self._channels_of(member.id) if member else own
+        return {self._identity(channel): f"#{name}" for channel, name in own.items() if channel in shared}
+
+    async def find(self, name: str) -> dict[Identity, str]:
+        wanted = name.casefold()
+        found = await self._roster.find(wanted)
+        names = {group: self._user_groups.names[group] for group in await self._groups()}
+        found |= {group: called for group, called in names.items() if wanted in called.casefold()}
+        return {self._identity(native): called for native, called in found.items()}
+
+    def _identity(self, native: str) -> Identity:
+        return Identity(platform="slack", tenant=self._home.team, id=native)
 
     async def _are_full_members(self, users: frozenset[str]) -> bool:
         if len(users) <= _FEW:
@@ -142,6 +160,14 @@ class SlackDirectory:
         if reply is None:
             return None
         return dict(reply["channel"])
+
+    async def _fetch_channels(self, user: str) -> dict[str, str]:
+        async def look_up() -> dict[str, str]:
+            kinds = "public_channel,private_channel"
+            listed = self._api.each("users.conversations", "channels", user=user, types=kinds, limit=999)
+            return {channel["id"]: channel["name"] async for channel in listed if not channel.get("is_archived")}
+
+        return await self._or_unknown(look_up) or {}
 
     async def _fetch_members(self, channel: str) -> frozenset[str] | None:
         async def look_up() -> frozenset[str]:

@@ -14,6 +14,8 @@ class UserGroups:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._refused_at: float | None = None
+        self.names: dict[str, str] = {}
+        """Of every group that `members` has given."""
 
     async def members(self) -> dict[str, frozenset[str]]:
         """The users of each group that is enabled. It is empty if Slack will not say."""
@@ -28,4 +30,5 @@ class UserGroups:
             self._refused_at = time.monotonic()
             return {}
         self._refused_at = None
+        self.names |= {group["id"]: group.get("name") or group["id"] for group in reply["usergroups"]}
         return {group["id"]: frozenset(group.get("users") or ()) for group in reply["usergroups"]}

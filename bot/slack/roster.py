@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from typing import Any, NamedTuple
 
 from bot.slack.api import Api, Refused
 from bot.slack.installation import Installation
@@ -16,10 +17,16 @@ LARGE_WORKSPACE_SECONDS = 600
 _WAIT_SECONDS = 10  # How long a question holds a worker while the list is read.
 
 
+class _Person(NamedTuple):
+    name: str
+    email: str | None
+
+
 class Roster:
     def __init__(self, api: Api, home: Installation) -> None:
         self._api, self._home = api, home
         self._is_full_member: dict[str, bool] = {}
+        self._people: dict[str, _Person] = {}
         self._read_at = float("-inf")
         self._reading: asyncio.Task[RetryLater | None] | None = None
 
@@ -33,6 +40,12 @@ class Roster:
         elif large and age >= lifetime / 2:
             self._start_reading()  # It can take minutes, so it begins before anyone has to wait for it.
         return self._is_full_member
+
+    async def find(self, wanted: str) -> dict[str, str]:
+        """The names of the full members who have this address, or these letters in their name."""
+        await self.get()
+        people = self._people.items()
+        return {user: one.name for user, one in people if wanted == one.email or wanted in one.name.casefold()}
 
     def _start_reading(self) -> asyncio.Task[RetryLater | None]:
         if not self._reading or self._reading.done():
@@ -49,15 +62,28 @@ class Roster:
     async def _read(self) -> RetryLater | None:
         """A failure is returned, because there may be nobody waiting to catch it."""
         users = self._api.each("users.list", "members", limit=1000)
+        is_full_member: dict[str, bool] = {}
+        people: dict[str, _Person] = {}
         try:
-            self._is_full_member = {user["id"]: self._home.has_full_member(user) async for user in users}
+            async for user in users:
+                is_full_member[user["id"]] = self._home.has_full_member(user)
+                if is_full_member[user["id"]] and not (user.get("deleted") or user.get("is_bot")):
+                    people[user["id"]] = _person(user)
         except Refused as error:
             log.warning("%s, so users are looked up one by one", error)
-            self._is_full_member = {}
+            is_full_member, people = {}, {}
         except RetryLater as error:
             return error
+        self._is_full_member, self._people = is_full_member, people
         self._read_at = time.monotonic()
         return None
+
+
+def _person(user: dict[str, Any]) -> _Person:
+    """Anyone could have typed an unconfirmed address."""
+    profile = user.get("profile") or {}
+    email = profile.get("email") if user.get("is_email_confirmed") else None
+    return _Person(profile.get("real_name") or user.get("name") or user["id"], email and email.casefold())
 
 
 async def record_guest(connection: Connection, user: str) -> None:

@@ -85,6 +85,17 @@ class TeamsDirectory:
             return channel.name or "General"  # Teams leaves that one's name out.
         return None
 
+    async def channels(self, member: Identity | None) -> dict[Identity, str]:
+        found = {}
+        for channel in await self._records.channels():
+            if (not member or await self.belongs_to(member, channel)) and (name := await self.name_of(channel)):
+                found[channel] = name
+        return found
+
+    async def find(self, name: str) -> dict[Identity, str]:
+        """Only among those whom Teams has told us of."""
+        return await self._records.people_called(name)
+
     async def only_members_in(self, conversation: Conversation) -> bool:
         place = await self._records.place(conversation.place.id)
         if not place:

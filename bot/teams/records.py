@@ -73,6 +73,14 @@ class Records:
         )
         return [Place(**row) for row in rows]
 
+    async def channels(self) -> list[Identity]:
+        rows = await self._db.all("SELECT id FROM teams_places WHERE tenant = %s AND team IS NOT NULL", [self.tenant])
+        return [self.identity(row["id"]) for row in rows]
+
+    async def people_called(self, name: str) -> dict[Identity, str]:
+        query = "SELECT id, name FROM teams_people WHERE tenant = %s AND strpos(lower(name), lower(%s)) > 0"
+        return {self.identity(row["id"]): row["name"] for row in await self._db.all(query, [self.tenant, name])}
+
     async def addressable(self, place: str) -> Place:
         if known := await self.place(place):
             return known

@@ -16,7 +16,8 @@ _MOST_PASSED_OVER = 3
 
 
 class Trace:
-    def __init__(self) -> None:
+    def __init__(self, most_passed_over: int | None = None) -> None:
+        self._most_passed_over = most_passed_over or _MOST_PASSED_OVER
         self.steps: list[Step] = []
         self.usage = Usage()
         self.shown: set[UUID] = set()
@@ -46,7 +47,7 @@ class Trace:
             if (section := (passage.version_id, passage.headings)) not in seen:
                 seen.add(section)
                 passed.append(PassedOver(passage=passage.id, reason=reason))
-        return passed[:_MOST_PASSED_OVER]
+        return passed[: self._most_passed_over]
 
     def note_failure(self, name: str, error: ModelError) -> None:
         log.warning("Claude failed at the %s step: %s", name, error)

@@ -32,9 +32,10 @@ from rag_engine.knowledge.documents import (
     remove_document,
 )
 from rag_engine.knowledge.evidence import Documents, quotes_superseded
-from rag_engine.knowledge.passed_over import passed_over
+from rag_engine.knowledge.passed_over import passages_passed_over, passed_over
 from rag_engine.knowledge.prominence import (
     count_verified_citing,
+    documents_of,
     hidden_and_preferred,
     readable_document,
     set_prominence,
@@ -112,6 +113,7 @@ __all__ = [
     "differences_between",
     "disputing_conflict",
     "document_text",
+    "documents_of",
     "file_name",
     "find_documents",
     "find_verified",
@@ -126,6 +128,7 @@ __all__ = [
     "open_disputes",
     "open_reviews",
     "overrule_retired",
+    "passages_passed_over",
     "passed_over",
     "permissions_of",
     "quotes_superseded",

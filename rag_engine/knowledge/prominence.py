@@ -30,6 +30,16 @@ async def readable_document(db: Database, viewer: Viewer, document: UUID) -> Doc
     return Document(**row) if row else None
 
 
+async def documents_of(db: Database, viewer: Viewer, versions: list[int]) -> dict[int, Document]:
+    """The document of each of these versions, if the viewer may read it."""
+    rows = await db.all("SELECT id, document_id FROM versions WHERE id = ANY (%s::bigint[])", [versions])
+    given = {"viewer": viewer.sql, "ids": [row["document_id"] for row in rows], "limit": None, "offset": 0}
+    found = {
+        row["id"]: Document(**row) for row in await db.all(_DOCUMENTS.format("d.id = ANY (%(ids)s::uuid[])"), given)
+    }
+    return {row["id"]: found[row["document_id"]] for row in rows if row["document_id"] in found}
+
+
 async def hidden_and_preferred(db: Database, viewer: Viewer, *, limit: int, offset: int = 0) -> list[Document]:
     given = {"viewer": viewer.sql, "limit": limit, "offset": offset}
     return [Document(**row) for row in await db.all(_DOCUMENTS.format("d.prominence <> 'normal'"), given)]

@@ -13,7 +13,6 @@ from bot.chat.requests import Command, Conversation, Listened, Posted, Question
 from bot.services import Services
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
-from rag_engine.store import Database
 
 LISTENING = (
     "I will now answer new questions in this channel without a mention, when I am sure and nobody has answered yet. "
@@ -62,8 +61,12 @@ async def help_channels(services: Services, places: Sequence[Identity]) -> list[
     return channels
 
 
-async def switched_on(db: Database) -> list[Identity]:
-    return [Identity.from_key(row["place"]) for row in await db.all("SELECT place FROM help_channels WHERE listening")]
+async def listened_to(services: Services) -> list[Identity]:
+    places = [Identity.from_key(row["place"]) for row in await services.db.all("SELECT place FROM help_channels")]
+    for named in map(Identity.from_setting, services.settings.reviews.channels):
+        platform = services.platforms.get(named.platform)
+        places.append(platform.identity(named.id) if platform else named)
+    return [channel.place for channel in await help_channels(services, places) if channel.listening]
 
 
 async def switch_help_channel(services: Services, place: Identity, *, listening: bool) -> None:

@@ -97,7 +97,7 @@ def in_plain_words(answer: Answer, passed: Mapping[str, WhyNot], *, revised: boo
     ]
     sections = {
         SEARCHED: _bullets([_search_line(answer, query) for query in searches]),
-        HOW_SURE: _bullets(_reasons(answer)),
+        HOW_SURE: _bullets(reasons(answer)),
         USED: used,
         PASSED_OVER: _bullets([WHY_NOT[reason].format(passage=_line(label)) for label, reason in passed.items()]),
     }
@@ -134,7 +134,8 @@ def _opening(answer: Answer, revised: bool) -> list[str]:
     return lines
 
 
-def _reasons(answer: Answer) -> list[str]:
+def reasons(answer: Answer) -> list[str]:
+    """How sure Vouch is, and why."""
     if answer.status == "verified":
         return [VERIFIED]
     if answer.status in ("chitchat", "refused"):
@@ -145,10 +146,10 @@ def _reasons(answer: Answer) -> list[str]:
     if any({UNCLEAR_LAYOUT, EARLIER_MESSAGE}.intersection(cited.headings) for cited in answer.citations):
         doubts.append(HARD_TO_READ)
     is_sure = answer.status == "answered" or answer.confidence >= _CLOSE_MATCH
-    reasons = [*remarks, *doubts] or [GOOD_MATCH if is_sure else WEAK_MATCH]
+    grounds = [*remarks, *doubts] or [GOOD_MATCH if is_sure else WEAK_MATCH]
     if is_sure and answer.status == "needs_review":
-        reasons.append(NEEDS_APPROVAL)
-    return [CONFIDENCE.format(percent=f"{answer.confidence:.0%}"), *reasons, *_failures(answer)]
+        grounds.append(NEEDS_APPROVAL)
+    return [CONFIDENCE.format(percent=f"{answer.confidence:.0%}"), *grounds, *_failures(answer)]
 
 
 def _meanings(answer: Answer, table: list[tuple[str, str, str]]) -> list[str]:

@@ -17,6 +17,7 @@ from bot.chat.queue.limits import describe_duration
 from bot.chat.queue.outbox import Envelope, Message
 from bot.chat.sections import source_buttons
 from bot.services import Services
+from rag_engine.answer import Answer
 from rag_engine.audience import Identity
 from rag_engine.knowledge import Record, find_verified, record_as_given
 from rag_engine.language import shorten
@@ -130,10 +131,16 @@ def _answer_card(record: Record, *, limited: bool, experts: _Experts) -> Card:
     return card
 
 
+def doubt_about(answer: Answer) -> str:
+    """The banner over a draft or a caution."""
+    if answer.status == "needs_review":
+        return review_phrases.DRAFT
+    return review_phrases.CAUTION if answer.citations else review_phrases.MAY_NOT_FIT
+
+
 def _offer_decision(card: Card, record: Record, expert: list[Button], *, is_reviewer: bool) -> None:
     is_draft = record.answer.status == "needs_review"
-    caution = review_phrases.CAUTION if card.sources else review_phrases.MAY_NOT_FIT
-    card.banner = review_phrases.DRAFT if is_draft else caution
+    card.banner = doubt_about(record.answer)
     card.notes.append(Note(text=review_phrases.WHAT_BUTTONS_DO))
     decisions = cards.draft_buttons(record) if is_draft else cards.caution_buttons(record)
     if is_reviewer or not expert:
