@@ -1,6 +1,5 @@
 """`vouch report`."""
 
-from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +12,24 @@ from bot.settings.operation import PriceSettings
 from rag_engine import outages
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import serving_index
-from rag_engine.reports import Activity, Prices, Summary, as_csv, as_html, find_topics, load_activity, summarise
+from rag_engine.reports import (
+    Activity,
+    Days,
+    Prices,
+    Summary,
+    as_csv,
+    as_html,
+    group_unanswered,
+    list_topics,
+    load_activity,
+    load_trend,
+    summarise,
+)
 from rag_engine.settings import SearchSettings
 from rag_engine.store import Database
 
 commands = typer.Typer()
+_MOST_GROUPED, _MOST_TOPICS = 2000, 20
 
 
 @commands.command()
@@ -49,16 +60,13 @@ def report(
 
 
 async def gather(db: Database, search: SearchSettings, prices: PriceSettings, days: int) -> tuple[Activity, Summary]:
-    today = datetime.now(UTC).date()
-    start = today - timedelta(days=days - 1)
-    # The terminal may read everything, but the page's readers may not.
-    activity = await load_activity(db, Viewer.company(), datetime.combine(start, time.min, UTC))
-    topics = []
-    if unanswered := [one.question for one in activity.asked if one.unanswered and one.question]:
-        index = await serving_index(db, search.embedding_model)
-        topics = await find_topics(index.embedder, unanswered)
-    token_prices = Prices(input=prices.input_price, output=prices.output_price)
-    return activity, summarise(activity, start, today, token_prices, topics)
+    covered = Days.last(days)
+    viewer = Viewer.company()  # The terminal may read everything, but the page's readers may not.
+    await group_unanswered(db, search.embedding_model, covered, _MOST_GROUPED)
+    trend = await load_trend(db, covered, Prices(input=prices.input_price, output=prices.output_price), timed=True)
+    activity = await load_activity(db, viewer, covered)
+    topics = await list_topics(db, viewer, covered, unanswered=True, private=False, limit=_MOST_TOPICS)
+    return activity, summarise(trend, activity, topics)
 
 
 def _write(path: Path, content: bytes) -> None:

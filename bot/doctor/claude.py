@@ -9,6 +9,7 @@ from bot.settings import Settings
 from rag_engine.answering import probes
 from rag_engine.models import Claude, Declined, ModelError, ServiceError
 
+NO_KEY = "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting."
 _PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
 _DECLINED = "A harmless request can trip a safety filter. Run this again, and if it repeats set {} to another model."
 _TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
@@ -20,7 +21,7 @@ Probe = Callable[[Claude], Awaitable[str]]
 async def check(settings: Settings) -> AsyncIterator[Finding]:
     if not (key := settings.claude.api_key):
         for name in ("claude-writer", "claude-planner"):
-            yield Finding(name, "skipped", "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting.")
+            yield Finding(name, "skipped", NO_KEY)
         return
     of_writer: dict[str, Probe] = {"writer": probes.try_writer, "streaming": probes.try_streaming}
     if settings.answers.web_search:

@@ -75,8 +75,13 @@ async def _events(client: AsyncWebClient, settings: SlackSettings) -> Finding:
         except _FAILURES as error:
             return _failure("slack-events", "SLACK_APP_TOKEN", _APP_TOKEN, error)
         return Finding("slack-events", "ok", "Slack accepts SLACK_APP_TOKEN for Socket Mode.")
-    if settings.signing_secret:
-        return Finding("slack-events", "skipped", "Only a request from Slack can test SLACK_SIGNING_SECRET.")
+    only_slack = Finding("slack-events", "skipped", "Only a request from Slack can test SLACK_SIGNING_SECRET.")
+    return unreachable(settings) or only_slack
+
+
+def unreachable(settings: SlackSettings) -> Finding | None:
+    if settings.app_token or settings.signing_secret:
+        return None
     fix = "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
     return Finding("slack-events", "failed", "Slack has no way to reach Vouch.", fix)
 

@@ -13,19 +13,19 @@ def as_html(summary: Summary) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
-        "axis_top": _axis_top,
+        "axis_top": axis_top,
         "pairs": lambda rows, name, count: [(getattr(row, name), getattr(row, count)) for row in rows],
         "number": "{:,}".format,
-        "percent": _percent,
+        "percent": percent,
         "seconds": _seconds,
-        "dollars": _dollars,
+        "dollars": dollars,
         "day": lambda day: f"{day.day} {day:%b}",
     }
     template = resources.files("rag_engine.reports").joinpath("page.html").read_text("utf-8")
     return environment.from_string(template).render(dict(summary))
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     if share is None:
         return "–"
     return f"{share:.0%}"
@@ -37,13 +37,13 @@ def _seconds(seconds: float | None) -> str:
     return f"{seconds:.1f} s"
 
 
-def _dollars(cost: float) -> str:
+def dollars(cost: float) -> str:
     if 0 < cost < 0.005:
         return "under $0.01"
     return f"${cost:,.2f}"
 
 
-def _axis_top(highest: float, least: float) -> float:
+def axis_top(highest: float, least: float) -> float:
     """The first round number that is high enough, and whose half is round too."""
     highest = max(highest, least)
     scale = 10.0 ** math.floor(math.log10(highest))

@@ -6,7 +6,7 @@ import re
 from datetime import UTC
 
 from rag_engine.reports.activity import Activity
-from rag_engine.reports.summary import Prices
+from rag_engine.reports.figures import Prices
 
 _MEASURES = ("status", "review", "confidence", "likes", "dislikes", "seconds", "input_tokens", "output_tokens")
 # Where the list separator is a semicolon, a spreadsheet starts a cell at each one, whatever the quotes say.
@@ -26,7 +26,7 @@ def as_csv(activity: Activity, prices: Prices) -> bytes:
                 f"{one.created_at.astimezone(UTC):%Y-%m-%d %H:%M:%S}",
                 _as_text(one.question or ""),
                 *(round(value, 3) if isinstance(value, float) else value for value in measures),
-                f"{prices.of(one):.6f}",
+                f"{prices.of(one.input_tokens, one.output_tokens):.6f}",
                 _as_text(" | ".join(sorted(titles))),
             ]
         )

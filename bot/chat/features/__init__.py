@@ -25,5 +25,6 @@ FEATURES = Registry(
         "home",
         "privacy",
         "extraction",
+        "insight",
     ],
 )
