@@ -47,6 +47,7 @@ class TeamsDirectory:
         self._group_members = cached(groups.members)
         self._listing = cached_by_conversation(self._fetch_listing)
         self._channels = cached_by_team(self._fetch_channels)
+        self._team = cached_by_team(self._fetch_team)
         self._team_is_public = cached_by_team(graph.team_is_public)
         self._shared_roster = cached_by_id(graph.roster)  # The Connector refuses to say who is in a shared channel.
 
@@ -82,7 +83,9 @@ class TeamsDirectory:
             return person.name
         place = await self._records.place(named.id)
         if place and place.team and (channel := (await self._channels(place) or {}).get(place.id)):
-            return channel.name or "General"  # Teams leaves that one's name out.
+            name = channel.name or "General"  # Teams leaves that one's name out.
+            team = await self._team(place)
+            return f"{name} ({team.name})" if team and team.name else name
         return None
 
     async def channels(self, member: Identity | None) -> dict[Identity, str]:
@@ -190,6 +193,12 @@ class TeamsDirectory:
             reply = await self._connector.call(place, "GET", "conversations", place, "members", account)
             found = Account.model_validate(reply)
             return Member(self._is_inside(found), found.email or None)
+
+        return await _or_unknown(look_up())
+
+    async def _fetch_team(self, place: Place) -> Reference | None:
+        async def look_up() -> Reference:
+            return Reference.model_validate(await self._connector.call(place.id, "GET", "teams", str(place.team)))
 
         return await _or_unknown(look_up())
 

@@ -11,20 +11,26 @@ from bot.chat.features.ask import explain
 from bot.chat.features.ask.reply import doubt_about
 from bot.chat.features.ask.steps import steps_taken
 from bot.chat.features.ask.trial import try_question
+from bot.chat.features.reviews.phrases import ONLY_REVIEWERS_WRITE
+from bot.chat.features.reviews.reviewers import policy_for
+from bot.chat.features.reviews.writing import Entry, Writer, editable_text, may_write, reviewed_place
+from bot.chat.features.topics.owners import named_owners
 from bot.chat.features.topics.sensitive import DEFAULT_REPLY
 from bot.console.channels import channels_of, chosen_channel
 from bot.console.paging import Paging
 from bot.console.routes import Action, Page
 from bot.console.visit import Visit
-from rag_engine.audience import Identity
+from rag_engine.answer import Answer
+from rag_engine.audience import COMPANY, Identity, Viewer, audience_of
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
-from rag_engine.knowledge import documents_of, hidden_and_preferred, passages_passed_over
+from rag_engine.knowledge import Verified, documents_of, find_verified, hidden_and_preferred, passages_passed_over
 from rag_engine.language import without_marks
 from rag_engine.store import RetryLater
 
 _LONGEST_ADDRESS = 6000  # Servers and proxies refuse a request line of over 8 KB.
 _ADJUSTED = 8
+_WRITTEN_MEANWHILE = "Someone has just saved an answer to this question. Read it, and save again to replace it."
 
 
 async def index(visit: Visit) -> web.Response:
@@ -56,7 +62,21 @@ async def ask(visit: Visit) -> web.Response:
 
 
 async def write_verified(visit: Visit) -> web.Response:
-    raise NotImplementedError
+    services, form, person = visit.services, visit.form, visit.operator.person
+    audience = form.get("audience", "")
+    audiences = _audiences(visit, await _channel(visit, form.get("in", "")))
+    if audience not in audiences:
+        raise VouchError(ONLY_REVIEWERS_WRITE)
+    entry = Entry(form.get("question", ""), form.get("text", ""), audience=audience, place=audiences[audience])
+    writer = await Writer.start(services, visit.viewer, person)
+    existing = await writer.existing(entry)
+    if existing and existing.revision not in form.getall("seen", []):
+        raise VouchError(_WRITTEN_MEANWHILE)
+    change = await writer.prepare(entry)
+    async with services.db.transaction() as connection:
+        saved = await change.apply(connection, person)
+    action = "Edited a verified answer" if existing else "Wrote a verified answer"
+    return await visit.done(action, message="Saved and verified.", link=f"/console/verified/{saved.id}")
 
 
 def _may_ask(visit: Visit, question: str, channel: str) -> bool:
@@ -74,22 +94,55 @@ async def _channel(visit: Visit, key: str) -> Identity | None:
     return chosen_channel(key, await channels_of(visit)) if key else None
 
 
+def _audiences(visit: Visit, channel: Identity | None) -> dict[str, Identity | None]:
+    """For whom they may write an answer, the narrowest first, each with the place whose reviewers look after it."""
+    services, person = visit.services, visit.operator.person
+    audiences: dict[str, Identity | None] = {}
+    if channel and (not person or policy_for(services.settings, channel).is_reviewer(person)):
+        own = audience_of("channel", channel)
+        # A viewer has only the channels with documents, and nobody should write what they then cannot find.
+        if visit.viewer == Viewer.everything() or own in visit.viewer.audiences:
+            audiences[own] = channel
+    if may_write(services, person):
+        audiences[COMPANY] = reviewed_place(services, person)
+    return audiences
+
+
 async def _result(visit: Visit, question: str, channel: Identity | None) -> dict[str, Any]:
-    trial = await try_question(visit.services, question, channel)
-    result = {"trial": trial, "channel": channel, "fixed_reply": DEFAULT_REPLY}
+    services = visit.services
+    trial = await try_question(services, question, channel)
+    owners = list(named_owners(services, trial.topic).values()) if trial.topic else []
+    result = {"trial": trial, "channel": channel, "owners": owners, "fixed_reply": DEFAULT_REPLY}
     if not (answer := trial.answer):
         return result
-    passed = await passages_passed_over(visit.services.db, answer, visit.viewer)
+    passed = await passages_passed_over(services.db, answer, visit.viewer)
     versions = [cited.version_id for cited in answer.citations if cited.version_id]
     versions += [passage.version_id for passage in passed]
+    audiences = [one for one in _audiences(visit, channel) if one != COMPANY or not trial.with_outsiders]
+    existing = await _written_already(visit, question, audiences)
+    given = answer.verification.id if answer.verification else answer.similar_id
     return result | {
         "banner": doubt_about(answer) if answer.is_draft else None,
         "steps": steps_taken(answer),
         "reasons": explain.reasons(answer),
         "passed": passed,
-        "documents": await documents_of(visit.services.db, visit.viewer, versions),
-        "draft": without_marks(answer.body, len(answer.citations)) if answer.is_backed else "",
+        "documents": await documents_of(services.db, visit.viewer, versions),
+        "given": await find_verified(services.db, visit.viewer, str(given)) if given else None,
+        "audiences": audiences,
+        "existing": existing,
+        "draft": editable_text(existing[0]) if existing else _as_draft(answer),
     }
+
+
+async def _written_already(visit: Visit, question: str, audiences: list[str]) -> list[Verified]:
+    """What saving an answer would replace, which may be suspended and so not be given."""
+    writer = await Writer.start(visit.services, visit.viewer, visit.operator.person)
+    return [found for one in audiences if (found := await writer.existing(Entry(question, "", audience=one)))]
+
+
+def _as_draft(answer: Answer) -> str:
+    """Quotes come with Vouch's own words about them, which make a poor start for a person's answer."""
+    return without_marks(answer.body, len(answer.citations)) if answer.is_backed and answer.markdown else ""
 
 
 ROUTES = [Page("/try", index), Action("/try/ask", ask), Action("/try/verified", write_verified)]

@@ -69,7 +69,7 @@ async def test_a_help_channel_is_switched_unless_the_setting_decides(chat, handb
     await chat.mention("help")  # Teams tells of a channel only with a message.
     page = await (await sign_in(chat.admin)).get("/console/setup/channels")
     assert secret.name not in page.text
-    page = await page.press("Turn on", within="eneral")
+    page = await page.press("Turn on", within="General (Acme)" if chat.platform == "teams" else "#general")
     [reply] = await chat.say(LEAVE)
     assert "without a mention" in page.notice and "25 days" in reply.text
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rag_engine import observers
-from tests.bot.chat.scenery import CODE, LEAVE, PARKING
+from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING
 
 pytestmark = pytest.mark.usefixtures("handbook")
 OLD = "# Old handbook\n\nEmployees get 20 days of annual leave a year."
@@ -29,7 +29,7 @@ async def test_a_wrong_answer_is_mended_on_the_spot_in_a_browser(chat, browse):
     await page.locator("#used article", has_text="Preferred").get_by_text("20 days").wait_for()
 
     await page.get_by_text("Write the right answer").click()
-    await page.get_by_label("Vouch gives it as").fill("Employees get 25 days, whatever you call them.")
+    await page.get_by_label("People get these very words").fill("Employees get 25 days, whatever you call them.")
     await page.get_by_role("button", name="Save and ask again").click()
     await page.locator("#answer", has_text="Verified answer").get_by_text("whatever you call them").wait_for()
 
@@ -72,3 +72,25 @@ async def test_only_the_sessions_own_form_spends_tokens(claude, chat, sign_in):
     assert "Press Ask" in (await other.get(page.url)).text
     assert "Press Ask" in (await console.get(page.url.replace("employees", "contractors"))).text
     assert len(claude.requests) == calls
+
+
+async def test_a_verified_answer_is_written_by_reviewers_and_never_replaced_unseen(chat, sign_in):
+    await chat.restart(reviewers=chat.ana.id)
+    ana, terminal, admin = await sign_in(chat.ana), await sign_in(), await sign_in(chat.admin)
+    assert "A reviewer can write the right answer" in (await admin.get("/console/try", params={"q": LEAVE})).text
+    refused = await admin.post("/console/try/verified", question=LEAVE, text="None.", audience="company")
+    assert refused.status == 422 and await chat.library.column("SELECT id FROM verified") == []
+
+    stale = await ana.get("/console/try", params={"q": LEAVE})
+    page = await terminal.get("/console/try", params={"q": LEAVE})
+    await page.press("Save and ask again", text="Employees get 25 days of annual leave a year.")
+    refused = await stale.press("Save and ask again", text="Employees get 25 days a year, <b>paid</b>.")
+    assert "save again to replace it" in refused.error and "Verified by a reviewer at the terminal" in refused.text
+    page = await refused.press("Save and ask again")
+    assert "25 days a year, <b>paid</b>." in page.texts("//*[@id='answer']")[0] and "Verified by Ana" in page.text
+    changes = await chat.library.column("SELECT action FROM audit_log WHERE action LIKE '%%verified%%' ORDER BY id")
+    assert changes == ["Wrote a verified answer", "Edited a verified answer"]
+
+    await chat.library.add("leave.md", HANDBOOK.replace("25", "28"))
+    page = await ana.get("/console/try", params={"q": LEAVE})
+    assert "28 days" in page.texts("//*[@id='answer']")[0] and "suspended and so was not given" in page.text

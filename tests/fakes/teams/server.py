@@ -221,7 +221,7 @@ class Connector(LoopbackServer):
         return web.json_response({"conversations": listed})
 
     async def _details(self, request, team):
-        return web.json_response({"id": team.id, "aadGroupId": team.group})
+        return web.json_response({"id": team.id, "name": "Acme", "aadGroupId": team.group})
 
     async def _file(self, request):
         require(request.match_info["file"] in self.files, "", 401, "Expired", fair=True)
