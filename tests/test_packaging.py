@@ -21,7 +21,8 @@ def test_the_wheel_holds_its_data_and_works_from_another_folder(tmp_path, databa
     [wheel] = tmp_path.glob("vouchbot-*.whl")
     with ZipFile(wheel) as archive:
         names = set(archive.namelist())
-    for pattern in ("rag_engine/**/*.t[xo]*", "rag_engine/store/migrations/*.sql", "bot/samples/*.md", "*/py.typed"):
+    data = ("rag_engine/**/*.t[xo]*", "rag_engine/store/migrations/*.sql", "bot/samples/*.md", "*/py.typed")
+    for pattern in (*data, "bot/console/static/*", "bot/console/templates/**/*.html"):
         expected = {path.relative_to(PROJECT).as_posix() for path in PROJECT.glob(pattern)}
         assert expected and expected <= names
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"bot", "ingestion", "rag_engine"}

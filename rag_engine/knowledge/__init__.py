@@ -45,6 +45,7 @@ from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.threads import THREAD
 from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.knowledge.verified import (
+    NO_OWNER,
     Listed,
     Replaced,
     Stage,
@@ -57,6 +58,7 @@ from rag_engine.knowledge.verified import (
     find_verified,
     hold_unchanged,
     list_verified,
+    next_in_doubt,
     renew,
     retire,
     reusable_verified,
@@ -65,6 +67,7 @@ from rag_engine.knowledge.verified import (
     set_upkeep,
     suspend_aged,
     verified_for,
+    verified_owners,
     verify,
 )
 from rag_engine.knowledge.verified_index import index_verified
@@ -72,6 +75,7 @@ from rag_engine.knowledge.versions import Version, begin_due_versions, differenc
 from rag_engine.knowledge.watch import Watch, any_watched
 
 __all__ = [
+    "NO_OWNER",
     "THREAD",
     "CatalogueEntry",
     "Change",
@@ -125,6 +129,7 @@ __all__ = [
     "list_verified",
     "load_record",
     "may_read",
+    "next_in_doubt",
     "open_disputes",
     "open_reviews",
     "overrule_retired",
@@ -151,6 +156,7 @@ __all__ = [
     "stored_changes",
     "suspend_aged",
     "verified_for",
+    "verified_owners",
     "verify",
     "versions_of",
 ]

@@ -32,13 +32,16 @@ from rag_engine.answer import Citation
 from rag_engine.audience import Identity
 from rag_engine.errors import VouchError
 from rag_engine.knowledge import (
+    NO_OWNER,
     Stage,
     Upkeep,
     Verified,
     cited_documents,
     count_verified,
     find_verified,
+    next_in_doubt,
     search_verified,
+    verified_owners,
 )
 from rag_engine.language import Run, marked_disagreement, marked_words, typed_day, without_targets
 
@@ -48,13 +51,16 @@ _ANSWERED_ALREADY = "This question has a verified answer already. Compare the tw
 
 async def index(visit: Visit) -> web.Response:
     db, paging, words = visit.services.db, visit.paging, visit.query.get("q", "")
-    stage = _STAGES.get(visit.query.get("state", ""))
-    found = await search_verified(db, visit.viewer, words, stage, limit=paging.limit, offset=paging.offset)
+    stage, owner = _STAGES.get(visit.query.get("state", "")), visit.query.get("owner", "")
+    owners = [(key, await visit.names.of(key)) for key in await verified_owners(db, visit.viewer)]
+    owners.sort(key=lambda option: option[1].casefold())
+    found = await search_verified(db, visit.viewer, words, owner, stage, limit=paging.limit, offset=paging.offset)
     return await visit.render(
         "verified/index.html",
         answers=paging.of(found),
         stage=stage,
-        counts=await count_verified(db, visit.viewer, words),
+        counts=await count_verified(db, visit.viewer, words, owner),
+        owners=[("", "Any owner"), *owners, (NO_OWNER, "No owner")],
         may_write=may_write(visit.services, visit.operator.person),
         plain=lambda verified: without_targets(editable_text(verified)),
     )
@@ -139,7 +145,6 @@ async def _answer_page(visit: Visit, verified: Verified, proposal: dict[str, Any
     db = visit.services.db
     doubts = await doubts_about(db, visit.viewer, verified)
     shown = [*verified.watched, *(dispute.statement for dispute in doubts.disputes)]
-    suspended = await search_verified(db, visit.viewer, "", "suspended", limit=2, offset=0)
     return await visit.render(
         "verified/show.html",
         verified=verified,
@@ -149,7 +154,7 @@ async def _answer_page(visit: Visit, verified: Verified, proposal: dict[str, Any
         topic=await topic_of_verified(db, verified.id),
         may_change=await _may_change(visit, verified),
         may_write=may_write(visit.services, visit.operator.person),
-        following=next((one.id for one in suspended if one.id != verified.id), None),
+        following=await next_in_doubt(db, visit.viewer, verified),
         proposal=proposal,
         owners=await _owners(visit, verified),
         marks=marked_words,

@@ -1,7 +1,15 @@
 """Answers that a reviewer has vouched for. They are reused until their evidence changes, or they expire."""
 
 from rag_engine.knowledge.verified.changes import hold_unchanged, renew, retire, set_support, set_upkeep, verify
-from rag_engine.knowledge.verified.listing import Listed, cited_documents, count_verified, search_verified
+from rag_engine.knowledge.verified.listing import (
+    NO_OWNER,
+    Listed,
+    cited_documents,
+    count_verified,
+    next_in_doubt,
+    search_verified,
+    verified_owners,
+)
 from rag_engine.knowledge.verified.records import (
     CURRENT_CITATIONS,
     REUSABLE,
@@ -20,6 +28,7 @@ from rag_engine.knowledge.verified.suspension import suspend_aged, suspend_chang
 
 __all__ = [
     "CURRENT_CITATIONS",
+    "NO_OWNER",
     "REUSABLE",
     "Listed",
     "Replaced",
@@ -33,6 +42,7 @@ __all__ = [
     "find_verified",
     "hold_unchanged",
     "list_verified",
+    "next_in_doubt",
     "renew",
     "retire",
     "reusable_verified",
@@ -43,5 +53,6 @@ __all__ = [
     "suspend_changed",
     "suspend_removed",
     "verified_for",
+    "verified_owners",
     "verify",
 ]

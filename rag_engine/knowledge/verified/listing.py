@@ -12,8 +12,13 @@ from rag_engine.language.dates import today
 from rag_engine.language.text import clean
 from rag_engine.store.database import Database
 
+NO_OWNER = "none"
+# A setting or a flag names a person without their tenant.
+_PERSON = "regexp_replace({}, ':[^:]*:', '::')"
+_OWNER = _PERSON.format(f"coalesce(owner, '{NO_OWNER}')")
+
 # It says in SQL what `Verified.stage` says.
-_MATCHING = """(
+_MATCHING = f"""(
     SELECT v.*, CASE
         WHEN state = 'retired' THEN 'retired'
         WHEN state <> 'active' OR expires < %(today)s THEN 'suspended'
@@ -22,6 +27,7 @@ _MATCHING = """(
     END AS stage
     FROM readable_verified(%(viewer)s::text[]) v
     WHERE concat_ws(' ', question, text, array_to_string(wordings, ' ')) ILIKE ALL (%(patterns)s::text[])
+        AND (%(owner)s = '' OR {_OWNER} = {_PERSON.format("%(owner)s")})
 ) v"""
 _PAGE = f"""
 SELECT v.*, (SELECT count(*) FROM answers WHERE verified_id = v.id AND status = 'verified') AS given FROM (
@@ -30,6 +36,14 @@ SELECT v.*, (SELECT count(*) FROM answers WHERE verified_id = v.id AND status = 
     ORDER BY urgency, verified_at DESC, id LIMIT %(limit)s OFFSET %(offset)s
 ) v ORDER BY urgency, verified_at DESC, id
 """
+_NEXT_IN_DOUBT = f"""
+SELECT id FROM {_MATCHING} WHERE stage IN ('suspended', 'disputed') AND id <> %(id)s
+ORDER BY (verified_at, id) > (%(at)s, %(id)s), verified_at DESC, id DESC LIMIT 1
+"""
+_OWNERS = f"""
+SELECT DISTINCT ON ({_OWNER}) owner FROM readable_verified(%s::text[]) WHERE owner IS NOT NULL
+ORDER BY {_OWNER}, length(owner) DESC
+"""
 
 
 class Listed(Verified):
@@ -37,17 +51,31 @@ class Listed(Verified):
     """How many of the stored answers repeat it."""
 
 
-async def count_verified(db: Database, viewer: Viewer, words: str = "") -> Counter[Stage]:
-    rows = await db.all(f"SELECT stage, count(*) FROM {_MATCHING} GROUP BY stage", _given(viewer, words))
+async def count_verified(db: Database, viewer: Viewer, words: str = "", owner: str = "") -> Counter[Stage]:
+    rows = await db.all(f"SELECT stage, count(*) FROM {_MATCHING} GROUP BY stage", _given(viewer, words, owner))
     return Counter({row["stage"]: row["count"] for row in rows})
 
 
 async def search_verified(
-    db: Database, viewer: Viewer, words: str, stage: Stage | None, *, limit: int, offset: int
+    db: Database, viewer: Viewer, words: str, owner: str, stage: Stage | None, *, limit: int, offset: int
 ) -> list[Listed]:
-    """Those with all of the words, and first those that need a person. With no stage, all but the retired."""
-    rows = await db.all(_PAGE, _given(viewer, words) | {"stage": stage, "limit": limit, "offset": offset})
+    """Those with all of the words, and first those that need a person. With no stage, all but the retired.
+
+    `owner` is a person's key or `NO_OWNER`, or empty for any.
+    """
+    rows = await db.all(_PAGE, _given(viewer, words, owner) | {"stage": stage, "limit": limit, "offset": offset})
     return [Listed(**row) for row in rows]
+
+
+async def next_in_doubt(db: Database, viewer: Viewer, after: Verified) -> UUID | None:
+    """The next older one that is suspended or needs a check, or from the oldest the newest."""
+    row = await db.one(_NEXT_IN_DOUBT, _given(viewer) | {"id": after.id, "at": after.verified_at})
+    return row["id"] if row else None
+
+
+async def verified_owners(db: Database, viewer: Viewer) -> list[str]:
+    """The key of each person who owns one."""
+    return [row["owner"] for row in await db.all(_OWNERS, [viewer.sql])]
 
 
 async def cited_documents(db: Database, viewer: Viewer, citations: Sequence[Citation]) -> dict[int, UUID]:
@@ -60,6 +88,7 @@ async def cited_documents(db: Database, viewer: Viewer, citations: Sequence[Cita
     return {row["id"]: row["document_id"] for row in rows}
 
 
-def _given(viewer: Viewer, words: str) -> dict[str, Any]:
+def _given(viewer: Viewer, words: str = "", owner: str = "") -> dict[str, Any]:
     escaped = clean(words).translate({ord(sign): f"\\{sign}" for sign in "\\%_"})
-    return {"viewer": viewer.sql, "today": today(), "patterns": [f"%{word}%" for word in escaped.split()]}
+    patterns = [f"%{word}%" for word in escaped.split()]
+    return {"viewer": viewer.sql, "today": today(), "patterns": patterns, "owner": owner}

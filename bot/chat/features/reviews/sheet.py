@@ -119,4 +119,5 @@ def _day(text: str, day_first: bool | None) -> date:
     try:
         return typed_day(text, "The expiry", day_first=day_first)
     except AmbiguousDay as error:
-        raise VouchError(f"{error} Or choose day-first or month-first for the import.") from None
+        advice = "Or choose the order for the whole import, at the terminal with --day-first or --month-first."
+        raise VouchError(f"{error} {advice}") from None
