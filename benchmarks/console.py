@@ -1,4 +1,4 @@
-"""How long each page of the console takes in a large installation, and in a small one in the same run."""
+"""How long each page of the console takes in a large installation, for the terminal and for a reviewer."""
 
 import asyncio
 import re
@@ -34,21 +34,20 @@ from rag_engine.store import cluster
 from tests.fakes.slack import FakeSlack
 
 TARGET_MS = 300
-_SMALL = (200, 50)
-_READERS = ("terminal", "person")
 # Besides each list, its tabs and its second page.
-_SLOWEST_CHOICES = {
+_COSTLY_CHOICES = {
     "/console/": ["?days=365"],
     "/console/questions": ["?days=365", "?days=365&show=unanswered"],
-    "/console/documents": ["?q=parking"],
+    "/console/documents": ["?q=parking", "?sort=cited", "?sort=disliked"],
     "/console/verified": ["?q=parking"],
 }
+_TABS_AND_NEXT = "//nav[@class='tabs']/a[not(@aria-current)]/@href | //a[@rel='next']/@href"
 
 Sessions = dict[str, aiohttp.ClientSession]
 
 
 def staff(slack: FakeSlack) -> Company:
-    """The first person is an admin and a reviewer, and is in half of the channels."""
+    """The first person is the reviewer, and is in half of the channels."""
     users = [slack.add_user(f"person{number}") for number in range(1000)]
     channels = [slack.add_channel(f"team{number}", users[number % 2]) for number in range(20)]
     named = partial(Identity, platform="slack", tenant=slack.team_id)
@@ -56,14 +55,17 @@ def staff(slack: FakeSlack) -> Company:
 
 
 @asynccontextmanager
-async def console(home: Path, slack: FakeSlack, company: Company, size: tuple[int, int]) -> AsyncIterator[Sessions]:
+async def console(home: Path, questions: int, documents: int) -> AsyncIterator[Sessions]:
     """A signed-in session for each reader. No worker runs, because it would act on the made-up reviews."""
-    person = company.people[0]
-    given = {"home": home, "database_url": None, "ANTHROPIC_API_KEY": None, "admins": person.id, "reviewers": person.id}
-    settings = load_settings(**given, **slack.env())
     async with AsyncExitStack() as stack:
+        slack = await stack.enter_async_context(FakeSlack())
+        company = staff(slack)
+        reviewer = company.people[0]
+        given = {"home": home, "database_url": None, "ANTHROPIC_API_KEY": None, "reviewers": reviewer.id}
+        settings = load_settings(**given, **slack.env())
         services = await stack.enter_async_context(open_services(settings))
-        await _fill_once(services, company, *size)
+        await _fill_once(services, company, questions, documents)
+        await services.db.keep_open()
         token = settings.slack.bot_token.get_secret_value()
         services.platforms["slack"] = await stack.enter_async_context(
             transport.connect(settings.slack, token, services.db)
@@ -71,11 +73,10 @@ async def console(home: Path, slack: FakeSlack, company: Company, size: tuple[in
         application = web.Application()
         Console(services).register(application)
         server = await stack.enter_async_context(TestServer(application))
-        direct = Conversation(place=person.model_copy(update={"id": f"D{person.id}"}), direct=True)
+        direct = Conversation(place=reviewer.model_copy(update={"id": f"D{reviewer.id}"}), direct=True)
+        links = {"Terminal": await new_link(services), "Reviewer": await new_link(services, reviewer, direct)}
         sessions = {}
-        for reader, link in zip(
-            _READERS, [await new_link(services), await new_link(services, person, direct)], strict=True
-        ):
+        for reader, link in links.items():
             session = aiohttp.ClientSession(server.make_url("/"), cookie_jar=aiohttp.CookieJar(unsafe=True))
             sessions[reader] = await stack.enter_async_context(session)
             (await session.post(link[link.index(PREFIX) :], allow_redirects=False)).release()
@@ -99,54 +100,41 @@ async def fetch(session: aiohttp.ClientSession, path: str) -> tuple[float, str]:
 
 
 async def find_pages(session: aiohttp.ClientSession, only: str) -> dict[str, str]:
-    """The address of each page by its name. A page with an id is the first of its kind that another page links to."""
-    routes = [
-        PREFIX + route.path for route in ROUTES if isinstance(route, Page) and re.search(only, PREFIX + route.path)
-    ]
+    """The address of each page by its name. One with an id, or for admins, is the first that another page links to."""
+    routes = [route for route in ROUTES if isinstance(route, Page) and re.search(only, PREFIX + route.path)]
     pages: dict[str, str] = {}
     links: list[str] = []
-    for route in sorted(routes, key=lambda route: route.count("{")):
-        path = route
-        if "{" in route:
-            pattern = re.compile(re.sub(r"\{[^}]+\}", r"[0-9a-f-]+", route) + r"(\?.*)?")
+    for route in sorted(routes, key=lambda route: ("{" in route.path, route.admin)):
+        path = name = PREFIX + route.path
+        if "{" in name or route.admin:
+            pattern = re.compile(re.sub(r"\{[^}]+\}", r"[0-9a-f-]{36}", name) + r"(\?.*)?")
             if not (path := next(filter(pattern.fullmatch, links), "")):
-                tell(f"No page links to {route}, so it is not timed")
                 continue
         tree = lxml.html.fromstring((await fetch(session, path))[1])
         links += tree.xpath("//main//a/@href")
-        pages[route] = path
-        if route == path:
-            others = tree.xpath("//nav[@class='tabs']/a[not(@aria-current)]/@href | //a[@rel='next']/@href")
-            pages |= {other: other for other in [*others, *(path + query for query in _SLOWEST_CHOICES.get(path, []))]}
+        pages[name] = path
+        if name == path:
+            others = [*tree.xpath(_TABS_AND_NEXT), *(path + query for query in _COSTLY_CHOICES.get(path, []))]
+            pages |= {other: other for other in others}
     return pages
 
 
-async def measure(large: Sessions, small: Sessions, only: str, repeats: int) -> bool:
-    """Prints the table, and tells whether every median meets the target. The two sizes take turns."""
-    print(f"| Page | Reader | Median | Slowest | Small library | Ratio | Under {TARGET_MS} ms |\n{'|---' * 7}|")
+async def measure(sessions: Sessions, only: str, repeats: int) -> bool:
+    """Prints the table, and tells whether every median meets the target."""
+    pages = {reader: await find_pages(session, only) for reader, session in sessions.items()}
+    print(f"| Page: median (slowest) in ms | {' | '.join(sessions)} |\n{'|---' * (1 + len(sessions))}|")
     met = True
-    for reader in _READERS:
-        in_small = await find_pages(small[reader], only)
-        for name, path in sorted((await find_pages(large[reader], only)).items()):
-            visits = [(large[reader], path)]
-            if small_path := in_small.get(name, "" if "{" in name else path):
-                visits.append((small[reader], small_path))
-            rounds = [[(await fetch(*visit))[0] for visit in visits] for _ in range(1 + repeats)]
-            times, *others = zip(*rounds[1:], strict=True)  # The first view compiles the template.
-            middle = median(times)
-            against = [f"{median(others[0]):.0f} ms", f"{middle / median(others[0]):.1f}x"] if others else ["", ""]
-            verdict = "Yes" if middle < TARGET_MS else "**No**"
-            cells = [f"`{name}`", reader, f"{middle:.0f} ms", f"{max(times):.0f} ms", *against, verdict]
-            print(f"| {' | '.join(cells)} |", flush=True)
-            met &= middle < TARGET_MS
+    for name in sorted(set().union(*pages.values())):
+        cells = dict.fromkeys(sessions, "")
+        for reader, session in sessions.items():
+            if path := pages[reader].get(name):
+                await fetch(session, path)  # The first view compiles its templates, and looks up its names.
+                times = [(await fetch(session, path))[0] for _ in range(repeats)]
+                cells[reader] = f"{median(times):.0f} ({max(times):.0f})"
+                if median(times) >= TARGET_MS:
+                    cells[reader], met = f"**{cells[reader]}**", False
+        print(f"| `{name}` | {' | '.join(cells.values())} |", flush=True)
     return met
-
-
-async def run(homes: list[Path], size: tuple[int, int], only: str, repeats: int) -> bool:
-    async with FakeSlack() as slack:
-        company = staff(slack)
-        async with console(homes[0], slack, company, size) as large, console(homes[1], slack, company, _SMALL) as small:
-            return await measure(large, small, only, repeats)
 
 
 def main(
@@ -154,14 +142,16 @@ def main(
     documents: Annotated[int, typer.Option(min=50)] = 10_000,
     repeats: Annotated[int, typer.Option(min=1, help="How often each page is timed.")] = 9,
     only: Annotated[str, typer.Option(help="A pattern for the paths to time, such as /questions.")] = "",
-    keep: Annotated[Path | None, typer.Option(help="Keep the databases here, and reuse those that are.")] = None,
+    keep: Annotated[Path | None, typer.Option(help="Keep the database here, or reuse the one that is.")] = None,
 ) -> None:
+    async def run(home: Path) -> bool:
+        async with console(home, questions, documents) as sessions:
+            return await measure(sessions, only, repeats)
+
     with ExitStack() as stack:
-        folder = keep or Path(stack.enter_context(TemporaryDirectory(prefix="vouch-bench-")))
-        homes = [folder / "large", folder / "small"]
-        for home in homes:
-            stack.callback(cluster.stop, home)
-        if not asyncio.run(run(homes, (questions, documents), only, repeats)):
+        home = keep or Path(stack.enter_context(TemporaryDirectory(prefix="vouch-bench-")))
+        stack.callback(cluster.stop, home)
+        if not asyncio.run(run(home)):
             raise typer.Exit(1)
 
 

@@ -19,55 +19,17 @@ from rag_engine.language.text import digest, normalise
 from rag_engine.store.database import Connection, Database
 
 _THINGS = [
-    "leave",
-    "travel",
-    "laptop",
-    "parking",
-    "payroll",
-    "training",
-    "badge",
-    "pension",
-    "overtime",
-    "visa",
-    "phone",
-    "insurance",
-    "printer",
-    "bonus",
-]
+    "leave", "travel", "laptop", "parking", "payroll", "training", "badge", "pension", "overtime", "visa", "phone",
+    "insurance", "printer", "bonus",
+]  # fmt: skip
 _KINDS = [
-    "request",
-    "claim",
-    "refund",
-    "limit",
-    "approval",
-    "renewal",
-    "deadline",
-    "form",
-    "receipt",
-    "transfer",
-    "audit",
+    "request", "claim", "refund", "limit", "approval", "renewal", "deadline", "form", "receipt", "transfer", "audit",
     "waiver",
-]
+]  # fmt: skip
 _PLACES = [
-    "Oslo",
-    "Lima",
-    "Cairo",
-    "Perth",
-    "Leeds",
-    "Osaka",
-    "Quito",
-    "Turin",
-    "Accra",
-    "Hanoi",
-    "Porto",
-    "Dallas",
-    "Pune",
-    "Graz",
-    "Lyon",
-    "Cork",
-    "Bern",
-    "Riga",
-]
+    "Oslo", "Lima", "Cairo", "Perth", "Leeds", "Osaka", "Quito", "Turin", "Accra", "Hanoi", "Porto", "Dallas", "Pune",
+    "Graz", "Lyon", "Cork", "Bern", "Riga",
+]  # fmt: skip
 _SUBJECTS = [f"{thing} {kind} in {place}" for place, kind, thing in product(_PLACES, _KINDS, _THINGS)]
 _OPENINGS = ["How do I get", "Who handles", "Where do I find", "When do I need", "What is the rule on", "Can I ask for"]
 _ENDINGS = ["", *(f" for {who}" for who in ["interns", "managers", "contractors", "students"]), " now", " next month"]
@@ -99,12 +61,23 @@ class _Rows:
         self.tables: defaultdict[tuple[str, ...], list[tuple]] = defaultdict(list)
         self.versions, self.passages = count(1), count(1)
         self.subjects: list[tuple[UUID, int]] = []
+        self.topics = [self.topic(number) for number in range(len(_THINGS))]
 
     def add(self, table: str, /, **row) -> None:
         self.tables[table, *row].append(tuple(row.values()))
 
     def id(self) -> UUID:
         return UUID(int=self.random.getrandbits(128))
+
+    def topic(self, number: int) -> UUID:
+        name, owners = _THINGS[number], [self.company.people[number].id]
+        self.add("topics", id=(topic := self.id()), name=name, about=name, owners=owners, sensitive=False, reply="")
+        return topic
+
+    def glossary_entry(self, number: int) -> None:
+        group = self.id()
+        for position, term in enumerate([f"form{number}", _SUBJECTS[number].lower()]):
+            self.add("glossary", key=term, term=term, group_id=group, position=position)
 
     def source(self, number: int) -> UUID:
         result = {"status": "failed", "reason": "The site did not reply."} if number % 10 == 9 else {"unchanged": 200}
@@ -188,7 +161,7 @@ class _Rows:
             audiences=sorted({COMPANY, *(one.audience for one in evidence)}), status=status, markdown=True,
             text=f"{evidence[0].statement} [1] {_FILLER}", confidence=0.6, evidence=[one.id for one in evidence],
             trace=Jsonb(trace), usage=Jsonb(usage), created_at=asked_at, private=private,
-            verified_id=verified if status == "verified" else None,
+            verified_id=verified if status == "verified" else None, topic_id=self.topics[subject % len(self.topics)],
         )  # fmt: skip
         self.subjects.append((answer, subject))
         address = {"conversation": {"place": place.model_dump(), "direct": private}, "person": person.model_dump()}
@@ -230,6 +203,8 @@ async def fill(db: Database, index: VectorIndex, company: Company, questions: in
     for subject in random.choices(subjects, cum_weights=list(accumulate(1 / (n + 5) for n in subjects)), k=questions):
         evidence = [shared[subject % len(shared)], *random.sample(shared, 2), random.choice(library)]
         rows.question(subject, list(dict.fromkeys(evidence)), random.choice(verified))
+    for number in range(min(documents // 20, len(_SUBJECTS))):
+        rows.glossary_entry(number)
     for one in library[: documents // 2]:
         rows.add("audit_log", action="Changed a document’s readers", subject="", document_id=one.id)
     async with db.transaction(long=True) as connection:
