@@ -6,7 +6,9 @@ from rag_engine.knowledge.answers import save_answer
 from tests.support.library import EVERYTHING
 
 PARKING = ["Where can I park my car?", "Where do I park my car at the office?"]
-CAFETERIA = "# Office\n\n## Cafeteria\n\nThe cafeteria closes at 3 pm.\n\n## Post\n\nParcels wait at the front desk."
+SPECTACLES = (
+    "# Office\n\n## Spectacles\n\nThe company pays $200 for spectacles.\n\n## Post\n\nParcels wait at the front desk."
+)
 
 
 def person(number):

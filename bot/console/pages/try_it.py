@@ -99,10 +99,11 @@ def _audiences(visit: Visit, channel: Identity | None) -> dict[str, Identity | N
     services, person = visit.services, visit.operator.person
     audiences: dict[str, Identity | None] = {}
     if channel and (not person or policy_for(services.settings, channel).is_reviewer(person)):
-        own = audience_of("channel", channel)
         # A viewer has only the channels with documents, and nobody should write what they then cannot find.
-        if visit.viewer == Viewer.everything() or own in visit.viewer.audiences:
-            audiences[own] = channel
+        if visit.viewer == Viewer.everything():
+            audiences[audience_of("channel", channel)] = channel
+        elif readable := visit.viewer.audiences & Viewer().including("channel", channel).audiences:
+            audiences[max(readable)] = channel
     if may_write(services, person):
         audiences[COMPANY] = reviewed_place(services, person)
     return audiences

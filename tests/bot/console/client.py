@@ -42,7 +42,8 @@ class Page:
         )
         outside = self.tree.xpath("//*[@form=$id][@name]", id=form.get("id", ""))
         assert set(typed) <= {field.get("name") for field in [*form.inputs, *outside]}, "The form has no such field"
-        values = [pair for pair in form.form_values() if pair[0] not in typed]
+        # A browser drops the line break that opens a text area.
+        values = [(name, value.removeprefix("\n")) for name, value in form.form_values() if name not in typed]
         for name, given in typed.items():
             values += [(name, one) for one in (given if isinstance(given, list) else [given]) if one is not None]
         if button.get("name"):

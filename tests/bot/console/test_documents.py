@@ -105,7 +105,7 @@ async def test_each_file_gets_its_receipt_and_the_library_shows_warnings_and_use
 async def test_a_reviewer_adds_reads_and_removes_only_what_chat_would_let_them(chat, sign_in, tmp_path):
     await chat.restart(reviewers=chat.listed(chat.ana))
     office = chat.channel("office", chat.ana)
-    [offer] = await chat.send_file("parking.md", PARKING, channel=office)
+    [offer] = await chat.mention("", files={"parking.md": PARKING}, channel=office)
     await chat.click(offer, "Add to this channel")
     secret = await chat.library.add("pay.md", "# Pay\n\nThe bonus is secret.", f"user:{chat.ben.id}")
     handbook = await chat.library.add(str(tmp_path / "leave.md"), HANDBOOK.removeprefix("# Leave policy"))

@@ -11,7 +11,7 @@ from tests.support.conflicts import dispute
 SECRET = "zanzibar"
 BONUS = "The bonus for project Zanzibar is {} dollars."
 QUESTION = "How large is the bonus for project Zanzibar?"
-TABLES = ["documents", "versions", "reviews", "verified_answers", "conflicts", "sources"]
+TABLES = ["documents", "versions", "reviews", "verified", "conflicts", "sources"]
 QUERIES = ["", "?q=bonus", "?state=decided", "?page=2"]
 # Enough to make any action succeed, if it were allowed.
 FORM = {"choice": "approve", "keep": "new", "prominence": "hidden", "text": "Ten dollars.", "question": "How much?"}
@@ -22,7 +22,7 @@ def address(route, key):
 
 
 async def contents(chat):
-    return {table: await chat.db.all(f"SELECT * FROM {table} ORDER BY id") for table in TABLES}
+    return {table: await chat.db.all(f"SELECT * FROM {table} ORDER BY 1") for table in TABLES}
 
 
 async def test_every_route_needs_a_session_and_every_action_its_own_form(chat, sign_in):
@@ -61,7 +61,7 @@ async def test_no_route_shows_or_changes_what_belongs_to_a_private_channel(chat,
     private = await chat.library.column(
         """
         SELECT document_id FROM versions WHERE title LIKE 'Zanzibar%%' UNION SELECT id FROM conflicts
-        UNION SELECT id FROM answers WHERE question LIKE '%%Zanzibar%%' UNION SELECT id FROM verified_answers
+        UNION SELECT id FROM answers WHERE question LIKE '%%Zanzibar%%' UNION SELECT id FROM verified
         """
     )
     with_id = [route for route in ROUTES if "{id}" in route.path]

@@ -3,7 +3,7 @@
 from bot.chat.features import insight
 from rag_engine.answer import Usage
 from rag_engine.knowledge import set_feedback
-from tests.support.questions import CAFETERIA, PARKING, asked, person
+from tests.support.questions import PARKING, SPECTACLES, asked, person
 
 MARKUP = '<img src="x"> Who orders {{ 7 * 7 }} chairs & desks?'
 
@@ -19,7 +19,8 @@ async def test_the_overview_goes_from_a_checklist_to_figures_and_what_needs_atte
     assert "1 of 3 done" in page.text and "People can ask in Slack" in page.text and "answers by quoting" in page.text
     assert page.texts("//ol//a") == ["Upload files", "Add a source"]
 
-    await library.add("plan.md", "# Zanzibar merger\n\nThe Zanzibar merger closes in May.", "channel:C1")
+    board = chat.channel("board", chat.ben, kind="private")
+    await library.add("plan.md", "# Zanzibar merger\n\nThe Zanzibar merger closes in May.", f"channel:{board.id}")
     secret = await library.answered("When does the Zanzibar merger close?")
     await asked(library, "Long ago?", days_ago=40)
     await asked(library, PARKING[0], status="answered", usage=Usage(input_tokens=100_000, output_tokens=10_000))
@@ -51,17 +52,17 @@ async def test_the_overview_goes_from_a_checklist_to_figures_and_what_needs_atte
 
 
 async def test_a_gap_leads_to_the_glossary_or_to_writing_an_answer(chat, browse):
-    await chat.library.add("office.md", CAFETERIA)
-    for question in ("When does the canteen close?", *PARKING):
+    await chat.library.add("office.md", SPECTACLES)
+    for question in ("Do you pay for eyeglasses?", *PARKING):
         await asked(chat.library, question)
     await workers_catch_up(chat)
     page = await browse("/console/")
     await page.get_by_role("link", name="All unanswered topics").click()
     await page.get_by_text("Also asked as").click()
     assert await page.get_by_text(PARKING[0]).is_visible()
-    await page.get_by_role("link", name="Write an answer").click()
+    await page.get_by_role("link", name="Write an answer").first.click()
     assert await page.locator("[name=question]").input_value() == PARKING[1]
     await page.go_back()
     await page.get_by_role("link", name="Add to the glossary").click()
-    assert await page.locator("[name=term]").first.input_value() == "canteen"
-    assert await page.locator("[name=meaning]").first.input_value() == "cafeteria"
+    assert await page.locator("[name=term]").first.input_value() == "eyeglasses"
+    assert await page.locator("[name=meaning]").first.input_value() == "spectacles"

@@ -18,12 +18,12 @@ async def test_the_glossary_is_added_to_edited_imported_and_searched(chat, sign_
     assert page.texts("//tbody//li") == ["flex days", "me <b>time</b>"]
 
     assert "Save it as CSV" in (await page.press("Import", file=("terms.xlsx", b"PK\x03\x04"))).error
-    rows = "".join(f"term{n:02},name{n:02}\n" for n in range(60))
+    rows = "".join(f"team{n:02},crew{n:02}\n" for n in range(60))
     page = await page.press("Import", file=("terms.csv", f"{rows}alone".encode()))
     assert "Imported 60 groups" in page.notice and "only “alone”" in page.notice
-    assert "term59" not in page.text and "term59" in (await page.follow("Next")).text
-    page = await page.press("Search", q="Name07")
-    assert page.texts("//tbody//li") == ["term07", "name07"]
+    assert "team59" not in page.text and "team59" in (await page.follow("Next")).text
+    page = await page.press("Search", q="Crew07")
+    assert page.texts("//tbody//li") == ["team07", "crew07"]
     assert "None of your entries" in (await page.press("Remove")).text
 
     reviewer = await sign_in(chat.ana)

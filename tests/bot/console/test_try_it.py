@@ -62,9 +62,11 @@ async def test_a_trial_has_a_channels_documents_and_settings_and_leaves_no_trace
 
 
 async def test_only_the_sessions_own_form_spends_tokens(claude, chat, sign_in):
+    await chat.restart()  # With the key.
     console, other = await sign_in(), await sign_in()
+    calls = len(claude.requests)
     page = await console.get("/console/try", params={"q": LEAVE})
-    assert page.value("q") == LEAVE and "Press Ask" in page.text and claude.requests == []
+    assert page.value("q") == LEAVE and "Press Ask" in page.text and len(claude.requests) == calls
     page = await page.press("Ask")
     assert "25 days" in page.text and "I wrote an answer from the passages." in page.text
     assert await chat.library.column("SELECT tokens > 0 FROM spending") == [True]

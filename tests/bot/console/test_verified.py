@@ -99,6 +99,7 @@ async def test_each_person_finds_what_they_may_read_and_changes_what_chat_would_
     assert (
         await (await ana.get(address)).press("Set the owner", other_owner="U0NOBODY")
     ).error == phrases.UNKNOWN_OWNER
+    assert chat.slack.refusals.pop().error == "user_not_found"
     owned = await (await ana.get(address)).press("Set the owner", other_owner=chat.admin.id)
     assert "Suspended" in owned.text
     kept = await (await admin.get(address)).press("Keep")
@@ -123,7 +124,7 @@ async def test_a_sheet_is_imported_in_the_background_and_each_row_has_its_outcom
     assert "no answer" in gym and phrases.FOR_THE_COMPANY_ONLY in bonus and cafe.endswith("Row 2 Added")
     assert "not read: Notes" in done.text and (await (await sign_in()).get(done.url)).status == 404
     answer = await done.follow("Where is the café?")
-    assert "<b>Upstairs</b>" in answer.text and "1 Feb 2099" in answer.text and chat.ana.name in answer.text
+    assert "<b>Upstairs</b>" in answer.text and "1 Feb 2099" in answer.text and "Ana" in answer.text
 
     assert "1 updated" in (await outcome("Question,Answer\nWhere is the café?,Downstairs\n")).text
     assert (await chat.library.ask("Is there a canteen?")).text == "Downstairs"

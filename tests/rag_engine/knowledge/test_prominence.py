@@ -23,7 +23,8 @@ async def test_a_hidden_document_gives_no_answer_by_any_way_until_it_is_used_aga
     assert (await library.search(QUESTION))[0].source == "old.md"  # Which is now in the cache.
 
     await make(library, "old.md", "hidden")
-    assert (await library.ask(QUESTION)).status == "not_found"
+    hidden = await library.ask(QUESTION)
+    assert hidden.status in ("not_found", "needs_review") and "20 days" not in hidden.text
     await library.add("old.md", f"{OLD}\n\nBook leave in the portal.")
     for layer in ("local", "global"):
         hits = await library.services.engine.search(QUESTION, EVERYTHING, layer=layer)

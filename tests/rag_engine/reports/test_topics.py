@@ -6,7 +6,7 @@ from rag_engine.reports import Days, count_ungrouped, examine_gaps, group_questi
 from rag_engine.reports.shared_words import shared_words
 from rag_engine.retrieval import add_groups
 from tests.support.library import EVERYTHING
-from tests.support.questions import CAFETERIA, PARKING, asked, person
+from tests.support.questions import PARKING, SPECTACLES, asked, person
 
 MONTH = Days.last(30)
 
@@ -28,7 +28,7 @@ async def test_private_questions_count_from_five_people_and_not_once_one_is_forg
     await asked(library, PARKING[0], by=5, private=True)
     parking, fertility = await topics(library, unanswered=True)
     assert (parking.name, parking.count, parking.private, parking.others) == (PARKING[1], 8, 7, [])
-    assert (fertility.name, fertility.count, fertility.question) == ("cover, fertility, treatment", 7, None)
+    assert (fertility.name, fertility.count, fertility.question) == ("covered, fertility, treatment", 7, None)
 
     await forget_person(library.services, person(5))
     assert [(topic.name, topic.count) for topic in await topics(library)] == [(PARKING[1], 1)]
@@ -58,7 +58,7 @@ async def test_no_vector_outlives_its_question_and_the_rest_are_grouped_again(li
 
 async def test_a_question_that_drew_on_a_private_or_removed_document_is_not_even_counted(library):
     plan = await library.add("plan.md", "# Merger\n\nThe Zanzibar merger closes in May.", "channel:C1")
-    await asked(library, "And when?", standalone="When is the Zanzibar merger?", evidence={plan.document_id})
+    await asked(library, "And when?", standalone="When is the Zanzibar merger?", evidence={plan.document})
     assert [topic.name for topic in await topics(library)] == ["When is the Zanzibar merger?"]
     assert await topics(library, Viewer.company()) == []
     await library.remove("plan.md")
@@ -66,8 +66,8 @@ async def test_a_question_that_drew_on_a_private_or_removed_document_is_not_even
 
 
 async def test_a_gap_is_told_from_other_words_and_goes_once_it_is_mended(library):
-    await library.add("office.md", CAFETERIA)
-    for question in ("When does the canteen close?", "When does the canteen close?", "Can I bring my dog to work?"):
+    await library.add("office.md", SPECTACLES)
+    for question in ("Do you pay for eyeglasses?", "Do you pay for eyeglasses?", "Can I bring my dog to work?"):
         await asked(library, question)
 
     async def gaps():
@@ -75,7 +75,7 @@ async def test_a_gap_is_told_from_other_words_and_goes_once_it_is_mended(library
         await examine_gaps(library.services.engine)
         return [(t.gap.kind, t.gap.term, t.gap.meaning) for t in await topics(library, unanswered=True)]
 
-    assert await gaps() == [("other_words", "canteen", "cafeteria"), ("missing", None, None)]
-    await add_groups(library.db, [["canteen", "cafeteria"]])
+    assert await gaps() == [("other_words", "eyeglasses", "spectacles"), ("missing", None, None)]
+    await add_groups(library.db, [["eyeglasses", "spectacles"]])
     await library.add("dogs.md", "# Dogs\n\nYou can bring your dog to work on Fridays.")
     assert await gaps() == []
