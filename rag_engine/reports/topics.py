@@ -145,4 +145,5 @@ async def _add_gaps(db: Database, viewer: Viewer, topics: Sequence[Topic]) -> No
     for row in await db.all(_GAPS, {"viewer": viewer.sql, "wordings": list(named)}):
         topic = named[row.pop("wording")]
         if topic.question or not row["term"] or is_among(row["term"], topic.words):
-            topic.gap = Gap(**row | {"title": row["title"] and without_folders(row["title"])})
+            row["title"] = row["title"] and without_folders(row["title"])
+            topic.gap = Gap(**row)

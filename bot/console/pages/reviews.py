@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Self
 from uuid import UUID
 
 from aiohttp import web
@@ -202,7 +202,7 @@ def _id_in(visit: Visit, name: str) -> UUID | None:
 def _choice(visit: Visit, *offered: Choice) -> Choice:
     if (choice := visit.form.get("choice")) not in offered:
         raise VouchError("That is not a decision. Use one of the page's buttons.")
-    return cast(Choice, choice)
+    return choice
 
 
 def _source(visit: Visit) -> str | None:
