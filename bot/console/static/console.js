@@ -69,5 +69,5 @@ async function refresh() {
 // A refused form is answered at its action's address, which cannot be reloaded.
 const back = document.querySelector("input[name=back]");
 if (back && document.querySelector("[role=alert]")) history.replaceState(null, "", back.value);
-for (const link of all("nav [aria-current]")) link.parentNode.scrollLeft = link.offsetLeft - 48;
+for (const link of all(".tabs [aria-current]")) link.parentNode.scrollLeft = link.offsetLeft - 48;
 setTimeout(refresh, 2000);
