@@ -121,7 +121,8 @@ def _figures(text: str, *, small: bool) -> set[str]:
 
 
 def _either(one: Relation, other: Relation) -> Relation:
-    if "contradicts" in (one, other):
+    """`one` is how the document's sentence stands to the claim. If it says all of that, nothing outweighs it."""
+    if one != "repeats" and "contradicts" in (one, other):
         return "contradicts"
     return "repeats" if "repeats" in (one, other) else "unrelated"
 
