@@ -1,5 +1,6 @@
 """The reviews that wait for a decision: their list, each beside its evidence, and the decisions."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -83,8 +84,10 @@ class Queue:
 
 async def index(visit: Visit) -> web.Response:
     queue, db, paging = await Queue.of(visit), visit.services.db, visit.paging
-    groups = await backlog.list_groups(db, queue.remit, queue.selection, paging.limit, paging.offset)
-    summary = await backlog.summarise(db, queue.remit, queue.selection)
+    groups, summary = await asyncio.gather(
+        backlog.list_groups(db, queue.remit, queue.selection, paging.limit, paging.offset),
+        backlog.summarise(db, queue.remit, queue.selection),
+    )
     return await visit.render("reviews/index.html", queue=queue, groups=paging.of(groups), summary=summary)
 
 
