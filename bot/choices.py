@@ -27,13 +27,14 @@ def located(place: Place) -> str:
     return f"{place.passage.label} ({place.passage.dated})"
 
 
-def effects_of(conflict: Conflict) -> list[Effect]:
-    """Nothing is said of a side that would lose just the statement that is shown."""
+def effects_of(conflict: Conflict, *, numbered: bool = False) -> list[Effect]:
+    """Nothing is said if each side would lose just the statement that is shown."""
     if conflict.is_open:
+        sides = (conflict.old, conflict.new)
         return [
-            Effect(f"If the {conflict.opposite(side).name} one holds, this goes:", _lines(side.places))
-            for side in (conflict.old, conflict.new)
-            if side.part or side.repeats
+            Effect(f"If the {conflict.opposite(side).name} one holds, this goes:", _lines(side.places, numbered))
+            for side in sides
+            if any(one.part or one.repeats for one in sides)
         ]
     loser = conflict.loser(conflict.kept)
     if not loser:
@@ -52,8 +53,11 @@ def closed_because(conflict: Conflict) -> str:
     return "One of these has since been edited."
 
 
-def _lines(places: Sequence[Place]) -> list[str]:
-    return [f"{_words(place)} in {place.passage.label}" for place in places]
+def _lines(places: Sequence[Place], numbered: bool = False) -> list[str]:
+    return [
+        f"{f'{place.number}. ' if numbered and place.number else ''}{_words(place)} in {place.passage.label}"
+        for place in places
+    ]
 
 
 def _words(place: Place) -> str:

@@ -32,6 +32,8 @@ class Passage(BaseModel):
     text: str
     dated: date | None = None
     """The date of its version of the document."""
+    states_its_date: bool = False
+    """Otherwise `dated` is the day on which its file was last saved, or added."""
     preferred: bool = False
     """An admin prefers its document to others."""
 

@@ -1,5 +1,6 @@
 """`vouch conflicts`."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -55,15 +56,18 @@ def list_(
     if not found:
         say("No conflict waits for a choice.")
     elif any(conflict.is_open for conflict in found):
-        say(THE_REST_STAYS)
+        say(f"{THE_REST_STAYS} To let a numbered repeat stay, add --spare NUMBER.")
 
 
 @conflicts.command()
 def resolve(
-    conflict: ConflictId, keep: Annotated[Choice, typer.Option(help="The statement that holds.")], as_json: Json = False
+    conflict: ConflictId,
+    keep: Annotated[Choice, typer.Option(help="The statement that holds.")],
+    as_json: Json = False,
+    spare: Annotated[list[int] | None, typer.Option(help="The number of a listed repeat that is to stay.")] = None,
 ) -> None:
     """Say which statement holds. The other is superseded wherever it stands."""
-    _decide(conflict, keep.value, as_json)
+    _decide(conflict, keep.value, as_json, spare or ())
 
 
 @conflicts.command()
@@ -72,10 +76,10 @@ def undo(conflict: ConflictId, as_json: Json = False) -> None:
     _decide(conflict, None, as_json)
 
 
-def _decide(name: str, keep: Keep | None, as_json: bool) -> None:
+def _decide(name: str, keep: Keep | None, as_json: bool, spare: Collection[int] = ()) -> None:
     async def decide(services: Services) -> Conflict:
         conflict = await _named(services, name)
-        await settle(services, Viewer.everything(), conflict, keep)
+        await settle(services, Viewer.everything(), conflict, keep, spare=spare)
         return await _named(services, str(conflict.id))
 
     conflict = run(decide, as_json)
@@ -99,7 +103,7 @@ async def _named(services: Services, name: str) -> Conflict:
 
 
 def _say_effects(conflict: Conflict) -> None:
-    for effect in effects_of(conflict):
+    for effect in effects_of(conflict, numbered=True):
         say(f"  {effect.heading}")
         for line in effect.lines:
             say(f"    {line}", "dim")
@@ -107,7 +111,7 @@ def _say_effects(conflict: Conflict) -> None:
 
 def _conflict_json(conflict: Conflict) -> dict[str, Any]:
     sides = {
-        side.name: _place_json(side) | {"repeats": [_place_json(place) for place in side.repeats]}
+        side.name: _place_json(side) | {"repeats": [_place_json(one) | {"number": one.number} for one in side.repeats]}
         for side in (conflict.new, conflict.old)
     }
     return {"id": str(conflict.id), "kept": conflict.kept} | sides

@@ -43,9 +43,10 @@ async def with_both_sides(inquiry: Inquiry, scope: Scope, draft: Draft) -> Draft
     if not sides:
         return None
     inquiry.trace.note("conflict", f"{len(sides)} statements disagree")
-    if all(side.number and _dated(side.place.passage) in draft.text for side in sides):
+    captions = _captions([side.place.passage for side in sides], inquiry.question)
+    if all(side.number and caption in draft.text for side, caption in zip(sides, captions, strict=True)):
         return draft  # A reviewer has verified an answer that shows them.
-    return _with_sides(draft, sides, phrase("disagreement", inquiry.question))
+    return _with_sides(draft, sides, captions, phrase("disagreement", inquiry.question))
 
 
 def disputed_confidence(inquiry: Inquiry, confidence: float) -> float:
@@ -60,7 +61,11 @@ def _disputed(draft: Draft, conflicts: list[Conflict]) -> list[_Shown]:
         pair = [(side, _speaker(draft, side)) for side in (conflict.new, conflict.old)]
         if not any(one.number for _, one in pair) or len(shown) >= 2 * _MAX_CONFLICTS:
             continue
-        for side, one in sorted(pair, key=lambda each: str(each[1].place.passage.dated), reverse=True):
+        new, old = (one.place.passage for _, one in pair)
+        # The day on which a file was last saved does not make its rule newer than one that names its own day.
+        if str(old.dated) > str(new.dated) and old.states_its_date >= new.states_its_date:
+            pair.reverse()
+        for side, one in pair:
             places = {identity(place) for place in side.places}
             if covered.isdisjoint(places):
                 shown.append(one)
@@ -74,13 +79,14 @@ def _overruled_by(draft: Draft, conflict: Conflict) -> Side | None:
         return None
     figures = disputed_figures(loser.disputed, winner) & figures_in(draft.text)
     subject = {term for term in terms(winner.text) if not term[0].isdigit()}
-    sources = {place.passage.source for place in loser.places}
     for number, cited in enumerate(draft.citations, 1):
         # Not the quote alone, because a list item's figure may be in its lead-in.
         said = " ".join([cited.quote, *(one for one in draft.text.split("\n\n") if f"[{number}]" in one)])
         shared = subject.intersection(terms(" ".join([*cited.headings, said])))
-        same_subject = 2 * len(shared) >= len(subject)
-        if cited.source in sources and same_subject and figures & figures_in(said.replace(f"[{number}]", "")):
+        title = set(terms(cited.title))
+        same_subject = 2 * len(shared) >= len(subject) or 2 * len(title & subject) > max(len(title), 2)
+        is_other = cited.source != winner.passage.source
+        if is_other and same_subject and figures & figures_in(said.replace(f"[{number}]", "")):
             return winner
     return None
 
@@ -113,12 +119,12 @@ def _standing(place: Place) -> Statement:
     return next((one for one in statements_in(passage) if one.unit.text.endswith(text)), place)
 
 
-def _with_sides(draft: Draft, sides: list[_Shown], label: str) -> Draft:
+def _with_sides(draft: Draft, sides: list[_Shown], captions: list[str], label: str) -> Draft:
     paragraphs = draft.text.split("\n\n")
     citations = list(draft.citations)
     escaped = as_markdown if draft.markdown else str
     lines: list[str] = []
-    for side in sides:
+    for side, caption in zip(sides, captions, strict=True):
         statement = _standing(side.place)
         words, number = _words(statement), side.number
         if not number:
@@ -131,14 +137,18 @@ def _with_sides(draft: Draft, sides: list[_Shown], label: str) -> Draft:
             paragraphs.remove(quoted)
         elif any(line.endswith(f"” [{number}]") and _holds(line, statement.text) for line in lines):
             continue
-        lines.append(f"{escaped(_dated(statement.passage))}: {quoted or f'“{escaped(words)}” [{number}]'}")
+        lines.append(f"{escaped(caption)}: {quoted or f'“{escaped(words)}” [{number}]'}")
     documents = draft.evidence | {side.place.passage.document_id for side in sides}
     text = "\n\n".join([label, *lines, *paragraphs])
     return draft.model_copy(update={"text": text, "citations": citations, "evidence": documents})
 
 
-def _dated(passage: Passage) -> str:
-    return f"{' '.join(shorten(passage.title, _TITLE_CHARACTERS).split())} ({passage.dated})"
+def _captions(passages: list[Passage], question: str) -> list[str]:
+    """Beside a date that a document states, a file's date is marked as such."""
+    saved = phrase("saved", question) if any(one.states_its_date for one in passages) else "{day}"
+    days = [one.dated if one.states_its_date else saved.format(day=one.dated) for one in passages]
+    titles = [" ".join(shorten(one.title, _TITLE_CHARACTERS).split()) for one in passages]
+    return [f"{title} ({day})" for title, day in zip(titles, days, strict=True)]
 
 
 def _in_full(statement: Statement) -> tuple[str, str]:

@@ -20,6 +20,7 @@ from rag_engine.knowledge.corrections import (
     disputing_conflict,
     save_notice,
     stored_changes,
+    winner_over,
 )
 from rag_engine.knowledge.disputes import Dispute, open_disputes, overrule_retired
 from rag_engine.knowledge.documents import (
@@ -159,4 +160,5 @@ __all__ = [
     "verified_owners",
     "verify",
     "versions_of",
+    "winner_over",
 ]

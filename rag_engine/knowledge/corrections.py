@@ -13,7 +13,7 @@ from psycopg.types.json import Jsonb
 from rag_engine.answer import Answer, Citation
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.answers import Record, load_record
-from rag_engine.knowledge.conflicts.records import conflicts_by_id, open_conflicts_in
+from rag_engine.knowledge.conflicts.records import Place, Side, conflicts_by_id, open_conflicts_in
 from rag_engine.knowledge.differences import Line, differences, lines_of
 from rag_engine.knowledge.disputes import open_disputes
 from rag_engine.knowledge.evidence import Documents, bare_words
@@ -26,12 +26,15 @@ _MOST_CHANGES = 2
 _BULLET = re.compile(r"^(?:-|\d{1,9}[.)]) ")
 
 _THEN_AND_NOW = """
-SELECT cited.document_id, v.id, (SELECT sections FROM contents WHERE version_id = cited.id) AS before, c.sections
+SELECT v.id, (SELECT sections FROM contents WHERE version_id = cited.id) AS before, c.sections
 FROM readable_history(%(viewer)s::text[]) cited
 JOIN readable_versions(%(viewer)s::text[], NULL) v USING (document_id) JOIN contents c ON c.version_id = v.id
 WHERE cited.id = %(cited)s
 """
-_LOST = "SELECT DISTINCT conflict_id FROM conflict_places WHERE document_id = %s AND superseded"
+_LOST = """
+SELECT DISTINCT conflict_id, document_id FROM conflict_places JOIN versions v USING (document_id)
+WHERE v.id = %s AND superseded
+"""
 _IN_FORCE = "SELECT id FROM current_versions WHERE document_id = ANY (%s::uuid[])"
 _HELD = """
 SELECT v.id FROM versions v JOIN documents d ON d.id = v.document_id WHERE v.id = ANY (%s::bigint[]) FOR KEY SHARE OF d
@@ -71,7 +74,10 @@ async def _changes_of(connection: Connection, viewer: Viewer, today: Documents, 
     if not (row and cited.version_id):
         return []
     versions = [cited.version_id, row["id"]]
-    changes = await _choices(connection, viewer, row["document_id"], cited)
+    changes = [
+        Change("choice", place.claim.text, winner.claim.text, [place.passage.version_id, winner.passage.version_id])
+        for place, winner in await _lost_to(connection, viewer, cited)
+    ]
     for one in await asyncio.to_thread(lambda: differences(lines_of(row["before"]), lines_of(row["sections"]))):
         if one.old and one.old.headings[-1:] == cited.headings[-1:] and _is_in(one.old.unit.text, cited):
             changes.append(Change("edit", _text(one.old), _text(one.new) if one.new else "", versions))
@@ -81,20 +87,25 @@ async def _changes_of(connection: Connection, viewer: Viewer, today: Documents, 
     return changes
 
 
-async def _choices(connection: Connection, viewer: Viewer, document: UUID, cited: Citation) -> list[Change]:
-    ids = [row["conflict_id"] for row in await fetch_all(connection, _LOST, [document])]
-    changes = []
-    for conflict in await conflicts_by_id(connection, viewer, ids):
+async def winner_over(connection: Connection, viewer: Viewer, cited: Citation) -> Citation | None:
+    """The statement that someone has chosen over this one."""
+    for _, winner in await _lost_to(connection, viewer, cited):
+        return Citation.of(winner.passage, winner.unit.text)
+    return None
+
+
+async def _lost_to(connection: Connection, viewer: Viewer, cited: Citation) -> list[tuple[Place, Side]]:
+    rows = await fetch_all(connection, _LOST, [cited.version_id])
+    found = []
+    for conflict in await conflicts_by_id(connection, viewer, [row["conflict_id"] for row in rows]):
         loser = conflict.loser(conflict.kept)
         if not loser or conflict.opposite(loser).superseded:
             continue
-        winner = conflict.opposite(loser)
         for place in loser.places:
             is_cited = _is_in(place.unit.text, cited) or _is_in(place.disputed, cited)
-            if place.lost and place.passage.document_id == document and is_cited:
-                versions = [place.passage.version_id, winner.passage.version_id]
-                changes.append(Change("choice", place.claim.text, winner.claim.text, versions))
-    return changes
+            if place.lost and place.passage.document_id == rows[0]["document_id"] and is_cited:
+                found.append((place, conflict.opposite(loser)))
+    return found
 
 
 def _is_in(text: str, cited: Citation) -> bool:

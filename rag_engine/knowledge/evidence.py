@@ -199,6 +199,8 @@ class Documents:
         if not (pair := await self._then_and_now(citation.version_id or 0)):
             return None
         _, now = pair
+        if now.cut and await asyncio.to_thread(lambda: now.uncut.has(citation.quote) and not now.has(citation.quote)):
+            return None  # It has lost a conflict, and no neighbour has taken its place.
         return await asyncio.to_thread(now.closest, citation)
 
     async def _then_and_now(self, cited: int) -> tuple[_Version, _Version] | None:

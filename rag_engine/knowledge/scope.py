@@ -18,7 +18,7 @@ VISIBLE = """visible AS MATERIALIZED (
 DATED = "coalesce(v.stated_date, v.modified, v.recorded_at::date)"
 
 PASSAGE_COLUMNS = f"""p.id, v.document_id, p.version_id, d.source, d.url, v.title, p.headings, p.page, p.text,
-    {DATED} AS dated, d.prominence = 'preferred' AS preferred"""
+    {DATED} AS dated, v.stated_date IS NOT NULL AS states_its_date, d.prominence = 'preferred' AS preferred"""
 
 
 def is_visible(version: str) -> str:

@@ -17,6 +17,7 @@ Phrase = Literal[
     "part_not_found",
     "unsupported",
     "disagreement",
+    "saved",
     "similar",
     "own_question",
     "web",

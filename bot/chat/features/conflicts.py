@@ -1,7 +1,7 @@
 """Asks an uploader which of two disagreeing statements holds."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
@@ -116,6 +116,7 @@ async def settle(
     *,
     admin: bool = False,
     seen: int | None = None,
+    spare: Collection[int] = (),
     transaction: Callable[[], AbstractAsyncContextManager[Connection]] | None = None,
 ) -> None:
     """Make a choice, or with None undo the one that was `seen`."""
@@ -124,7 +125,7 @@ async def settle(
         await look_for_repeats(services, viewer, conflict.id)
     async with (transaction or services.db.transaction)() as connection:
         if keep:
-            await choose(connection, viewer, conflict.id, keep, by, admin=admin)
+            await choose(connection, viewer, conflict.id, keep, by, admin=admin, spare=spare)
         else:
             await undo_choice(connection, viewer, conflict.id, by, admin=admin, choice=seen)
         await refresh(connection, services.jobs, conflict.id)

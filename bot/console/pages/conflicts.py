@@ -63,8 +63,9 @@ async def choose(visit: Visit) -> web.Response:
     conflict, operator = await _find(visit), visit.operator
     if not (keep := _CHOICES.get(visit.form.get("keep", ""))):
         raise VouchError("Choose the statement that holds, or say that both do.")
+    spare = [int(number[:9]) for number in visit.form.getall("spare", []) if number.isdecimal()]
     try:
-        await settle(visit.services, visit.viewer, conflict, keep, operator.person, admin=operator.admin)
+        await settle(visit.services, visit.viewer, conflict, keep, operator.person, admin=operator.admin, spare=spare)
     except AlreadyDecided:
         raise VouchError(_TOO_LATE) from None
     return await visit.done("Decided a conflict", message="Your choice is saved.", link=_address(conflict))

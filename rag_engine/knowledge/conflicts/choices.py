@@ -1,5 +1,6 @@
 """Makes and undoes the choice between the sides of a conflict."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from rag_engine.audience import Identity, Viewer
@@ -22,6 +23,7 @@ _SUPERSEDE = """
 UPDATE conflict_places SET superseded = true WHERE conflict_id = %s AND side = %s AND number = ANY (%s::integer[])
 RETURNING document_id
 """
+_SPARE = "DELETE FROM conflict_places WHERE conflict_id = %s AND number = ANY (%s::integer[])"
 _RESTORE = "UPDATE conflict_places SET superseded = false WHERE conflict_id = %s AND superseded RETURNING document_id"
 
 
@@ -54,9 +56,19 @@ def check_allowed(conflict: Conflict, keep: Keep | None, by: Identity | None, *,
 
 
 async def choose(
-    connection: Connection, viewer: Viewer, conflict_id: UUID, keep: Keep, by: Identity | None, *, admin: bool = False
+    connection: Connection,
+    viewer: Viewer,
+    conflict_id: UUID,
+    keep: Keep,
+    by: Identity | None,
+    *,
+    admin: bool = False,
+    spare: Collection[int] = (),
 ) -> None:
-    """Supersedes the losing statement, and those of its repeats that the chooser may read and change."""
+    """Supersedes the losing statement, and those of its repeats that the chooser may read and change.
+
+    `spare` has the numbers of the places that the chooser finds to be no repeats.
+    """
     conflict = await _locked(connection, viewer, conflict_id)
     check_allowed(conflict, keep, by, admin=admin)
     if conflict.kept:
@@ -66,6 +78,8 @@ async def choose(
             "One of the two statements has since been edited or superseded, so there is nothing to choose."
         )
     await connection.execute(_CHOOSE, [keep, by.key if by else None, conflict.id])
+    if spare:
+        await _spare(connection, conflict, keep, spare)
     if loser := conflict.loser(keep):
         numbers = [place.number for place in loser.places if may_change(place, by, admin)]
         rows = await fetch_all(connection, _SUPERSEDE, [conflict.id, loser.name, numbers])
@@ -73,6 +87,13 @@ async def choose(
         await dispute_repeats(connection, decided, decided.new if loser.name == "new" else decided.old)
         await _record_changes(connection, {row["document_id"] for row in rows})
     await follow_choice(connection, conflict.id)
+
+
+async def _spare(connection: Connection, conflict: Conflict, keep: Keep, numbers: Collection[int]) -> None:
+    loser = conflict.loser(keep)
+    if unknown := set(numbers) - {place.number for place in (loser.repeats if loser else ())}:
+        raise VouchError(f"That choice would supersede no repeat with the number {min(unknown)}, so it was not made.")
+    await connection.execute(_SPARE, [conflict.id, list(numbers)])
 
 
 async def undo_choice(

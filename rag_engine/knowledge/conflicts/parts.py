@@ -13,17 +13,21 @@ from rag_engine.language.sentences import Unit
 from rag_engine.language.terms import terms
 
 _ENOUGH_WORDS = 3
-_CODE = re.compile(r"(?a)\b(?:[A-Za-z]+\d|\d+[A-Z][a-z]{2})\w*")  # S3 and 1Password are names.
-_JOINT = re.compile(r"[,;] |[，；]| \(| [–—] |(?<!\d) (?=(?:and|but|while|whereas) )| (?=and [^\W\d])")
+# S3, 1Password, and "from one year to the next".
+_NO_FIGURE = re.compile(r"(?a)\b(?:[A-Za-z]+\d|\d+[A-Z][a-z]{2})\w*|\b[Ff]rom one\b")
+_RANGE = re.compile(r"(?<!\bfrom )(?<![\w.,:-])(\d{1,3})(?: ?[-–] ?| to )(\d{1,3})(?![.,:-]?\d)")
+_JOINT = re.compile(
+    r"[,;] |[，；]| \(| [–—] |(?<!\d) (?=(?:and|but|while|whereas) )| (?=and [^\W\d])|(?<=\w) (?=within \d)"
+)
 _CELL = re.compile(r"(?<=\| )(?:\\\||[^|])*?[^|\s](?= +\|)")
 _OWN_CLAUSE = re.compile(r"[;；]|, (?:and|but|while|whereas) ")
 
 
 def figures_in(text: str) -> set[str]:
-    text = _CODE.sub(" ", text)
-    found = numbers_in(text) | spelled_numbers_in(text, small=False)
-    found.pop("one", None)  # As in "from one year to the next".
-    return {reading for readings in found.values() for reading in readings}
+    """A range is one figure, so "5 days" does not repeat "3-5 days"."""
+    ranges = {"-".join(ends) for ends in _RANGE.findall(text)}
+    text = _NO_FIGURE.sub(" ", _RANGE.sub(" ", text))
+    return ranges.union(*numbers_in(text).values(), *spelled_numbers_in(text, small=False).values())
 
 
 def disputed_figures(words: str, against: Statement) -> set[str]:
@@ -52,7 +56,8 @@ async def disputed_part(
     if not unit.header and not _leaves_a_fact(plain, part, against, bool(figures)):
         return None
     rest = Claim(remaining(unit, [part]), statement.passage.label)
-    [still_disagrees] = await also_contradict(judge, against.claim, statement.claim, [rest])
+    own_clause = bool(_OWN_CLAUSE.search(plain))  # It is likely to be another rule, even with the same figure.
+    [still_disagrees] = await also_contradict(judge, against.claim, statement.claim, [rest], strict=own_clause)
     return None if still_disagrees else part
 
 

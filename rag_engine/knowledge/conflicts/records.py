@@ -41,7 +41,9 @@ class Place(Statement):
 
     @property
     def statement(self) -> str:
-        return self.text
+        """A list item comes with the words that announce it."""
+        in_context = self.claim_in_context
+        return self.text if in_context == self.claim else in_context.text
 
     @property
     def disputed(self) -> str:

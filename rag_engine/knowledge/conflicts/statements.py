@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from rag_engine.language.effective_dates import effective_date
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, lead_ins, readable, units
 from rag_engine.passage import Passage
 
 _MIN_CHARACTERS, _MAX_CHARACTERS = 10, 600
+_LETTERHEAD = re.compile(r"(?i)\W*(?:date|(?:last )?(?:updated|reviewed|revised)|version|author|from|to|cc)\W*:")
 _BULLET = re.compile(r"^(?:-|\d{1,9}[.)]) ")
 
 
@@ -66,5 +68,12 @@ def rules_in(passage: Passage) -> list[Statement]:
     return [
         one
         for one in statements_in(passage)
-        if _MIN_CHARACTERS <= len(text := one.text) <= _MAX_CHARACTERS and not text.endswith(("?", "？", ":", "："))
+        if _MIN_CHARACTERS <= len(text := one.text) <= _MAX_CHARACTERS
+        and not text.endswith(("?", "？", ":", "："))
+        and not _is_about_its_document(text)
     ]
+
+
+def _is_about_its_document(text: str) -> bool:
+    dated = effective_date(text)
+    return bool(_LETTERHEAD.match(text) or (dated and dated.of_the_document))

@@ -38,3 +38,23 @@ def test_a_conflict_in_a_synced_folder_is_listed(database_url, tmp_path):
     (folder / "faq.md").write_text("# FAQ\nEmployees get 20 days of annual leave a year.")
     assert vouch("sources", "add", folder).exit_code == 0
     assert len(as_json("conflicts", "list")) == 1
+
+
+def test_a_repeat_that_the_chooser_spares_stays(database_url, tmp_path):
+    (tmp_path / "leave.md").write_text("# Leave\nStaff get 25 days of annual leave.")
+    (tmp_path / "welcome.md").write_text("# Welcome\nStaff get 25 days of annual leave.")
+    (memo := tmp_path / "memo.md").write_text(
+        "# Memo\nEffective date: 1 May 2020\n\nStaff get 20 days of annual leave."
+    )
+    vouch("ingest", tmp_path / "leave.md", tmp_path / "welcome.md")
+    vouch("ingest", memo)
+    [conflict] = as_json("conflicts", "list")
+    [repeat] = conflict["old"]["repeats"]
+    assert f"{repeat['number']}. “Staff get 25" in vouch("conflicts", "list").stdout
+    _, first, second, *_ = as_json("ask", "How many days of annual leave do staff get?")["text"].split("\n\n")
+    assert first.startswith("Memo (2020-05-01)") and "(undated, file of " in second
+
+    resolve = ("conflicts", "resolve", conflict["id"], "--keep", "new", "--spare")
+    assert "no repeat with the number 9" in vouch(*resolve, 9).stderr
+    assert vouch(*resolve, repeat["number"]).exit_code == 0
+    assert {hit["source"] for hit in as_json("search", "annual leave")} == {str(memo), repeat["source"]}

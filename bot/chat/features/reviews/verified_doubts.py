@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from bot.chat.features.reviews import phrases
 from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
-from rag_engine.knowledge import Dispute, Documents, Verified, open_disputes
+from rag_engine.knowledge import Dispute, Documents, Verified, open_disputes, winner_over
 from rag_engine.language import shorten, without_targets
 from rag_engine.store import Database
 
@@ -22,7 +22,11 @@ async def doubts_about(db: Database, viewer: Viewer, verified: Verified) -> Doub
         return Doubts()
     async with db.transaction() as connection:
         today = Documents(connection)
-        edits = [(cited, now) for cited in verified.watched if (now := await today.successor(cited)) is not cited]
+        edits = [
+            (cited, now or await winner_over(connection, viewer, cited))
+            for cited in verified.watched
+            if (now := await today.successor(cited)) is not cited
+        ]
     return Doubts(await open_disputes(db, viewer, verified.id), edits)
 
 
@@ -38,5 +42,10 @@ async def what_changed(db: Database, viewer: Viewer, verified: Verified) -> list
         lines.append(f"{dispute.statement.label} says: “{shorten(without_targets(dispute.statement.quote), 900)}”")
     for cited, successor in doubts.edits:
         lines.append(f"{cited.label} said: “{shorten(cited.quote, 900)}”")
-        lines.append(f"It now says: “{shorten(successor.quote, 900)}”" if successor else "That text is gone.")
+        if not successor:
+            lines.append("That text is gone.")
+        elif successor.source == cited.source:
+            lines.append(f"It now says: “{shorten(successor.quote, 900)}”")
+        else:
+            lines.append(f"{successor.label} has overruled that: “{shorten(successor.quote, 900)}”")
     return lines

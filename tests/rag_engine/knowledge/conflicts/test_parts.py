@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-from rag_engine.knowledge.conflicts.parts import disputed_part
-from rag_engine.knowledge.conflicts.statements import statements_in
+from rag_engine.knowledge.conflicts.parts import disputed_part, figures_in
+from rag_engine.knowledge.conflicts.statements import rules_in, statements_in
 from rag_engine.language.cuts import Cut, without
 from rag_engine.passage import Passage
 from tests.support.conflicts import ByWords
@@ -34,6 +34,11 @@ def statement(text, words=""):
             CARRY,
             "[⋯]; [nurses](https://x.test/b) accrue 6 hours a week.",
         ),
+        (
+            "Mail the desk, the lawyers and the board within 240 minutes.",
+            "Mail us within 30 minutes.",
+            "Mail the desk, the lawyers and the board [⋯].",
+        ),
         (TABLE, CARRY, TABLE.replace("240 hours", "[⋯]")),
         ("Limits\n\n| Leave | Carry over |\n| Annual | 240 hours |", CARRY, "Limits"),
         (
@@ -57,3 +62,16 @@ async def test_only_the_losing_words_go(text, winner, rest):
 async def test_the_whole_statement_goes_if_the_rest_would_still_disagree():
     loser = statement("Staff accrue 4 hours a week, and may carry over 240 hours.")
     assert await disputed_part(ByWords(contradicts="accrue"), loser, statement(CARRY)) is None
+
+
+def test_a_range_is_one_figure_and_a_spelled_one_counts():
+    assert figures_in("It takes 3-5 days.") == figures_in("It takes 3 to 5 days.") == {"3-5"}
+    assert figures_in("Report it within one hour.") == {"1"} and not figures_in("From one year to the next.")
+    assert figures_in("It rose from 3 to 5 days.") == {"3", "5"}
+
+
+def test_what_a_document_says_of_itself_is_no_rule():
+    text = "Effective date: 1 May 2026\n\nLast updated: 3 April 2026\n\nEffective 1 May 2026, bins are emptied daily."
+    assert [rule.text for rule in rules_in(statement(text).passage)] == [
+        "Effective 1 May 2026, bins are emptied daily."
+    ]
