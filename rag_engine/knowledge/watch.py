@@ -110,9 +110,11 @@ class Watch:
         """These have been judged already, and need no search."""
         disputes = []
         for conflict in conflicts:
-            new = [one for one in statements_in(conflict.new) if one.text == conflict.new_statement]
+            new = [one for one in statements_in(conflict.new) if one.statement == conflict.new_statement]
             old = [
-                bare_words(one.unit.text) for one in statements_in(conflict.old) if one.text == conflict.old_statement
+                bare_words(one.unit.text)
+                for one in statements_in(conflict.old)
+                if one.statement == conflict.old_statement
             ]
             for verified in await self._load(
                 "documents @> ARRAY[%s] AND verified_at < %s", conflict.old.document_id, since

@@ -40,12 +40,6 @@ class Place(Statement):
     in_force: bool
 
     @property
-    def statement(self) -> str:
-        """A list item comes with the words that announce it."""
-        in_context = self.claim_in_context
-        return self.text if in_context == self.claim else in_context.text
-
-    @property
     def disputed(self) -> str:
         return words_of(self.unit, self.part)
 

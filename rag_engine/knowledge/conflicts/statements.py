@@ -32,6 +32,12 @@ class Statement:
         return without_targets(readable(self.unit))
 
     @property
+    def statement(self) -> str:
+        """As people are shown it: a list item comes with the words that announce it."""
+        in_context = self.claim_in_context
+        return self.text if in_context == self.claim else in_context.text
+
+    @property
     def start(self) -> int:
         return plain_start(self.passage, self.unit)
 

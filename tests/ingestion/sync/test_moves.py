@@ -66,7 +66,7 @@ async def test_a_renamed_or_moved_file_stays_the_same_document(source, folder, l
     await library.a_day_passes()
     (folder / "Time off.md").unlink()
     write(folder / "2027/holidays.md", LEAVE + " Ask your manager first.")
-    write(folder / "2027/sick.md", "Staff get 10 days of sick leave.")
+    write(folder / "2027/sick.md", "Staff book days of sick leave in the portal too.")
     assert (await source.sync()).counts == "1 added, 1 updated, 3 unchanged"
     await assert_whole(source, folder / "2027/holidays.md", versions=3)
     assert await told(library) == []

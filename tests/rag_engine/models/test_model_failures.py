@@ -31,6 +31,7 @@ def copies(tmp_path, monkeypatch):
     """Each model's folder in a cache of this test's own, with a card that has no checksums."""
     real = {"embedder": exported("embedder", DEFAULT_EMBEDDER), "reranker": exported("reranker", RERANKER)}
     real["reader"] = exported("reader", SearchSettings().reader_model)
+    real["judge"] = exported("judge", SearchSettings().judge_model)
     copied = {kind: shutil.copytree(folder, tmp_path / "cache/models" / folder.name) for kind, folder in real.items()}
     for folder in copied.values():
         card = Card.model_validate_json((folder / CARD).read_bytes())

@@ -53,7 +53,7 @@ async def test_answers_give_both_sides_and_then_only_the_statement_goes(library)
     both = await library.ask(CARRY)
     label, later, earlier, *_ = both.text.split("\n\n")
     assert both.status == "caution" and label == "The documents disagree:"
-    assert later.startswith(f"People Ops update ({today()}): “The rollover ceiling is now 300 hours.”")
+    assert later.startswith(f"People Ops update (undated, file of {today()}): “The rollover ceiling is now 300 hours.”")
     assert earlier.startswith(f"Leave ({today() - timedelta(400)}): “") and "240" in earlier
     assert "300 hours" in (await library.ask("What is the limit under Use or Lose?")).text
     unaware = await library.ask(CARRY, Viewer.company())
