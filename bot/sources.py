@@ -14,7 +14,7 @@ from rag_engine.language import clean
 
 NOT_A_SOURCE = (
     "Give a website's address, starting with https://. "
-    "Only an admin can add a connector or a reader, by its name, and folders are added from the command line."
+    "Only an admin can add a service that is set up on the server, and only the terminal can add a folder."
 )
 FOLDER_SOURCE = "That is a folder on the server. Sync or remove it from the command line."
 NOT_SOURCE_OWNER = "Only the person who added {name}, or an admin, can sync or remove it."

@@ -162,8 +162,8 @@ async def _download(
             if not guard.refused:
                 raise
             raise VouchError(
-                f"{link} leads to a private network address, which cannot be added from chat. "
-                f"Upload the file, or ask an admin to list {clean(target.host or '')} in VOUCH_ALLOWED_PRIVATE_HOSTS."
+                f"{link} leads to a private network address, which only the terminal may add. "
+                f"Upload the file, or have {clean(target.host or '')} listed in VOUCH_ALLOWED_PRIVATE_HOSTS."
             ) from None
         if signin.is_login_redirect(start, target):
             raise signin.refusal(link)

@@ -24,9 +24,10 @@ from bot.chat.features.reviews.writing import (
     may_write,
     reviewed_place,
 )
+from bot.chat.features.topics.owners import find_owner
 from bot.chat.features.topics.store import routed_topics, topic_of_verified
 from bot.console.routes import Action, Page
-from bot.console.templates import count
+from bot.console.templates import count, day
 from bot.console.visit import NotFound, Visit
 from rag_engine.answer import Citation
 from rag_engine.audience import Identity
@@ -43,7 +44,7 @@ from rag_engine.knowledge import (
     search_verified,
     verified_owners,
 )
-from rag_engine.language import Run, marked_disagreement, marked_words, typed_day, without_targets
+from rag_engine.language import Run, marked_disagreement, marked_words, today, typed_day, without_targets
 
 _STAGES: dict[str, Stage] = {stage: stage for stage in get_args(Stage)}
 _ANSWERED_ALREADY = "This question has a verified answer already. Compare the two below, and save again to replace it."
@@ -217,7 +218,10 @@ async def _to_change(visit: Visit) -> Verified:
 def _typed_upkeep(visit: Visit) -> Upkeep:
     expires = visit.form.get("expires", "").strip()
     wordings = visit.form.get("wordings", "").splitlines()
-    return Upkeep(wordings=wordings, expires=typed_day(expires, "The expiry") if expires else None)
+    last_day = typed_day(expires, "The expiry") if expires else None
+    if last_day and last_day < today():
+        raise VouchError(f"The last day in use, {day(last_day)}, has passed. Choose a later one, or leave it empty.")
+    return Upkeep(wordings=wordings, expires=last_day)
 
 
 def _typed_source(visit: Visit) -> str | None:
@@ -227,7 +231,8 @@ def _typed_source(visit: Visit) -> str | None:
 
 
 async def _typed_owner(visit: Visit, verified: Verified | None = None) -> str | None:
-    if other := checked_owner(visit.form.get("other_owner", "")):
+    name = visit.form.get("other_owner", "").strip()
+    if name and (other := checked_owner(await find_owner(visit.services, name))):
         await check_owner_known(visit.services, other)
         return other
     chosen = visit.form.get("owner", "")

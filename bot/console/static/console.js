@@ -24,6 +24,7 @@ document.addEventListener("keydown", (event) => {
     if (isField(element)) {
       element.closest("details")?.setAttribute("open", "");
       element.focus();
+      element.select?.();
     } else {
       element.click();
       if (element.matches("details[open] > summary")) element.parentNode.querySelector("textarea")?.focus();

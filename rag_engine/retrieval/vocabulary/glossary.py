@@ -126,7 +126,7 @@ async def _change(db: Database, removed: Iterable[str], groups: Sequence[Sequenc
 
 def _checked_group(given: Iterable[str]) -> Terms:
     if len(group := _keyed(checked_terms(given))) < 2:
-        raise VouchError("A group needs two different terms, such as “PTO” and “annual leave”.")
+        raise VouchError("Give two different terms, such as “PTO” and “annual leave”.")
     return group
 
 

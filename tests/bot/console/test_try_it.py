@@ -20,6 +20,7 @@ async def test_a_wrong_answer_is_mended_on_the_spot_in_a_browser(chat, browse):
     await page.get_by_role("button", name="Add and ask again").click()
     await page.locator("#why").get_by_text("How many annual leave").wait_for()
 
+    page.on("dialog", lambda dialog: dialog.accept())
     await page.locator("article", has_text="Old handbook").get_by_role("button", name="Hide").click()
     await page.locator("#adjusted").wait_for()
     answer = await page.locator("#answer").inner_text()

@@ -100,11 +100,13 @@ async def test_each_person_finds_what_they_may_read_and_changes_what_chat_would_
         await (await ana.get(address)).press("Set the owner", other_owner="U0NOBODY")
     ).error == phrases.UNKNOWN_OWNER
     assert chat.slack.refusals.pop().error == "user_not_found"
-    owned = await (await ana.get(address)).press("Set the owner", other_owner=chat.admin.id)
+    owned = await (await ana.get(address)).press("Set the owner", other_owner=chat.admin.email)
     assert "Suspended" in owned.text
     kept = await (await admin.get(address)).press("Keep")
     assert "In use" in kept.text and "No date is set" in kept.text
     assert "The expiry is 'soon'" in (await kept.press("Save and verify", expires="soon")).error
+    assert "has passed" in (await kept.press("Save and verify", expires="2020-01-01")).error
+    assert "Kept a verified answer " + SPACES in (await ana.get("/console/setup/changes")).text
     await kept.press("Retire")
     assert (await ana.get("/console/verified?state=retired")).texts("//td/a") == [SPACES]
 

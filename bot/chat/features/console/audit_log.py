@@ -13,7 +13,11 @@ _ENTRIES = """
 SELECT a.*, (
     SELECT title FROM readable_history(%(viewer)s::text[]) v WHERE v.document_id = a.document_id
     ORDER BY v.id DESC LIMIT 1
-) FROM audit_log a
+), coalesce(
+    (SELECT question FROM readable_verified(%(viewer)s::text[]) WHERE id = linked.id),
+    (SELECT standalone FROM readable_answers(%(viewer)s::text[]) WHERE id = linked.id AND NOT private)
+) AS question
+FROM audit_log a, LATERAL (SELECT substring(a.link FROM '/([0-9a-f-]{36})$')::uuid AS id) linked
 WHERE a.document_id IS NULL OR a.document_id IN (SELECT id FROM readable_documents(%(viewer)s::text[]))
 ORDER BY a.id DESC LIMIT %(limit)s OFFSET %(offset)s
 """
@@ -27,6 +31,8 @@ class Entry(BaseModel):
     link: str | None
     document_id: UUID | None
     title: str | None
+    question: str | None
+    """Of the review or the verified answer that it links to, if the reader may see that."""
 
 
 async def record(

@@ -22,7 +22,8 @@ IN_REMIT = """(r.reason IS NOT NULL OR NOT a.private) AND (%(terminal)s OR asked
 
 _COLUMNS = """
 a.id, a.created_at, a.private, a.topic_id, a.evidence <> '{}' AS has_evidence, r.reason, r.joined_to,
-    CASE WHEN NOT a.private THEN (asked.address #>> '{conversation,place,platform}')
+    CASE WHEN NOT a.private AND asked.address #> '{conversation,direct}' IS DISTINCT FROM 'true'
+        THEN (asked.address #>> '{conversation,place,platform}')
         || ':' || (asked.address #>> '{conversation,place,tenant}')
         || ':' || (asked.address #>> '{conversation,place,id}') END AS channel
 """

@@ -119,5 +119,5 @@ def _day(text: str, day_first: bool | None) -> date:
     try:
         return typed_day(text, "The expiry", day_first=day_first)
     except AmbiguousDay as error:
-        advice = "Or choose the order for the whole import, at the terminal with --day-first or --month-first."
+        advice = "Or choose the order for the whole import: in its form, or with --day-first or --month-first."
         raise VouchError(f"{error} {advice}") from None
