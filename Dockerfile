@@ -11,10 +11,10 @@ RUN python -m venv /opt/vouch \
     && pip install -c constraints.txt -r serving.txt
 
 FROM dependencies AS models
-# The index of PyTorch's CPU builds. Without it, pip downloads several GB of CUDA libraries that go unused.
+# A mirror of PyTorch's CPU index. If it is empty, the script uses PyTorch's own.
 ARG TORCH_INDEX_URL=""
-RUN pip install -c constraints.txt --no-deps ${TORCH_INDEX_URL:+--index-url "$TORCH_INDEX_URL"} torch \
-    && pip install -c constraints.txt -r all.txt
+COPY install-torch.sh ./
+RUN sh install-torch.sh && pip install -c constraints.txt -r all.txt
 COPY rag_engine rag_engine
 ARG VOUCH_EMBEDDING_MODEL=""
 ARG VOUCH_RERANK_MODEL=""

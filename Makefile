@@ -35,11 +35,13 @@ $(BIN)/python:
 
 .venv/install.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Vouch into .venv. This takes a few minutes, once."
+	@sh install-torch.sh $(BIN)/pip
 	$(INSTALL) .
 	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@sh install-torch.sh $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	@$(COMPILE)
 	@touch $@ .venv/install.stamp
