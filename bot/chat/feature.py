@@ -93,9 +93,10 @@ class JobQueue:
 
 @dataclass(frozen=True)
 class Chore:
-    """Every worker process runs it, every few seconds."""
+    """Every worker process runs it: within seconds of any write to the database, and otherwise twice a minute."""
 
-    run: Callable[[Services], Awaitable[None]]
+    run: Callable[[Services], Awaitable[bool | None]]
+    """Returns True if it has work that waits only for the clock, so that it runs again in a few seconds."""
     pause_seconds: float = 0
     """A longer wait after each run that succeeds."""
 

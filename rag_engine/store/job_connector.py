@@ -28,7 +28,7 @@ class Connector(PsycopgConnector):
             yield cursor
 
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
-        """Tells a queue's worker of this process's jobs. It finds those of other processes when it polls."""
+        """Tells a queue's worker of the jobs that this process has queued, or has found when it polled."""
         [channel] = channels
         [queued] = [event for queue, event in self._queued.items() if channel in get_channel_for_queues([queue])]
         while await queued.wait():

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,16 +15,18 @@ import psycopg
 
 from rag_engine.request_id import request_id, usable_id
 from rag_engine.store.database import Connection, Database, fetch_one
+from rag_engine.store.job_poll import poll
 
 if TYPE_CHECKING:
     import procrastinate
+    from procrastinate.worker import Worker
 
 log = logging.getLogger(__name__)
 Handler = Callable[[str], Awaitable[None]]
-_HEARTBEAT, _STALLED, _SWEEP, _DRAIN = 4, 20, 5, 15  # Seconds.
-_POLL = 0.25  # Finds the jobs that other processes queued, and those that waited for a lock.
-# Polls and chores fall due together, and would otherwise make an idle process open a connection for each.
-_POLLS_AT_ONCE, _CHORES_AT_ONCE = 3, 2
+_HEARTBEAT, _STALLED, _CHORE_PAUSE, _DRAIN = 3, 20, 5, 15  # Seconds.
+_BUSY_POLL, _IDLE_POLL = 0.25, 1  # Seconds between looks for the jobs that other processes queued, and for retries.
+# Workers start together and chores fall due together, which would otherwise open a connection for each.
+_FETCHES_AT_ONCE, _CHORES_AT_ONCE = 3, 2
 _MAX_BACKOFF = 30
 _LOGGED_ATTEMPTS = (2, 10, 100, 1000)
 
@@ -73,8 +76,13 @@ class Jobs:
         self._unrecorded: set[tuple[int, int]] = set()
         """Jobs, by id and attempt, that ended while the database could not be told."""
         self._queued = defaultdict[str, asyncio.Event](asyncio.Event)
-        self._polls = asyncio.Semaphore(_POLLS_AT_ONCE)
+        self._fetches = asyncio.Semaphore(_FETCHES_AT_ONCE)
         self._running = 0
+        self._workers: set[Worker] = set()
+        self._busy = asyncio.Event()
+        self._rows_written: int | None = None
+        self.changed_at = -math.inf
+        """When, by `time.monotonic`, this process last saw a job, or saw that any process had written something."""
 
     @cached_property
     def _app(self) -> "procrastinate.App":
@@ -86,14 +94,16 @@ class Jobs:
         return procrastinate.App(connector=Connector(self._turn, self._queued))
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
-        """While a job runs nothing is held back, because a late heartbeat would have the job taken away."""
+        """While a job runs nothing is held back."""
         if self._running:
             return nullcontext()
-        return self._polls
+        return self._fetches
 
     def wake(self, queue: str) -> None:
         """Have this process's worker look for a job without waiting for its next poll."""
         self._queued[queue].set()
+        self._busy.set()
+        self.changed_at = time.monotonic()
 
     async def enqueue(self, connection: Connection, queue: str, key: str, lock: str) -> None:
         """Add a job in the caller's transaction. Jobs with the same lock run one at a time, in order."""
@@ -135,9 +145,9 @@ class Jobs:
         self._queued.update({queue: asyncio.Event() for queue in queues})
         turns = asyncio.Semaphore(_CHORES_AT_ONCE)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_keep_running(partial(_in_turn, self._polls, self._sweep), _SWEEP))
+            tasks.create_task(_keep_running(partial(self._keep_polling, queues), 1))
             for chore in chores:
-                tasks.create_task(_keep_running(partial(_in_turn, turns, chore), _SWEEP))
+                tasks.create_task(_keep_running(partial(_in_turn, turns, chore), _CHORE_PAUSE))
             for queue, (handler, concurrency) in queues.items():
                 self._app.task(name=queue, queue=queue, retry=_retry_strategy())(_as_task(queue, handler))
                 tasks.create_task(_keep_running(partial(self._run_worker, queue, concurrency), 1))
@@ -149,8 +159,9 @@ class Jobs:
             self._app,
             queues=[queue],
             concurrency=concurrency,
-            fetch_job_polling_interval=_POLL,
-            update_heartbeat_interval=_HEARTBEAT,
+            # `_keep_polling` does both for all the queues at once.
+            fetch_job_polling_interval=math.inf,
+            update_heartbeat_interval=math.inf,
             stalled_worker_timeout=_STALLED,
             shutdown_graceful_timeout=_DRAIN,
             install_signal_handlers=False,
@@ -158,6 +169,8 @@ class Jobs:
             worker_middleware=[self._watch],
         )
         running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
+        self._workers.add(worker)
+        running.add_done_callback(lambda _: self._workers.remove(worker))
         try:
             await asyncio.wait([running])
         finally:
@@ -176,29 +189,36 @@ class Jobs:
             self._running -= 1
             if not task.cancelled() and task.exception() and context.job.id:
                 self._unrecorded.add((context.job.id, context.job.attempts))
+            self.wake(context.job.queue)  # Another job may have waited for its lock.
 
         if task := asyncio.current_task():
             self._running += 1
             task.add_done_callback(ended)
         return await run()
 
-    async def _sweep(self) -> None:
-        """Requeue dead workers' jobs and unrecorded ones, which would otherwise block their conversations for good."""
-        # One statement, so two sweepers cannot requeue a job that a third worker has taken in between.
-        await self._db.execute(
-            "UPDATE procrastinate_jobs j SET status = 'todo', attempts = attempts + 1, worker_id = NULL "
-            "WHERE id IN (SELECT id FROM procrastinate_jobs s WHERE status = 'doing' AND NOT EXISTS ("
-            "  SELECT FROM procrastinate_workers w WHERE w.id = s.worker_id "
-            "  AND last_heartbeat > now() - make_interval(secs => %s)) FOR UPDATE SKIP LOCKED)",
-            [_STALLED],
-        )
-        for job in list(self._unrecorded):
-            await self._db.execute(
-                "UPDATE procrastinate_jobs SET status = 'todo', attempts = attempts + 1, worker_id = NULL "
-                "WHERE status = 'doing' AND id = %s AND attempts = %s",
-                job,
-            )
-            self._unrecorded.remove(job)
+    async def _keep_polling(self, queues: Collection[str]) -> None:
+        """Often while jobs come and go, and seldom otherwise."""
+        task = asyncio.current_task()
+        while task and not task.cancelling():
+            self._busy.clear()
+            next_retry = await self._poll(queues)
+            await asyncio.sleep(_BUSY_POLL)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(_IDLE_POLL, next_retry or math.inf) - _BUSY_POLL):
+                    await self._busy.wait()
+
+    async def _poll(self, queues: Collection[str]) -> float | None:
+        """Returns the seconds until the next retry."""
+        workers = [worker.worker_id for worker in self._workers if worker.worker_id]
+        unrecorded = set(self._unrecorded)
+        found = await poll(self._db, queues, workers, unrecorded, heartbeat=_HEARTBEAT, stalled=_STALLED)
+        self._unrecorded -= unrecorded
+        for queue in found.due:
+            self.wake(queue)
+        if self._rows_written not in (None, found.rows_written):
+            self.changed_at = time.monotonic()
+        self._rows_written = found.rows_written
+        return found.next_retry
 
 
 def _as_task(queue: str, handler: Handler) -> Handler:

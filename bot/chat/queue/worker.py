@@ -1,6 +1,7 @@
 """Takes stored requests to their handlers, runs the chores, and makes sure that a failure is seen."""
 
 import logging
+import math
 import time
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,7 @@ from rag_engine.errors import VouchError
 from rag_engine.store import Handler, RetryLater
 
 log = logging.getLogger(__name__)
+_IDLE_CHORE_SECONDS = 30
 
 
 def queues(features: Registry) -> dict[str, JobQueue]:
@@ -87,16 +89,23 @@ class _ChoreRunner:
         self._chore = chore
         self._services = services
         self._due = time.monotonic()
+        self._up_to_date_at = -math.inf
+        """When the last run began, if it left nothing to do."""
 
     async def __call__(self) -> None:
-        if time.monotonic() < self._due:
+        started = time.monotonic()
+        is_idle = self._services.jobs.changed_at < self._up_to_date_at
+        if started < self._due + (_IDLE_CHORE_SECONDS if is_idle else 0):
             return
         name = self._chore.run.__name__
+        self._up_to_date_at = -math.inf
         try:
-            await self._chore.run(self._services)
+            has_more = await self._chore.run(self._services)
         except (RetryLater, psycopg.OperationalError) as error:
             log.warning("%s has to wait (%s)", name, type(error).__name__)
         except Exception:
             log.exception("%s failed, and will run again", name)
         else:
             self._due = time.monotonic() + self._chore.pause_seconds
+            if not has_more:
+                self._up_to_date_at = started

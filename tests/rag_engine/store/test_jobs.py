@@ -6,6 +6,7 @@ import pytest
 from procrastinate.manager import JobManager
 
 from rag_engine.store.jobs import Jobs, RetryLater
+from tests.bot.driver import until
 
 
 async def enqueue(services, *keys):
@@ -40,7 +41,7 @@ async def test_a_rollback_takes_its_job_along(services):
     assert await services.db.all("SELECT args ->> 'key' AS key FROM procrastinate_jobs") == [{"key": "a2"}]
 
 
-async def test_a_job_of_this_process_does_not_wait_for_a_poll(services, monkeypatch):
+async def test_a_job_of_this_process_and_the_next_with_its_lock_wait_for_no_poll(services, monkeypatch):
     done, idle, fetch = asyncio.Queue(), asyncio.Event(), JobManager.fetch_job
 
     async def watched(self, **options):
@@ -48,12 +49,12 @@ async def test_a_job_of_this_process_does_not_wait_for_a_poll(services, monkeypa
         idle.set()
         return job
 
-    monkeypatch.setattr("rag_engine.store.jobs._POLL", 3600)
+    monkeypatch.setattr("rag_engine.store.jobs._BUSY_POLL", 3600)
     monkeypatch.setattr(JobManager, "fetch_job", watched)
     async with working(services, done.put, services.jobs):
         await idle.wait()
-        await enqueue(services, "a1")
-        assert await done.get() == "a1"
+        await enqueue(services, "a1", "a2")
+        assert await take(done, 2) == ["a1", "a2"]
 
 
 async def test_a_conversation_keeps_its_order_through_a_retry_and_holds_up_no_other(services):
@@ -87,6 +88,25 @@ async def test_a_dead_workers_job_runs_again_and_a_live_workers_does_not(service
     async with working(services, done.put):
         assert await take(done, 2) == ["a1", "a2"]
     assert await services.db.all("SELECT status FROM procrastinate_jobs") == [{"status": "doing"}]
+
+
+async def test_a_job_that_runs_for_long_is_kept_by_its_workers_heartbeat(services, monkeypatch):
+    done, beats = asyncio.Event(), set()
+    monkeypatch.setattr("rag_engine.store.jobs._HEARTBEAT", 0)
+
+    async def handle(key):
+        await until(has_beaten)
+        done.set()
+
+    async def has_beaten():
+        query = "SELECT last_heartbeat FROM procrastinate_workers w JOIN procrastinate_jobs ON worker_id = w.id"
+        beats.add((await services.db.one(query))["last_heartbeat"])
+        return len(beats) > 1
+
+    await enqueue(services, "a1")
+    async with working(services, handle):
+        await done.wait()
+    assert len(beats) == 2
 
 
 async def test_work_goes_on_after_the_connections_are_lost(services):
@@ -135,7 +155,6 @@ async def test_stopping_ends_a_worker_that_swallows_the_cancel_while_it_register
 
 async def test_a_job_whose_result_was_not_recorded_does_not_block_its_conversation(services, monkeypatch):
     done = asyncio.Queue()
-    monkeypatch.setattr("rag_engine.store.jobs._SWEEP", 0.1)
     with monkeypatch.context() as once:
 
         async def lost(*_, **__):

@@ -75,14 +75,15 @@ ORDER BY a.created_at DESC
 _WAS_ANSWERED = "SELECT 1 FROM outbox WHERE subject = %s AND kind = 'verdict' AND posted <> '{}'"
 
 
-async def follow_changes(services: Services) -> None:
+async def follow_changes(services: Services) -> bool:
+    """True while changes are left to settle."""
     settings = services.settings.notices
     recent = {"days": settings.correction_days}
     await begin_due_versions(services.db)
     async with services.db.transaction() as connection:
         [unsettled] = await fetch_all(connection, _UNSETTLED, [settings.notice_delay, _LONGEST_WAIT])
         if unsettled["busy"]:
-            return
+            return True
         changes = await fetch_all(connection, "UPDATE changes SET handled = true WHERE NOT handled RETURNING *")
         if changes:
             await _mark_outdated(connection, changes, recent)
@@ -91,6 +92,7 @@ async def follow_changes(services: Services) -> None:
         await _correct_outdated(connection, services, changes, recent)
         for row in await fetch_all(connection, _ERASED):
             await outbox.refresh(connection, services.jobs, row["id"])
+    return False
 
 
 async def _mark_outdated(connection: Connection, changes: list[dict[str, Any]], recent: Mapping[str, Any]) -> None:
