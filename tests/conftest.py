@@ -1,6 +1,7 @@
 """One real Postgres for the run, and a fresh database in it for each test."""
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
-from weakref import WeakKeyDictionary
 
 import psycopg
 import pytest
@@ -24,12 +24,22 @@ from typer.testing import CliRunner
 from bot.app import open_services
 from bot.cli import app
 from bot.settings import load_settings
-from rag_engine.models import Runtime
 from rag_engine.store import cluster
 from rag_engine.store.database import open_database
 from tests.fakes.claude import FakeClaude
 from tests.fakes.claude.roles import agreeable
 from tests.support.library import Library
+from tests.support.model_outputs import shared_outputs
+
+POSTGRES_SETTINGS = {
+    # Nothing here has to outlive a power cut, or to reach a replica.
+    "fsync": "off",
+    "full_page_writes": "off",
+    "wal_level": "minimal",
+    "max_wal_senders": "0",
+    "wal_init_zero": "off",
+    "shared_preload_libraries": "plpgsql, vector",  # Or each of thousands of connections loads them.
+}
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -40,6 +50,12 @@ providers._get_local_constants = lambda: providers._local_constants
 # A shell starts a background job with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, lambda *_: None)
+# With Python's threshold of 700, the collector takes a fifth of the time of the imports.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules live until the end, so no collection needs to look through them.
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -53,30 +69,21 @@ def _no_settings_of_the_developer(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _each_text_through_a_model_once():
-    """The real models run, but hundreds of tests give them the same texts. A test that breaks a model gets no reuse."""
-    compute, outputs = Runtime._run, WeakKeyDictionary()
-
-    def run(runtime, one):
-        known, key = outputs.setdefault(runtime, {}), (runtime._session.run, one)
-        if key not in known:
-            known[key] = compute(runtime, one)
-        return known[key].copy()
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Runtime, "_run", run)
+def _each_text_through_a_model_once(tmp_path_factory, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    with shared_outputs((own if worker_id == "master" else own.parent) / "model-outputs.sqlite"):
         yield
 
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
     home = tmp_path_factory.mktemp("postgres")
-    address = cluster.start(home)
-    with psycopg.connect(address, autocommit=True) as connection:
-        # Dropping a database waits for the disk, and nothing here has to outlive a power cut.
-        connection.execute("ALTER SYSTEM SET fsync = off")
-        connection.execute("SELECT pg_reload_conf()")
+    with psycopg.connect(cluster.start(home), autocommit=True) as connection:
+        for name, value in POSTGRES_SETTINGS.items():
+            connection.execute(f"ALTER SYSTEM SET {name} = {value}")
         connection.execute("CREATE DATABASE migrated")
+    cluster.stop(home)
+    address = cluster.start(home)
 
     async def migrate():
         async with open_database(load_settings(database_url=make_conninfo(address, dbname="migrated")).database):
@@ -95,7 +102,7 @@ def database_url(postgres, monkeypatch, tmp_path):
     monkeypatch.setenv("VOUCH_DATABASE_URL", url)
     monkeypatch.setenv("VOUCH_HOME", str(tmp_path / "home"))
     with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE migrated")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE migrated STRATEGY file_copy")
         yield url
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shutil
+from functools import cache
 from uuid import uuid4
 
 import psycopg
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 
 from bot.cli import app
 from bot.doctor.slack import SCOPES
+from rag_engine.models import Runtime
 from rag_engine.models.files import GRAPH, exported
 from rag_engine.settings import SearchSettings
 from rag_engine.store import migrate
@@ -19,6 +21,12 @@ from tests.fakes.claude.roles import WRITER, healthy
 from tests.fakes.teams import FakeTeams
 
 pytestmark = pytest.mark.usefixtures("database_url")
+load_model = cache(Runtime)
+
+
+@pytest.fixture(autouse=True)
+def _each_model_folder_loaded_once(monkeypatch):
+    monkeypatch.setattr("bot.doctor.models.Runtime", load_model)
 
 
 async def call(*arguments, **env):
