@@ -7,7 +7,7 @@ SELDOM_IMPORTED := /(tests?|torch|transformers|sympy|scipy|sklearn|mypy|pip)/
 COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x '$(SELDOM_IMPORTED)' .venv/lib bot ingestion rag_engine || true
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test mypy pytest install
+.PHONY: demo test mypy downloads pytest install
 
 demo: install
 	@$(BIN)/vouch demo
@@ -21,8 +21,15 @@ test: .venv/dev.stamp
 mypy: .venv/dev.stamp
 	$(BIN)/mypy
 
+# Both cores are busy already, and these libraries' own threads would spin on them.
+downloads pytest: export OMP_NUM_THREADS := 1
+downloads pytest: export OPENBLAS_NUM_THREADS := 1
+
+downloads: .venv/dev.stamp
+	$(BIN)/python -m tests.support.downloads
+
 # Many tests wait on a stand-in or a timer, so three workers keep two cores busy.
-pytest: .venv/dev.stamp
+pytest: downloads
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
 install: .venv/install.stamp

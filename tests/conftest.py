@@ -4,17 +4,20 @@ import asyncio
 import gc
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import psycopg
 import pytest
+from cryptography.hazmat.primitives import serialization
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
@@ -31,6 +34,7 @@ from tests.fakes.claude.roles import agreeable
 from tests.support.library import Library
 from tests.support.model_outputs import shared_outputs
 
+MEMORY = "/dev/shm"
 POSTGRES_SETTINGS = {
     # Nothing here has to outlive a power cut, or to reach a replica.
     "fsync": "off",
@@ -75,15 +79,30 @@ def _each_text_through_a_model_once(tmp_path_factory, worker_id):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _each_private_key_checked_once():
+    """Loading an RSA key tests its primes, and the connectors' SDKs load theirs for every sign-in."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(serialization, "load_pem_private_key", cache(serialization.load_pem_private_key))
+        yield
+
+
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
-    home = tmp_path_factory.mktemp("postgres")
-    with psycopg.connect(cluster.start(home), autocommit=True) as connection:
+def postgres_home():
+    """In memory if there is room, because each test's database is hundreds of files. A container may offer 64 MB."""
+    has_room = os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 4 << 30
+    with TemporaryDirectory(prefix="vouch-tests-", dir=MEMORY if has_room else None) as home:
+        yield Path(home)
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_home):
+    with psycopg.connect(cluster.start(postgres_home), autocommit=True) as connection:
         for name, value in POSTGRES_SETTINGS.items():
             connection.execute(f"ALTER SYSTEM SET {name} = {value}")
         connection.execute("CREATE DATABASE migrated")
-    cluster.stop(home)
-    address = cluster.start(home)
+    cluster.stop(postgres_home)
+    address = cluster.start(postgres_home)
 
     async def migrate():
         async with open_database(load_settings(database_url=make_conninfo(address, dbname="migrated")).database):
@@ -91,7 +110,7 @@ def postgres(tmp_path_factory):
 
     asyncio.run(migrate())
     yield address
-    cluster.stop(home)
+    cluster.stop(postgres_home)
 
 
 @pytest.fixture

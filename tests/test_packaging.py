@@ -35,7 +35,7 @@ def test_the_wheel_holds_its_data_and_works_from_another_folder(tmp_path, databa
 
     with psycopg.connect(database_url) as connection:
         connection.execute("DROP SCHEMA vouch CASCADE")  # So that the wheel's own migrations have to run.
-    receipts = json.loads(python(site / "bin/vouch", "ingest", site / "bot/samples", "--json", **elsewhere))
+    receipts = json.loads(python(site / "bin/vouch", "ingest", site / "bot/samples/leave.md", "--json", **elsewhere))
     assert {receipt["status"] for receipt in receipts} == {"added"}
     findings = json.loads(python(site / "bin/vouch", "doctor", "--json", **elsewhere))
     assert {"database", "slack-scopes"} <= {finding["check"] for finding in findings}

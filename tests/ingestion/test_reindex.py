@@ -6,8 +6,7 @@ from ingestion import reindex as module
 from ingestion.reindex import reindex
 from rag_engine.errors import VouchError
 from rag_engine.settings import DEFAULT_EMBEDDER
-
-OTHER = "sentence-transformers/all-MiniLM-L6-v2"
+from tests.support.downloads import OTHER_EMBEDDER
 
 
 class Stopped(Exception):
@@ -35,14 +34,16 @@ async def test_a_stopped_reindex_leaves_the_old_index_serving_and_goes_on_where_
         raise Stopped
 
     with pytest.raises(Stopped):
-        await reindex(library.db, OTHER, stop)
+        await reindex(library.db, OTHER_EMBEDDER, stop)
     assert await serving(library) == [DEFAULT_EMBEDDER]
     assert "25 days" in (await library.search("holiday allowance"))[0].text
     await library.add("it.md", "Laptops are replaced every three years.")
 
     [passages] = await library.column("SELECT count(*) FROM passages")
-    assert await reindex(library.db, OTHER) == passages - 2
-    assert await library.column("SELECT name FROM embedders") == [OTHER] and not await lacking_a_vector(library)
+    assert await reindex(library.db, OTHER_EMBEDDER) == passages - 2
+    assert await library.column("SELECT name FROM embedders") == [OTHER_EMBEDDER] and not await lacking_a_vector(
+        library
+    )
     assert "Laptops" in (await library.search("new computer"))[0].text
 
 
@@ -59,7 +60,7 @@ async def test_a_document_that_was_being_embedded_during_the_switch_gets_the_new
     monkeypatch.setattr(embedder, "embed_passages", held)
     adding = asyncio.create_task(library.add("it.md", "Laptops are replaced every three years."))
     await started.wait()
-    await reindex(library.db, OTHER)
+    await reindex(library.db, OTHER_EMBEDDER)
     switched.set()
     assert (await adding).status == "added" and not await lacking_a_vector(library)
 
@@ -73,5 +74,8 @@ async def test_a_model_that_cannot_be_loaded_changes_nothing(library, tmp_path):
 
 async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_it(library, vouch_here):
     await library.add("leave.md", "Staff get 25 days of leave.")
-    assert "vouch reindex" in vouch_here("search", "leave", VOUCH_EMBEDDING_MODEL=OTHER).err
-    assert vouch_here("reindex", "--json", VOUCH_EMBEDDING_MODEL=OTHER).json == {"model": OTHER, "embedded": 1}
+    assert "vouch reindex" in vouch_here("search", "leave", VOUCH_EMBEDDING_MODEL=OTHER_EMBEDDER).err
+    assert vouch_here("reindex", "--json", VOUCH_EMBEDDING_MODEL=OTHER_EMBEDDER).json == {
+        "model": OTHER_EMBEDDER,
+        "embedded": 1,
+    }

@@ -67,7 +67,7 @@ async def test_anyone_who_sees_an_answer_may_ask_why(chat, handbook):
 
 @pytest.mark.parametrize("where", ["mention", "dm"])
 async def test_a_long_japanese_answer_ends_as_one_cited_message_with_its_button(claude, chat, handbook, where):
-    claude.on(WRITER, slow(say(JAPANESE, cite("休暇は25日です。", "25 days")), gap=0.02))
+    claude.on(WRITER, slow(say(JAPANESE, cite("休暇は25日です。", "25 days")), gap=0.01))
     [reply] = await getattr(chat, where)(LEAVE)
     assert len(reply.versions) > 1 and JAPANESE in reply.text and "[1] Leave policy" in reply.text
     assert reply.buttons == ["Show source", WHY] and not reply.is_collapsed

@@ -16,7 +16,7 @@ QUESTION = "正社員の年次有給休暇は一年に何日ですか?"
 @pytest.mark.parametrize("where", ["personal chat", "channel"])
 async def test_a_long_japanese_answer_ends_as_one_cited_message_with_its_buttons(claude, chat, teams, where):
     await chat.library.add("休暇.md", f"# 休暇規程\n\n## 年次有給休暇\n\n{RULE}")
-    agreeable(claude).on(WRITER, slow(say(*[cite(RULE, "25日")] * 80), gap=0.02))
+    agreeable(claude).on(WRITER, slow(say(*[cite(RULE, "25日")] * 80), gap=0.006))
     [reply] = await (chat.dm if where == "personal chat" else chat.mention)(QUESTION)
     [answer] = reply.showing
     assert answer.text.count(RULE) == 80 and len(answer.text) > 4000 and "この回答の理由" in reply.buttons
