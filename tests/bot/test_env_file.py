@@ -76,8 +76,9 @@ def reader_with(password):
 @given(st.text("a é'\"\\${}#=\n"))
 def test_any_password_arrives_whole(tmp_path_factory, password):
     (file := tmp_path_factory.getbasetemp() / "password.env").write_text(line := reader_with(password))
-    assert as_docker_run_reads(line).sync.readers == load_settings(file).sync.readers
-    assert as_docker_run_reads(line).sync.readers["wiki"].init["password"] == password
+    readers = as_docker_run_reads(line).sync.readers
+    assert readers == load_settings(file).sync.readers
+    assert readers["wiki"].init["password"] == password
 
 
 @pytest.mark.parametrize("value", ['{"C1": {}}', "'{\"C1\": {}}'", '"{\\"C1\\": {}}"', "'{\"C1\": {}}' "])
