@@ -61,7 +61,13 @@ async def console(home: Path, questions: int, documents: int) -> AsyncIterator[S
         slack = await stack.enter_async_context(FakeSlack())
         company = staff(slack)
         reviewer = company.people[0]
-        given = {"home": home, "database_url": None, "ANTHROPIC_API_KEY": None, "reviewers": reviewer.id}
+        given = {
+            "home": home,
+            "database_url": None,
+            "ANTHROPIC_API_KEY": None,
+            "claude_provider": "anthropic",
+            "reviewers": reviewer.id,
+        }
         settings = load_settings(**given, **slack.env())
         services = await stack.enter_async_context(open_services(settings))
         await _fill_once(services, company, questions, documents)

@@ -18,7 +18,9 @@ def temporary_home(*, cached: bool = True) -> Iterator[Settings]:
         cache_model_outputs()
     with tempfile.TemporaryDirectory(prefix="vouch-bench-") as home:
         try:
-            yield load_settings(home=home, database_url=None, review_mode="auto", ANTHROPIC_API_KEY=None)
+            yield load_settings(
+                home=home, database_url=None, review_mode="auto", ANTHROPIC_API_KEY=None, claude_provider="anthropic"
+            )
         finally:
             cluster.stop(Path(home))
 

@@ -100,7 +100,13 @@ async def measure_searches(services: Services, name: str, searches: int) -> None
 async def run(data: Path, home: Path, documents: int, searches: int) -> None:
     async with FakeDrive() as drive:
         connectors = json.dumps({"drive": drive.entry(fill(drive, data, documents))})
-        given = {"home": home, "database_url": None, "ANTHROPIC_API_KEY": None, "connectors": connectors}
+        given = {
+            "home": home,
+            "database_url": None,
+            "ANTHROPIC_API_KEY": None,
+            "claude_provider": "anthropic",
+            "connectors": connectors,
+        }
         async with open_services(load_settings(**given)) as services:
             await measure_syncs(services, drive)
             await measure_searches(services, "search with reranking", searches // 4)

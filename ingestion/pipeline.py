@@ -115,7 +115,7 @@ class Ingester:
     @property
     def scans_for_claude(self) -> int:
         """How many scanned pages of one document Claude may read."""
-        is_on = self.transcriber and self.settings.files.read_pictures and self.settings.claude.api_key
+        is_on = self.transcriber and self.settings.files.read_pictures and self.settings.claude.is_configured
         return self.settings.files.max_pictures if is_on else 0
 
     def file(self, path: Path) -> Input:

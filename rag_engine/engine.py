@@ -91,13 +91,12 @@ class Engine:
 
     async def claude(self) -> Claude | None:
         async with self._connecting:
-            key = self.settings.claude.api_key
-            if key and not self._claude:
-                self._claude = await asyncio.to_thread(Claude, self.settings.claude, key.get_secret_value())
+            if self.settings.claude.is_configured and not self._claude:
+                self._claude = await asyncio.to_thread(Claude, self.settings.claude)
         return self._claude
 
     async def judge(self, usage: Usage | None = None, *, local: bool = False) -> Judge:
-        """Claude if there is a key, which adds its tokens to `usage`. The local model loads when a pair needs it."""
+        """Claude if it is configured, which adds its tokens to `usage`. The local model loads when a pair needs it."""
         judge = LocalJudge(self._reranker, self.settings.search.judge_model)
         if not local and (claude := await self.claude()):
             return ClaudeJudge(claude, usage or Usage(), judge)
@@ -154,7 +153,7 @@ class Engine:
         """Answer the question. The caller stores the answer, as it may have more for the same transaction.
 
         `on_text` is shown the text so far, if the answer is likely to be delivered. The returned text replaces it.
-        `quote` answers as if there were no key. Without `reuse`, what reviewers have verified or rejected is ignored.
+        `quote` answers without Claude. Without `reuse`, what reviewers have verified or rejected is ignored.
         `passed_over` is how many passages to list that were found and not cited.
         """
         # The Workflow library is slow to import, which only questions need to pay.

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rag_engine.language.masking import DEFAULT_KINDS, Kind
 
 ReviewMode = Literal["auto", "strict", "off"]
 Layer = Literal["local", "global", "hybrid"]
+_CLOUDS = ("bedrock", "vertex", "foundry")
+_ADDRESS = r"^https?://\S+$"
+_NAME = r"^[A-Za-z0-9-]+$"
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-small-english-r2"
 
 
@@ -81,12 +84,53 @@ class SearchSettings(SettingsGroup):
 
 
 class ClaudeSettings(SettingsGroup):
+    provider: Literal["anthropic", "bedrock", "vertex", "foundry"] = Field(
+        "anthropic", validation_alias="VOUCH_CLAUDE_PROVIDER"
+    )
     api_key: Token = Field(None, validation_alias="ANTHROPIC_API_KEY")
-    base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=r"^https?://\S+$")
+    base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL", pattern=_ADDRESS)
     writer_model: str = "claude-sonnet-5-6"
     planner_model: str = "claude-haiku-5-5"
     model_timeout: float = Field(60, gt=0)
     citation_mode: Literal["native", "plain"] = "native"
+
+    bedrock_region: str | None = Field(None, validation_alias="AWS_REGION", pattern=_NAME)
+    bedrock_token: Token = Field(None, validation_alias="AWS_BEARER_TOKEN_BEDROCK")
+    bedrock_key_id: Token = Field(None, validation_alias="AWS_ACCESS_KEY_ID")
+    bedrock_secret_key: Token = Field(None, validation_alias="AWS_SECRET_ACCESS_KEY")
+    bedrock_session_token: Token = Field(None, validation_alias="AWS_SESSION_TOKEN")
+    bedrock_profile: str | None = Field(None, validation_alias="AWS_PROFILE")
+    bedrock_url: str | None = Field(None, validation_alias="ANTHROPIC_BEDROCK_BASE_URL", pattern=_ADDRESS)
+
+    vertex_region: str | None = Field(None, validation_alias="CLOUD_ML_REGION", pattern=_NAME)
+    vertex_project: str | None = Field(None, validation_alias="ANTHROPIC_VERTEX_PROJECT_ID", pattern=r"^[\w.:-]+$")
+    vertex_credentials: str | None = Field(None, validation_alias="GOOGLE_APPLICATION_CREDENTIALS")
+    vertex_url: str | None = Field(None, validation_alias="ANTHROPIC_VERTEX_BASE_URL", pattern=_ADDRESS)
+
+    foundry_resource: str | None = Field(None, validation_alias="ANTHROPIC_FOUNDRY_RESOURCE", pattern=_NAME)
+    foundry_key: Token = Field(None, validation_alias="ANTHROPIC_FOUNDRY_API_KEY")
+    foundry_url: str | None = Field(None, validation_alias="ANTHROPIC_FOUNDRY_BASE_URL", pattern=_ADDRESS)
+
+    @property
+    def is_configured(self) -> bool:
+        """Choosing a cloud is enough, since its credential may come from the machine and not from a setting."""
+        return self.provider in _CLOUDS or bool(self.api_key)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _only_of_the_chosen_cloud(cls, value: Any, info: ValidationInfo) -> Any:
+        """Another cloud's variables may be set for other programs, and must not stop Vouch."""
+        cloud = str(info.field_name).partition("_")[0]
+        if cloud in _CLOUDS and cloud != info.data.get("provider"):
+            return None
+        return value
+
+    @field_validator("writer_model", "planner_model")
+    @classmethod
+    def _as_the_provider_names_it(cls, model: str, info: ValidationInfo) -> str:
+        if info.data.get("provider") == "bedrock" and model.startswith("claude-"):
+            return f"global.anthropic.{model}"
+        return model
 
 
 class AnswerSettings(SettingsGroup):
@@ -124,3 +168,8 @@ class EngineSettings:
     claude: ClaudeSettings
     answers: AnswerSettings
     privacy: PrivacySettings
+
+    @property
+    def searches_web(self) -> bool:
+        """Bedrock has no web search tool."""
+        return self.answers.web_search and self.claude.provider != "bedrock"

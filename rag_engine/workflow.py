@@ -105,7 +105,7 @@ class AnswerWorkflow(Workflow):
     @step
     async def route(self, event: to.Route) -> to.SmallTalk | to.SearchWeb | to.Survey | to.Research | to.Grade:
         meaning, evidence = event.meaning, event.evidence
-        match choose_route(meaning.plan, evidence, web_search=self.inquiry.settings.answers.web_search):
+        match choose_route(meaning.plan, evidence, web_search=self.inquiry.settings.searches_web):
             case "small_talk":
                 return to.SmallTalk(meaning=meaning)
             case "search_web":

@@ -89,8 +89,8 @@ def extract(
     with exits_with(WRONG_CALL, as_json):
         if stop and (yes or here):
             raise VouchError("--stop takes neither --yes nor --here.")
-        if not (stop or settings.claude.api_key):
-            raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY.")
+        if not (stop or settings.claude.is_configured):
+            raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY or VOUCH_CLAUDE_PROVIDER.")
     if stop:
         _stop_extraction(as_json)
         return

@@ -8,7 +8,7 @@ from rag_engine.audience import Viewer
 
 
 async def checklist(services: Services, viewer: Viewer) -> list[Finding]:
-    return [await _documents(services, viewer), _chat(services.settings), _key(services.settings)]
+    return [await _documents(services, viewer), _chat(services.settings), await _claude(services)]
 
 
 async def _documents(services: Services, viewer: Viewer) -> Finding:
@@ -27,7 +27,14 @@ def _chat(settings: Settings) -> Finding:
     return Finding("chat", "skipped", "Nobody can ask in Slack or Teams yet.", fix)
 
 
-def _key(settings: Settings) -> Finding:
-    if settings.claude.api_key:
+async def _claude(services: Services) -> Finding:
+    if not services.settings.claude.is_configured:
+        fix = "With a key or a cloud set on the server, Claude writes and checks each answer."
+        return Finding("key", "skipped", claude.NOT_CONFIGURED, fix)
+    if services.settings.claude.provider == "anthropic":
         return Finding("key", "ok", "A key is set, so Claude writes the answers.")
-    return Finding("key", "skipped", claude.NO_KEY, "With a key on the server, Claude writes and checks each answer.")
+    cloud = await services.engine.claude()
+    assert cloud
+    if error := cloud.setup_error:
+        return Finding("key", "failed", f"Claude is unavailable ({error.cause}), so Vouch quotes.", error.cure)
+    return Finding("key", "ok", f"Claude writes the answers, through {cloud.provider.name}.")

@@ -1,5 +1,6 @@
-"""The key and both models, by each kind of call that Vouch makes."""
+"""The credential and both models, by each kind of call that Vouch makes."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
@@ -9,8 +10,7 @@ from bot.settings import Settings
 from rag_engine.answering import probes
 from rag_engine.models import Claude, Declined, ModelError, ServiceError
 
-NO_KEY = "ANTHROPIC_API_KEY is not set, so Vouch answers by quoting."
-_PLAIN = "If ANTHROPIC_BASE_URL is a local server, set VOUCH_CITATION_MODE=plain. Otherwise set {} to a current model."
+NOT_CONFIGURED = "ANTHROPIC_API_KEY is not set and VOUCH_CLAUDE_PROVIDER names no cloud, so Vouch answers by quoting."
 _DECLINED = "A harmless request can trip a safety filter. Run this again, and if it repeats set {} to another model."
 _TOO_WEAK = "The server works, but its model does not follow Vouch's instructions. Set {} to a stronger model."
 
@@ -19,21 +19,24 @@ Probe = Callable[[Claude], Awaitable[str]]
 
 
 async def check(settings: Settings) -> AsyncIterator[Finding]:
-    if not (key := settings.claude.api_key):
+    if not settings.claude.is_configured:
         for name in ("claude-writer", "claude-planner"):
-            yield Finding(name, "skipped", NO_KEY)
+            yield Finding(name, "skipped", NOT_CONFIGURED)
         return
     of_writer: dict[str, Probe] = {"writer": probes.try_writer, "streaming": probes.try_streaming}
-    if settings.answers.web_search:
+    if settings.searches_web:
         of_writer["web"] = probes.try_web
     of_planner: dict[str, Probe] = {"planner": partial(probes.try_planner, settings), "checker": probes.try_checker}
     sample_calls = [call for feature in FEATURES.all for call in feature.sample_calls]
     of_planner["schemas"] = partial(probes.try_schemas, sample_calls)
     of_planner["tools"] = partial(probes.try_tools, settings)
-    claude = Claude(settings.claude, key.get_secret_value())
+    claude = await asyncio.to_thread(Claude, settings.claude)
     try:
         async for finding in _try(claude, settings.claude.writer_model, "VOUCH_WRITER_MODEL", of_writer):
             yield finding
+        if settings.answers.web_search and not settings.searches_web:
+            detail = f"{claude.provider.name} has no web search, so Vouch does not search the web."
+            yield Finding("claude-web", "warning", detail, "Set VOUCH_WEB_SEARCH=false.")
         async for finding in _try(claude, settings.claude.planner_model, "VOUCH_PLANNER_MODEL", of_planner):
             yield finding
     finally:
@@ -44,7 +47,7 @@ async def _try(claude: Claude, model: str, setting: str, named: dict[str, Probe]
     """If the server refuses a model's first probe, the others would only repeat its error."""
     first = next(iter(named))
     refused = False
-    default_cure = _TOO_WEAK if claude.settings.citation_mode == "plain" else _PLAIN
+    default_cure = _TOO_WEAK if claude.settings.citation_mode == "plain" else claude.provider.cure_for_missing_feature
     for name, probe in named.items():
         if refused:
             yield Finding(f"claude-{name}", "skipped", f"It needs claude-{first} to pass.")

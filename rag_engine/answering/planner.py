@@ -76,9 +76,7 @@ def _about_vouch(settings: EngineSettings) -> str:
     facts = [
         f"The model that writes its answers is {settings.claude.writer_model}.",
         f"It erases conversations after {days} days." if days else "It keeps conversations until someone erases them.",
-        "It can search the web, and says when it has."
-        if settings.answers.web_search
-        else "It does not search the web.",
+        "It can search the web, and says when it has." if settings.searches_web else "It does not search the web.",
     ]
     if settings.answers.review_mode == "strict":
         facts.append("Here, every new answer is a draft until a person approves it.")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import re
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -12,7 +13,9 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from rag_engine.answer import Usage
 from rag_engine.language.text import clean_all
-from rag_engine.models.claude_failures import Declined, ModelError, ServiceError, explain
+from rag_engine.models.claude_failures import Declined, ModelError, ServiceError, SetupError
+from rag_engine.models.providers import provider_for
+from rag_engine.models.providers.provider import Client
 from rag_engine.observers import observers
 from rag_engine.passage import Passage
 from rag_engine.settings import ClaudeSettings
@@ -32,9 +35,7 @@ _RETRIES = 2
 _LONGEST_WAIT = 5  # Seconds. Quoting now serves the asker better than a longer retry-after.
 _WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
 _WITHOUT_EFFORT = re.compile(r"claude-3|haiku-4|sonnet-4(?!-6)|opus-4(?!-[5-9])")
-_SLOW = "Raise VOUCH_MODEL_TIMEOUT, or check the network and ANTHROPIC_BASE_URL."
-_BROKEN = "Check that ANTHROPIC_BASE_URL is a Messages API, and that no proxy cuts or holds back its replies."
-_ANTHROPIC = "https://api.anthropic.com"
+_PAUSE = 30  # Seconds after a failed sign-in. A search for credentials is slow, and a question makes several calls.
 
 
 class SampleCall(NamedTuple):
@@ -73,17 +74,22 @@ def text_of(message: "Message") -> str:
 
 
 class Claude:
-    def __init__(self, settings: ClaudeSettings, api_key: str) -> None:
-        import anthropic  # Takes seconds, so only those who have a key pay for it.
-
+    def __init__(self, settings: ClaudeSettings) -> None:
+        """Blocks for seconds while the SDK is imported. If it cannot connect, each call fails as in an outage."""
         self.settings = settings
-        self._api_key = api_key
-        address = settings.base_url or _ANTHROPIC  # Given none, the SDK takes even an empty variable.
-        # The SDK's retries obey any retry-after, however long, and miss errors in the middle of a stream.
-        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=address, max_retries=0)
+        self.provider = provider_for(settings)
+        self.setup_error: SetupError | None = None
+        """What was missing at the last try, if anything."""
+        self._paused_until = 0.0
+        self._client: Client | None = None
+        try:
+            self._client = self.provider.connect()
+        except SetupError as error:
+            self._pause(error)
 
     async def close(self) -> None:
-        await self._client.close()
+        if self._client:
+            await self._client.close()
 
     async def judge(self, usage: Usage, system: str, given: dict[str, Any], shape: type[Reply]) -> Reply:
         """One structured call to the small model."""
@@ -119,7 +125,8 @@ class Claude:
             async with asyncio.timeout(seconds or self.settings.model_timeout):
                 message = await self._with_retries(usage, watcher, {"max_tokens": MAX_TOKENS, **request})
         except TimeoutError:
-            raise ModelError("timed out", _SLOW) from None
+            cure = f"Raise VOUCH_MODEL_TIMEOUT, or check the network and {self.provider.address_setting}."
+            raise ModelError("timed out", cure) from None
         if message.stop_reason == "refusal":
             if message.stop_details and message.stop_details.category:
                 raise Declined(f"Claude declined ({message.stop_details.category})")
@@ -130,34 +137,57 @@ class Claude:
 
     async def _with_retries(self, usage: Usage, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
         import anthropic
-        import httpx2
 
+        if (missing := self.setup_error) and time.monotonic() < self._paused_until:
+            raise missing.with_traceback(None)
+        self.setup_error = None
         usage.model_calls += 1
         for attempt in range(_RETRIES + 1):
             wait: float | None = 0.25 * 2**attempt * (1 + random.random())
             try:
                 message = await self._once(watcher, request)
             except anthropic.APIError as error:
-                failure = explain(error, self._setting_for(request["model"]), self._api_key)
-                wait = _wait_after(error, wait)
-            except (httpx2.HTTPError, ValueError, AssertionError, AttributeError, LookupError, RuntimeError) as error:
-                # The SDK lets these through.
-                failure = ServiceError(f"a broken reply ({type(error).__name__})", _BROKEN)
+                failure = self.provider.explain(error, self._setting_for(request["model"]))
+                wait = _wait_after(error, wait, caps_spending=self.provider.caps_spending)
+            except Exception as error:
+                failure = self._explain_unwrapped(error)
             else:
                 _count(usage, request["model"], message)
                 if message.stop_reason:
                     return message
-                failure = ServiceError("the stream ended early", _BROKEN)
+                failure = self.provider.broken_reply("the stream ended early")
+            if isinstance(failure, SetupError):
+                self._pause(failure)
+                break
             if wait is None or attempt == _RETRIES:
                 break
             await asyncio.sleep(wait)
         raise failure
+
+    def _explain_unwrapped(self, error: Exception) -> ServiceError:
+        """The SDK lets these errors through. Any other is a fault of Vouch's, and is raised again."""
+        import httpx2
+
+        if isinstance(error, SetupError):
+            return error
+        if failure := self.provider.explain_library_error(error):
+            return failure
+        if isinstance(
+            error, httpx2.HTTPError | ValueError | AssertionError | AttributeError | LookupError | RuntimeError
+        ):
+            return self.provider.broken_reply(f"a broken reply ({type(error).__name__})")
+        raise error
+
+    def _pause(self, error: SetupError) -> None:
+        self.setup_error = error
+        self._paused_until = time.monotonic() + _PAUSE
 
     def _setting_for(self, model: str) -> str:
         named = {"VOUCH_WRITER_MODEL": self.settings.writer_model, "VOUCH_PLANNER_MODEL": self.settings.planner_model}
         return " and ".join(setting for setting, value in named.items() if value == model)
 
     async def _once(self, watcher: Watcher | None, request: dict[str, Any]) -> "Message":
+        self._client = self._client or await asyncio.to_thread(self.provider.connect)
         if not watcher:
             message: Message = await self._client.messages.create(**request)
             if not isinstance(message.content, list):
@@ -170,7 +200,7 @@ class Claude:
             return await stream.get_final_message()
 
 
-def _wait_after(error: "APIError", backoff: float | None) -> float | None:
+def _wait_after(error: "APIError", backoff: float | None, *, caps_spending: bool) -> float | None:
     """How long to wait before trying again, or None if that would not help."""
     status = getattr(error, "status_code", None)
     if status is None or status == 200:  # No connection, or an error in the middle of a stream.
@@ -180,7 +210,7 @@ def _wait_after(error: "APIError", backoff: float | None) -> float | None:
     try:
         asked = float(error.response.headers["retry-after"])  # type: ignore[attr-defined]
     except (KeyError, ValueError):
-        if status == 429:  # With no time to wait, it is a spend cap.
+        if status == 429 and caps_spending:  # With no time to wait, it is a spend cap.
             return None
         return backoff
     return asked if 0 <= asked <= _LONGEST_WAIT else None

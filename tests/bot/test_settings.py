@@ -17,6 +17,8 @@ FOR_COMPOSE = set(re.findall(r"\$\{(\w+)", (PROJECT / "compose.yml").read_text()
 
 FREE_TEXT = {"VOUCH_API_TOKEN", "MICROSOFT_APP_PASSWORD", "VOUCH_WRITER_MODEL", "VOUCH_PLANNER_MODEL"}
 NAMED_WHEN_LOADED = {
+    "AWS_PROFILE",
+    "GOOGLE_APPLICATION_CREDENTIALS",
     "VOUCH_DATABASE_URL",
     "VOUCH_EMBEDDING_MODEL",
     "VOUCH_RERANK_MODEL",
@@ -25,6 +27,7 @@ NAMED_WHEN_LOADED = {
 }
 NONSENSE = "hunter2 / @"
 WORSE = {"VOUCH_HOME": __file__, "VOUCH_DISCLAIMER": "x" * 501}
+CLOUDS = {"bedrock": "AWS_|BEDROCK", "vertex": "CLOUD_ML|VERTEX", "foundry": "FOUNDRY"}
 
 
 def test_the_example_lists_each_setting_once():
@@ -52,6 +55,9 @@ def test_the_manual_shows_the_defaults():
 
 @pytest.mark.parametrize("name", sorted(FIELDS.keys() - FREE_TEXT - NAMED_WHEN_LOADED))
 def test_a_bad_value_is_refused_by_name(name, monkeypatch):
+    for cloud, its_variables in CLOUDS.items():
+        if re.search(its_variables, name):
+            monkeypatch.setenv("VOUCH_CLAUDE_PROVIDER", cloud)
     numeric = re.search(r"\b(int|float)\b", str(FIELDS[name].annotation))
     for value in [WORSE.get(name, NONSENSE), *(["-1", "inf", "nan"] if numeric else [])]:
         monkeypatch.setenv(name, value)

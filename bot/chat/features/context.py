@@ -106,7 +106,7 @@ async def _with_pictures(exchange: Exchange, question: Question, points_elsewher
 async def _text_in_pictures(exchange: Exchange, question: Question) -> str:
     services = exchange.services
     # Nobody asked for the pictures in a help channel to be sent to Claude.
-    if not services.settings.claude.api_key or isinstance(question.mode, Listened):
+    if not services.settings.claude.is_configured or isinstance(question.mode, Listened):
         return ""
     await limits.admit(exchange)
     texts = []

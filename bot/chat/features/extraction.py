@@ -38,7 +38,7 @@ async def read(services: Services, batch: Batch) -> int:
     """Returns how many facts the batch gave. Its tokens count against the daily budget."""
     claude = await services.engine.claude()
     if not claude:
-        raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY.")
+        raise VouchError("Extracting facts needs Claude. Set ANTHROPIC_API_KEY or VOUCH_CLAUDE_PROVIDER.")
     if await budget_notice(services.db, services.settings):
         raise VouchError("Today's tokens are spent. Go on tomorrow, or raise VOUCH_DAILY_TOKENS.")
     usage = Usage()

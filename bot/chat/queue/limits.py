@@ -46,7 +46,7 @@ def _refuse_above(limit: int | None, recent: list[dict[str, Any]], refusal: str)
 
 async def budget_notice(db: Database, settings: Settings) -> str | None:
     """What to tell the asker if today's tokens are spent."""
-    if not (settings.claude.api_key and settings.limits.daily_tokens):
+    if not (settings.claude.is_configured and settings.limits.daily_tokens):
         return None
     if not await db.one(
         f"SELECT 1 FROM spending WHERE day = {_TODAY} AND tokens >= %s", [settings.limits.daily_tokens]

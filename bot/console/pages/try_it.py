@@ -80,8 +80,8 @@ async def write_verified(visit: Visit) -> web.Response:
 
 
 def _may_ask(visit: Visit, question: str, channel: str) -> bool:
-    """Any site can link here, so with a key it takes a ticket from this session's own form to spend tokens."""
-    if not visit.services.settings.claude.api_key:
+    """Any site can link here, so with Claude it takes a ticket from this session's own form to spend tokens."""
+    if not visit.services.settings.claude.is_configured:
         return True
     return hmac.compare_digest(visit.query.get("ticket", "").encode(), _ticket(visit, question, channel).encode())
 

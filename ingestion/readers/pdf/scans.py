@@ -19,8 +19,8 @@ from rag_engine.passage import UNCLEAR_LAYOUT
 PIXELS = 2000
 """The longer side of what Claude is shown. As a JPEG file, even noise of that size is under the service's 5 MB."""
 HOW_TO_READ = (
-    "Set VOUCH_READ_PICTURES=true and ANTHROPIC_API_KEY for Claude to read it, or install OCR (text recognition) with "
-    "`pip install 'vouchbot[ocr]'`. Then add it again, or add the original."
+    "Set VOUCH_READ_PICTURES=true and ANTHROPIC_API_KEY or VOUCH_CLAUDE_PROVIDER for Claude to read it, or install "
+    "OCR (text recognition) with `pip install 'vouchbot[ocr]'`. Then add it again, or add the original."
 )
 _OCR_FAILED = "OCR found no text that it could read. If there is some, add a clearer scan or the original."
 _TOO_MANY = "Claude reads {limit} scanned pages of a document. Split it, or raise VOUCH_MAX_PICTURES."

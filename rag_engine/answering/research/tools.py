@@ -210,7 +210,7 @@ def toolbox(settings: EngineSettings) -> dict[str, type[Tool]]:
         del tools["look_up_entity"]
     if settings.search.layer == "local":
         del tools["survey_documents"]
-    if not settings.answers.web_search:
+    if not settings.searches_web:
         del tools["search_web"]
     return tools
 

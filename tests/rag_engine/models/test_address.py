@@ -6,7 +6,7 @@ from rag_engine.settings import ClaudeSettings
 
 async def test_an_empty_address_means_anthropics(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "")
-    claude = Claude(ClaudeSettings(), "sk-ant-test")
+    claude = Claude(ClaudeSettings(ANTHROPIC_API_KEY="sk-ant-test"))
     await claude.close()
     assert claude._client.base_url.host == "api.anthropic.com"
 

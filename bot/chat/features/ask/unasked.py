@@ -15,7 +15,7 @@ CONFIDENT = ("answered", "verified")
 
 async def is_worth_saying(engine: Engine, answer: Answer, viewer: Viewer) -> bool:
     """Without a key a rewording is only ever close to a verified question, so a close one counts too."""
-    if answer.status != "caution" or not answer.similar_id or engine.settings.claude.api_key:
+    if answer.status != "caution" or not answer.similar_id or engine.settings.claude.is_configured:
         return answer.status in CONFIDENT
     verified = await find_verified(engine.db, viewer, str(answer.similar_id))
     return verified is not None and not conflict(answer.standalone, verified.question)
