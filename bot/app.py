@@ -63,6 +63,7 @@ async def running(
     from bot.chat.queue.worker import work
     from bot.console.server import Console
     from bot.http.api import Api
+    from bot.mcp.endpoint import McpEndpoint
     from bot.monitoring.routes import Monitoring
     from bot.slack import transport as slack_transport
     from bot.teams.development import is_loopback
@@ -95,9 +96,10 @@ async def running(
             own = await stack.enter_async_context(open_database(settings.database, size=for_listeners))
             await own.keep_open(_LISTENERS_KEEP_OPEN)
             listening = replace(services, db=own)
-            Monitoring(own).register(server)
+            Monitoring(own, settings.monitoring.metrics_token).register(server)
             if take_requests:
                 Api(services).register(server)
+                McpEndpoint(services).register(server)
                 Console(services).register(server)
             if slack and take_requests:
                 await stack.enter_async_context(slack_transport.listen(listening, slack, server))

@@ -49,7 +49,7 @@ class SearchResult(BaseModel, frozen=True):
 class AskResult(BaseModel, frozen=True):
     """An answer, with its evidence."""
 
-    id: UUID = Field(description="What `vouch review` takes.")
+    id: UUID = Field(description="What `vouch review` and `POST /v1/feedback` take.")
     status: Status
     text: str = Field(description="`[n]` refers to the n-th citation.")
     confidence: float = Field(description="The estimated chance that the answer is right, from 0 to 1.")

@@ -10,6 +10,7 @@ from async_lru import alru_cache
 
 from rag_engine.answer import Answer, Turn, Usage
 from rag_engine.answering.intents import Intent, Intents, has_only_words_of_pleas
+from rag_engine.answering.turns import as_turns
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
 from rag_engine.knowledge.conflicts.claude_judge import ClaudeJudge
@@ -133,6 +134,16 @@ class Engine:
             lambda context: PassageRetriever(context, scope, top_k, layer).aretrieve(query)
         )
         return cast(list["HitNode"], nodes)
+
+    async def given_turns(self, exchanges: Sequence[tuple[str, str]]) -> tuple[Turn, ...]:
+        """The `history` for questions and answers that a caller supplies. They are masked, as a question is."""
+
+        def masked(text: str) -> str:
+            return mask(clean(text).strip(), self.settings.privacy.mask)
+
+        if not exchanges:
+            return ()
+        return await asyncio.to_thread(as_turns, ((masked(asked), masked(answer)) for asked, answer in exchanges))
 
     async def rehearse(
         self,

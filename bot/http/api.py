@@ -1,65 +1,37 @@
-"""The HTTP API."""
+"""The routes of the HTTP API."""
 
-import hmac
 import json
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import date, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
+from uuid import UUID
 
-import psycopg
 from aiohttp import web
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
+from bot.http import operations
+from bot.http.access import error_reply, require_api_token
 from bot.http.openapi import Operation, describe
+from bot.http.operations import AskBody, FeedbackBody, SearchBody
 from bot.results import AskResult, SearchResult
 from bot.services import Services
-from rag_engine import outages
-from rag_engine.audience import Viewer
-from rag_engine.engine import MAX_QUESTION_CHARACTERS, MAX_TOP_K, checked_question
-from rag_engine.errors import VouchError
-from rag_engine.language import clean_all, end_of, read_day
-from rag_engine.settings import Layer
+from rag_engine.language import clean_all
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
-# `checked_question` enforces these limits, with messages that name the cure.
-Question = Annotated[str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_QUESTION_CHARACTERS})]
 
 
-def _day(value: object) -> date:
-    if not (isinstance(value, str) and (day := read_day(value))):
-        raise ValueError("write a day as YYYY-MM-DD")
-    return day
+class FeedbackResult(BaseModel):
+    """The rating that now stands."""
 
-
-def _end_of(day: date | None) -> datetime | None:
-    if day is None:
-        return None
-    return end_of(day)
-
-
-Day = Annotated[date, BeforeValidator(_day)]
-AsOf = Annotated[Day | None, Field(description="Use the versions in force at the end of that day.")]
-Forced = Annotated[Layer | None, Field(description="By default, VOUCH_LAYER.")]
-
-
-class SearchBody(BaseModel):
-    query: Question
-    top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, strict=True, description="By default, VOUCH_TOP_K.")
-    as_of: AsOf = None
-    layer: Forced = None
-
-
-class AskBody(BaseModel):
-    question: Question
-    as_of: AsOf = None
-    layer: Forced = None
+    id: UUID
+    helpful: bool | None
 
 
 OPERATIONS = (
     Operation("search", "List the passages that best match a query, best first", SearchBody, list[SearchResult]),
-    Operation("ask", "Answer one question, with citations", AskBody, AskResult),
+    Operation("ask", "Answer a question or a follow-up, with citations", AskBody, AskResult),
+    Operation("feedback", "Rate an answer as helpful or not", FeedbackBody, FeedbackResult),
 )
 """Each is handled by the method of `Api` that has its name."""
 
@@ -79,49 +51,33 @@ class Api:
         return web.json_response(describe(OPERATIONS))
 
     async def search(self, body: SearchBody) -> Any:
-        hits = await self.services.engine.search(
-            body.query, Viewer.company(), body.top_k, as_of=_end_of(body.as_of), layer=body.layer
-        )
-        return [SearchResult.of(hit).model_dump(mode="json") for hit in hits]
+        return [SearchResult.of(hit).model_dump(mode="json") for hit in await operations.search(self.services, body)]
 
     async def ask(self, body: AskBody) -> Any:
-        as_of = _end_of(body.as_of)
-        answer = await self.services.ask_and_save(body.question, Viewer.company(), as_of=as_of, layer=body.layer)
-        return AskResult.of(answer).as_json()
+        return AskResult.of(await operations.ask(self.services, body)).as_json()
+
+    async def feedback(self, body: FeedbackBody) -> Any:
+        await operations.rate(self.services, body)
+        return FeedbackResult(id=body.id, helpful=body.helpful).model_dump(mode="json")
 
     def _guarded(
         self, model: type[Body], handle: Callable[[Body], Awaitable[Any]]
     ) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def respond(request: web.Request) -> web.Response:
-            if not (token := self.services.settings.api.token):
-                return _error(404, "The API is off. Set VOUCH_API_TOKEN to turn it on.")
-            scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-            expected = token.get_secret_value().encode()
-            if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(errors="replace"), expected):
-                return _error(401, "Send the header Authorization: Bearer VOUCH_API_TOKEN.")
+            if (refusal := require_api_token(request, self.services.settings.api.token)) is not None:
+                return refusal
             try:
                 body = model.model_validate(json.loads(await request.read(), object_hook=clean_all))
-                question, *_options = dict(body).values()
-                checked_question(question)
             except web.HTTPRequestEntityTooLarge:
-                return _error(413, "The body is too large. Send a shorter question.")
+                return error_reply(413, "The body is too large. Send a shorter question.")
             except ValidationError as error:
-                return _error(400, "; ".join(f"{(p['loc'] or ['body'])[0]}: {p['msg']}" for p in error.errors()))
+                return error_reply(400, _problems(error))
             except (ValueError, RecursionError):
-                return _error(400, "The body is not JSON.")
-            except VouchError as error:
-                return _error(400, str(error))
+                return error_reply(400, "The body is not JSON.")
             try:
                 return web.json_response(await handle(body))
-            except psycopg.errors.DiskFull:
-                return _error(503, outages.DATABASE_FULL)
-            except VouchError as error:
-                return _error(503, str(error))
-            except psycopg.OperationalError:
-                return _error(503, "The database cannot be reached.")
-            except Exception:
-                log.exception("%s failed", request.path)
-                return _error(500, "Vouch failed on this request. Try again, and see the server's log for the cause.")
+            except Exception as error:
+                return error_reply(*operations.explain(error))
 
         async def route(request: web.Request) -> web.Response:
             reply = await respond(request)
@@ -131,8 +87,9 @@ class Api:
         return route
 
 
-def _error(status: int, message: str) -> web.Response:
-    response = web.json_response({"error": message}, status=status)
-    if status == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
-    return response
+def _problems(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        field = ".".join(map(str, problem["loc"])) or "body"
+        problems.append(f"{field}: {problem['msg'].removeprefix('Value error, ')}")
+    return "; ".join(problems)

@@ -14,7 +14,7 @@ from rag_engine.request_id import REQUEST_ID_PATTERN
 _ERRORS = {
     "400": "The body is not valid.",
     "401": "The bearer token is missing or wrong.",
-    "404": "The API is off, because VOUCH_API_TOKEN is not set.",
+    "404": "The API is off, because VOUCH_API_TOKEN is not set, or it has no answer with the given id.",
     "413": "The body is too large.",
     "500": "Vouch failed on this request.",
     "503": "The database or a local model cannot be used.",
@@ -53,6 +53,7 @@ def describe(operations: Sequence[Operation]) -> dict[str, Any]:
     healthy = {"200": _response("It is.", content(Health))}
     unready = {"503": _response("The database cannot be reached.", content(Error))}
     scraped = {"200": _response("Prometheus's text format.", {"text/plain": {"schema": {"type": "string"}}})}
+    scraped["401"] = _response("VOUCH_METRICS_TOKEN is set, and the bearer token is not that.", content(Error))
     paths = {
         f"/v1/{operation.name}": _path(
             "post",
@@ -66,7 +67,7 @@ def describe(operations: Sequence[Operation]) -> dict[str, Any]:
     } | {
         "/healthz": _path("get", "health", "Whether the process is running", healthy),
         "/readyz": _path("get", "readiness", "Whether the database is reachable", healthy | unready),
-        "/metrics": _path("get", "metrics", "This process's metrics", scraped),
+        "/metrics": _path("get", "metrics", "This process's metrics", scraped, security=[{}, {"metricsToken": []}]),
     }
     return {
         "openapi": "3.1.0",
@@ -78,7 +79,14 @@ def describe(operations: Sequence[Operation]) -> dict[str, Any]:
         "paths": paths,
         "components": {
             "schemas": definitions["$defs"],
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "VOUCH_API_TOKEN"}},
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer", "description": "VOUCH_API_TOKEN"},
+                "metricsToken": {
+                    "type": "http",
+                    "scheme": "bearer",
+                    "description": "VOUCH_METRICS_TOKEN, if set",
+                },
+            },
             "parameters": {
                 "RequestId": {
                     "name": REQUEST_ID_HEADER,

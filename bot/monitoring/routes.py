@@ -7,9 +7,11 @@ import psycopg
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import SecretStr
 
 from bot.chat.features import FEATURES
 from bot.chat.queue.worker import queues
+from bot.http.access import require_token
 from bot.monitoring.metrics import Metrics
 from rag_engine.errors import VouchError
 from rag_engine.observers import observers
@@ -21,8 +23,9 @@ _DATABASE_SECONDS = 2
 
 
 class Monitoring:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, metrics_token: SecretStr | None = None) -> None:
         self._db = db
+        self._token = metrics_token
         self._metrics = Metrics()
         self._reading: asyncio.Task[list[Backlog] | None] | None = None
 
@@ -43,7 +46,9 @@ class Monitoring:
             return web.json_response({"error": "The database cannot be reached."}, status=503)
         return web.json_response({"status": "ok"})
 
-    async def metrics(self, _: web.Request) -> web.Response:
+    async def metrics(self, request: web.Request) -> web.Response:
+        if self._token and (refusal := require_token(request, self._token, "VOUCH_METRICS_TOKEN")) is not None:
+            return refusal
         # Scrapes share one query and never cancel it: cancelling also waits for a database that hangs.
         if not self._reading or self._reading.done():
             self._reading = asyncio.create_task(self._read_queues())

@@ -35,6 +35,7 @@ class ConsoleSettings(SettingsGroup):
 class MonitoringSettings(SettingsGroup):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: LogFormat = "text"
+    metrics_token: SecretStr | None = None
     otlp_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT")
     otlp_traces_endpoint: str | None = Field(None, validation_alias="OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 

@@ -10,10 +10,10 @@ from typing import Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from rag_engine.answer import Turn
+from rag_engine.answering.turns import as_turns
 from rag_engine.engine import checked_question
 from rag_engine.errors import VouchError
 from rag_engine.language.text import clean, digest
-from rag_engine.retrieval.query import in_context
 
 log = logging.getLogger(__name__)
 _LAYOUT = "A set is a folder with corpus.jsonl, queries.jsonl, and qrels.tsv or qrels/test.tsv."
@@ -160,14 +160,12 @@ def _judgements(path: Path) -> dict[str, dict[str, int]]:
 
 
 def _turns(messages: list[_Message]) -> tuple[Turn, ...]:
-    """The history as a conversation with no key would have recorded it."""
-    turns: list[Turn] = []
-    standalone = None
+    exchanges: list[tuple[str, str]] = []
     for message in messages:
         text = clean(message.text)
         if message.role == "user":
-            standalone = in_context(text, standalone).text
-            turns.append(Turn(question=text, standalone=standalone, answer=""))
-        elif turns:
-            turns[-1].answer = text
-    return tuple(turns)
+            exchanges.append((text, ""))
+        elif exchanges:
+            question, _ = exchanges.pop()
+            exchanges.append((question, text))
+    return as_turns(exchanges)

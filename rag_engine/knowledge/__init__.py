@@ -2,6 +2,7 @@
 
 from rag_engine.knowledge.access import ExplainedGrant, Permissions, may_read, permissions_of
 from rag_engine.knowledge.answers import (
+    HISTORY_TURNS,
     Reason,
     Record,
     ReviewState,
@@ -12,7 +13,7 @@ from rag_engine.knowledge.answers import (
     save_answer,
 )
 from rag_engine.knowledge.catalogue import CatalogueEntry, Selection, audiences_in_use, catalogue, catalogue_entry
-from rag_engine.knowledge.cited_sections import CitedSection, cited_section
+from rag_engine.knowledge.cited_sections import CitedSection, citation_of_passage, cited_section
 from rag_engine.knowledge.corrections import (
     Change,
     changed_evidence,
@@ -76,6 +77,7 @@ from rag_engine.knowledge.versions import Version, begin_due_versions, differenc
 from rag_engine.knowledge.watch import Watch, any_watched
 
 __all__ = [
+    "HISTORY_TURNS",
     "NO_OWNER",
     "THREAD",
     "CatalogueEntry",
@@ -107,6 +109,7 @@ __all__ = [
     "catalogue_entry",
     "changed_evidence",
     "changed_verdict",
+    "citation_of_passage",
     "cite",
     "cited_documents",
     "cited_section",

@@ -8,11 +8,12 @@ from typing import Any
 from rag_engine.answer import Citation
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.evidence import bare_words
-from rag_engine.knowledge.scope import DATED
+from rag_engine.knowledge.scope import DATED, PASSAGE_COLUMNS
 from rag_engine.knowledge.superseded import standing_sections, version_cuts_sql
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.sentences import Unit, readable, units
 from rag_engine.language.text import shorten
+from rag_engine.passage import Passage
 from rag_engine.store.database import Database
 
 # The version in force. For a question about another time it is the cited one, unless that was corrected.
@@ -25,6 +26,10 @@ JOIN readable_history(%(audiences)s::text[]) v ON v.id = CASE
     WHEN %(as_of)s::timestamptz IS NOT NULL AND cited.ended_at IS DISTINCT FROM cited.effective_at
     THEN cited.id ELSE latest.id END
 JOIN contents c ON c.version_id = v.id WHERE cited.id = %(cited)s
+"""
+_PASSAGE = f"""
+SELECT {PASSAGE_COLUMNS} FROM passages p JOIN readable_history(%s::text[]) v ON v.id = p.version_id
+JOIN documents d ON d.id = v.document_id WHERE p.id = %s
 """
 
 
@@ -48,6 +53,14 @@ async def cited_section(
     if not row:
         return None
     return await asyncio.to_thread(_section, row, citation, characters)
+
+
+async def citation_of_passage(db: Database, viewer: Viewer, passage: int) -> Citation | None:
+    """Only for finding its section: the quote is the stored text, with any statement that has lost a conflict."""
+    row = await db.one(_PASSAGE, [viewer.sql, passage])
+    if not row:
+        return None
+    return Citation.of(Passage(**row), row["text"])
 
 
 def _section(version: dict[str, Any], citation: Citation, characters: int) -> CitedSection:

@@ -15,7 +15,13 @@ FIELDS = variables()
 EXAMPLE = re.findall(r"^# ([A-Z_]+)=(.*)$", (PROJECT / ".env.example").read_text(), re.MULTILINE)
 FOR_COMPOSE = set(re.findall(r"\$\{(\w+)", (PROJECT / "compose.yml").read_text()))
 
-FREE_TEXT = {"VOUCH_API_TOKEN", "MICROSOFT_APP_PASSWORD", "VOUCH_WRITER_MODEL", "VOUCH_PLANNER_MODEL"}
+FREE_TEXT = {
+    "VOUCH_API_TOKEN",
+    "VOUCH_METRICS_TOKEN",
+    "MICROSOFT_APP_PASSWORD",
+    "VOUCH_WRITER_MODEL",
+    "VOUCH_PLANNER_MODEL",
+}
 NAMED_WHEN_LOADED = {
     "AWS_PROFILE",
     "GOOGLE_APPLICATION_CREDENTIALS",

@@ -1,6 +1,7 @@
+import json
 from contextlib import AsyncExitStack
 from io import BytesIO
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import pytest
 from aiohttp import web
@@ -10,8 +11,11 @@ from bot.app import open_services
 from bot.http.api import Api
 from bot.monitoring.routes import Monitoring
 from bot.settings import load_settings
+from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
-from rag_engine.knowledge.answers import load_record
+from rag_engine.knowledge.answers import load_record, save_answer
+from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING
+from tests.fakes.claude.roles import WRITER
 from tests.support.library import EVERYTHING
 
 QUESTION = "How many days of leave do staff get?"
@@ -22,10 +26,10 @@ SIGNED = {"Authorization": "Bearer s3cret"}
 async def serve(database_url):
     async with AsyncExitStack() as stack:
 
-        async def start(api_token="s3cret"):
-            services = await stack.enter_async_context(open_services(load_settings(api_token=api_token)))
+        async def start(api_token="s3cret", **settings):
+            services = await stack.enter_async_context(open_services(load_settings(api_token=api_token, **settings)))
             Api(services).register(server := web.Application())
-            Monitoring(services.db).register(server)
+            Monitoring(services.db, services.settings.monitoring.metrics_token).register(server)
             return await stack.enter_async_context(TestClient(TestServer(server))), services
 
         yield start
@@ -49,10 +53,77 @@ async def test_the_api_searches_and_answers_from_company_documents_only(serve, l
     assert (await load_record(library.db, EVERYTHING, UUID(answer["id"]))).conversation is None
 
 
+async def test_a_follow_up_is_read_in_the_light_of_the_turns_before_it(serve, library):
+    await library.add("leave.md", HANDBOOK)
+    client, _ = await serve()
+    history = [{"question": LEAVE, "answer": "Employees get 99 days."}]
+    status, answer = await post(client, "/v1/ask", json={"question": "And contractors?", "history": history})
+    assert status == 200 and answer["citations"][0]["headings"] == ["Contractors"] and "99" not in answer["text"]
+    assert await library.column("SELECT standalone FROM answers") == [LEAVE.replace("employees", "contractors")]
+    for bad, cause in [
+        (history * 11, "at most 10"),
+        ([{"question": " "}], "history.0.question: The question is empty"),
+        ([{"question": "a", "answer": "b" * 12_001}], "history.0.answer"),
+        ("earlier", "history"),
+    ]:
+        status, reply = await post(client, "/v1/ask", json={"question": LEAVE, "history": bad})
+        assert status == 400 and cause in reply["error"]
+
+
+async def test_earlier_turns_reach_claude_masked_and_never_as_evidence(claude, serve, library):
+    await library.add("leave.md", HANDBOOK)
+    client, _ = await serve()
+    card = "4111 1111 1111 1111"
+    history = [
+        {"question": f"Is {card} my card?", "answer": f"Your card is {card}.", "evidence": [str(uuid4())]},
+        {"question": "Are you sure?", "answer": " "},
+    ]
+    status, answer = await post(client, "/v1/ask", json={"question": LEAVE, "history": history})
+    assert status == 200 and [cited["source"] for cited in answer["citations"]] == ["leave.md"]
+    [written] = claude.asked(WRITER)
+    assert "Your card is" in json.dumps(written.body["messages"][1])
+    assert not any(card in json.dumps(request.body) for request in claude.requests)
+
+
+async def test_feedback_counts_once_for_each_user_and_only_on_answers_that_the_api_may_read(
+    serve, library, vouch_here, tmp_path
+):
+    async def rate(answer, helpful, **more):
+        return await post(client, "/v1/feedback", json={"id": str(answer), "helpful": helpful, **more})
+
+    await library.add("leave.md", HANDBOOK)
+    await library.add("parking.md", PARKING, "user:U1")
+    client, _ = await serve()
+    answer = (await post(client, "/v1/ask", json={"question": LEAVE}))[1]["id"]
+    assert await rate(answer, True) == await rate(answer, True) == (200, {"id": answer, "helpful": True})
+    for user, helpful in [("ana", True), ("ana", False), ("bo", False), ("cy", True), ("cy", None)]:
+        assert (await rate(answer, helpful, user=f"{user}@example.com"))[0] == 200
+    assert (await rate(answer, "no"))[0] == (await rate("7", True))[0] == 400
+
+    restricted, in_private = await library.answered(CODE), await library.ask(LEAVE, Viewer.company())
+    async with library.db.transaction() as connection:
+        await save_answer(connection, in_private, Viewer.company(), private=True)
+    unknown = await rate(uuid4(), False)
+    assert unknown[0] == 404 and unknown == await rate(restricted.id, False) == await rate(in_private.id, False)
+
+    report = vouch_here("report", "--json", "--out", tmp_path / "report.html").json
+    assert (report["likes"], report["dislikes"]) == (1, 2)
+    assert [(one["title"], one["dislikes"]) for one in report["most_disliked"]] == [("Leave policy", 2)]
+    assert "example.com" not in str(await library.column("SELECT person FROM feedback"))
+
+
+async def test_a_setting_puts_the_metrics_behind_a_token_of_their_own(serve):
+    client, _ = await serve(metrics_token="scrape")
+    given = [{}, SIGNED, {"Authorization": "Bearer scrape"}]
+    assert [(await client.get("/metrics", headers=headers)).status for headers in given] == [401, 401, 200]
+    assert [(await client.get(path)).status for path in ("/healthz", "/readyz")] == [200, 200]
+    assert (await post(client, "/v1/ask", given[2], json={"question": QUESTION}))[0] == 401
+
+
 async def test_only_the_token_opens_it(serve):
     client, _ = await serve()
     for given in (None, "Bearer", "Bearer s3cre", "Bearer s3crét", "Basic s3cret", "s3cret"):
-        for path in ("/v1/search", "/v1/ask"):
+        for path in ("/v1/search", "/v1/ask", "/v1/feedback"):
             headers = {"Authorization": given} if given else {}
             assert (await post(client, path, headers, json={"query": "a", "question": "a"}))[0] == 401
 

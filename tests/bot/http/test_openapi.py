@@ -1,4 +1,5 @@
 from io import BytesIO
+from uuid import uuid4
 
 import pytest
 from aiohttp import web
@@ -57,7 +58,10 @@ async def test_real_replies_are_as_described(client, spec, library, monkeypatch)
 
     await library.add("leave.md", HANDBOOK)
     assert await call(200, "/v1/search", json={"query": LEAVE})
-    assert (await call(200, "/v1/ask", json={"question": LEAVE}))["citations"]
+    answer = await call(200, "/v1/ask", json={"question": LEAVE, "history": [{"question": "Hello", "answer": "Hi"}]})
+    assert answer["citations"]
+    await call(200, "/v1/feedback", json={"id": answer["id"], "helpful": True})
+    await call(404, "/v1/feedback", json={"id": str(uuid4()), "helpful": None})
     await review_here(library.services, (await library.answered(LEAVE)).id, "approve")
     assert (await call(200, "/v1/ask", json={"question": LEAVE}))["verification"]
     await call(200, "/healthz")
