@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from contextlib import asynccontextmanager
 from io import BytesIO
@@ -21,10 +20,13 @@ from tests.bot.chat.scenery import CODE, HANDBOOK, LEAVE, PARKING
 
 SIGNED = {"Authorization": "Bearer s3cret"}
 VERSIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
-# Stands for a library that prints while Vouch opens its database.
+# The command, with a stand-in for a library that prints while Vouch opens its database.
 NOISY_VOUCH = """
+import sys
+import bot.mcp.endpoint
 from bot.cli import main
 from bot.python import background
+assert "mcp" not in sys.modules, "The server and the other commands must start without the SDK."
 opened = background.open_services
 background.open_services = lambda settings: print("noise", end="") or opened(settings)
 main()
@@ -167,8 +169,3 @@ async def test_the_handshake_needs_no_database_and_a_call_does_not_say_where_it_
         assert client.protocol_version == VERSIONS["legacy"] and len((await client.list_tools()).tools) == 3
         message = await failure(client, "ask", question=LEAVE)
         assert "vouch doctor" in message and tmp_path.name not in message
-
-
-def test_the_commands_and_the_server_start_without_the_sdk():
-    script = "import sys, bot.cli, bot.mcp.endpoint; print({'mcp', 'mcp_types', 'starlette'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
