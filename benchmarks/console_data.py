@@ -119,8 +119,11 @@ class _Rows:
                 "passages", id=passage, version_id=version, position=position, headings=section["headings"], text=text,
                 hash=digest(title + text),
             )  # fmt: skip
-            for term, frequency in Counter(terms(title + " " + text.removesuffix(_FILLER))).items():
-                self.add("postings", passage_id=passage, version_id=version, frequency=frequency, length=60, term=term)
+            counts = Counter(terms(title + " " + text.removesuffix(_FILLER)))
+            self.add(
+                "passage_terms", passage_id=passage, version_id=version, length=60, terms=list(counts),
+                frequencies=list(counts.values()),
+            )  # fmt: skip
 
     def conflict(self, new: _Document, old: _Document) -> None:
         conflict = self.id()

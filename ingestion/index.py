@@ -24,6 +24,7 @@ from rag_engine.knowledge.conflicts.follow import follow_statements
 from rag_engine.knowledge.documents import record_change
 from rag_engine.knowledge.graph.mentions import add_version
 from rag_engine.knowledge.rereading import replace_passages, set_aside
+from rag_engine.knowledge.term_index import write_terms
 from rag_engine.knowledge.threads import is_thread
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import terms
@@ -249,12 +250,7 @@ async def _write_passages(
     rows = await fetch_all(
         connection, "SELECT id FROM passages WHERE version_id = %s AND position >= 0 ORDER BY position", [version]
     )
-    async with cursor.copy("COPY postings (passage_id, version_id, length, frequency, term) FROM STDIN") as copy:
-        for row, count in zip(rows, counts, strict=True):
-            # Terms hold no tabs or backslashes, so they need no escaping.
-            prefix = f"{row['id']}\t{version}\t{count.total()}"
-            await copy.write("".join(f"{prefix}\t{frequency}\t{term}\n" for term, frequency in count.items()))
-            await asyncio.sleep(0)  # A copy that is keeping up never yields to other work.
+    await write_terms(connection, version, zip((row["id"] for row in rows), counts, strict=True))
 
 
 async def _note_reading(connection: Connection, version: int, content: Content, file: File) -> None:

@@ -44,7 +44,7 @@ async def _load(rig: Rig, name: str, passages: int | None) -> None:
     corpus = await corpus_file(rig)
     tell(f"Loading {name}")
     partial = rig.new_database(f"partial_{name}")  # An interrupted load must not pass for a library.
-    for setting in ("synchronous_commit = off", "maintenance_work_mem = '1GB'"):
+    for setting in ("synchronous_commit = off", "maintenance_work_mem = '3GB'"):
         rig.sql(partial, f"ALTER DATABASE {partial} SET {setting}")
     if name.startswith("peer"):
         await rig.peer(partial, "load", corpus, passages)

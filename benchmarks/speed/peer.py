@@ -54,7 +54,7 @@ def load(setup: Setup, corpus: Path, passages: int | None) -> None:
         with connection.cursor().copy(statement) as copy:
             copy.set_types(["text", "text", "text", "vector"])
             for page in Corpus.read(corpus).library(passages):
-                for position, (chunk, vector) in enumerate(zip(page.chunks, page.vectors, strict=True)):
+                for position, (text, vector) in enumerate(zip(page.texts, page.vectors, strict=True)):
                     node = TextNode(
                         id_=f"{page.source}#{position}",
                         metadata={"audience": page.audience},
@@ -62,7 +62,7 @@ def load(setup: Setup, corpus: Path, passages: int | None) -> None:
                         relationships={NodeRelationship.SOURCE: RelatedNodeInfo(node_id=page.source)},
                     )
                     metadata = json.dumps(node_to_metadata_dict(node, remove_text=True))
-                    copy.write_row([node.node_id, chunk.embedded, metadata, vector.astype("float32")])
+                    copy.write_row([node.node_id, text, metadata, vector.astype("float32")])
     _store(setup).add([])
 
 

@@ -30,7 +30,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
     pages = list(corpus.library(rig.sizes.passages))
     for number, (share, audiences) in enumerate(AUDIENCES.items()):
         visible = [page for page in pages if page.audience in audiences]
-        keys = [(page.source, position) for page in visible for position in range(len(page.chunks))]
+        keys = [(page.source, position) for page in visible for position in range(len(page.vectors))]
         similarities = asked @ np.concatenate([page.vectors for page in visible], dtype=np.float32).T
         truths = [{keys[n] for n in np.argsort(-row)[:_K]} for row in similarities]
         recalls = [side and _recall(side[number], truths) for side in (vouch, peer)]
@@ -46,11 +46,12 @@ def _recall(found: list[Found], truths: list[Found]) -> float:
 async def nearest(vectors: np.ndarray, readers: list[list[str]]) -> list[list[Found]]:
     async with open_services(load_settings()) as services:
         db, index = services.db, await serving_index(services.db, None)
-        positions = {row["id"]: row["position"] for row in await db.all("SELECT id, position FROM passages")}
 
         async def find(vector: np.ndarray, audiences: list[str]) -> Found:
             # With no terms, so that BM25 cannot make up for what the index misses.
             candidates = await find_candidates(db, index, Scope(Viewer(frozenset(audiences))), {}, vector, _POOL)
-            return {(one.passage.source, positions[one.passage.id]) for one in candidates.found}
+            sources = {one.passage.id: one.passage.source for one in candidates.found}
+            rows = await db.all("SELECT id, position FROM passages WHERE id = ANY (%s::bigint[])", [list(sources)])
+            return {(sources[row["id"]], row["position"]) for row in rows}
 
         return [[await find(vector, audiences) for vector in vectors] for audiences in readers]

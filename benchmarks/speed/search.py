@@ -63,10 +63,14 @@ def _check_peer_index(rig: Rig, database: str) -> None:
 async def search(asked: list[str], vectors: dict[str, list[float]] | None) -> list[float]:
     """Seconds for each question, for a reader of every audience. Given `vectors`, no question is embedded."""
 
-    async def look_up(_: Embedder, question: str) -> np.ndarray:
-        return np.array(vectors[question], np.float32)
+    current = ""
+
+    async def look_up(_: Embedder, _reworded: str) -> np.ndarray:
+        return np.array(vectors[current], np.float32)
 
     async def find(question: str) -> None:
+        nonlocal current
+        current = question
         assert await services.engine.search(question, viewer), f"Vouch found nothing for {question!r}"
 
     viewer = Viewer(frozenset(AUDIENCES[1]))

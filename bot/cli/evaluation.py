@@ -109,7 +109,7 @@ async def load_corpus(services: Services, documents: Sequence[Document]) -> None
     async def analyse() -> None:
         # New tables have no statistics, and autovacuum would come only after the run.
         await services.db.execute(
-            "ANALYZE documents, versions, passages, postings, vectors, entities, mentions, aliases"
+            "ANALYZE documents, versions, passages, passage_terms, sampled_terms, vectors, entities, mentions, aliases"
         )
 
     async def add(numbered: tuple[int, Document]) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from rag_engine.audience import Viewer
 from rag_engine.knowledge.documents import Document
+from rag_engine.knowledge.term_index import frequency_of, holding
 from rag_engine.language.terms import terms
 from rag_engine.store.database import Database
 
@@ -27,11 +28,11 @@ _IN_TITLE = """NOT EXISTS (
     SELECT FROM unnest(%(words)s::text[]) word
     WHERE strpos(lower(v.title || ' ' || split_part(d.source, '/', -1)), lower(word)) = 0
 )"""
-_IN_TEXT = """
+_IN_TEXT = f"""
 LEFT JOIN (
     SELECT version_id, sum(ln(1 + uses)) AS weight FROM (
-        SELECT version_id, sum(frequency) AS uses FROM postings WHERE term = ANY (%(terms)s::text[])
-        GROUP BY version_id, term
+        SELECT version_id, sum({frequency_of("t.term")}) AS uses
+        FROM unnest(%(terms)s::text[]) t (term), LATERAL {holding("ARRAY[t.term]")} held GROUP BY version_id, term
     ) each_term GROUP BY version_id HAVING count(*) = cardinality(%(terms)s::text[])
 ) found ON found.version_id = v.id
 """
@@ -59,8 +60,10 @@ _ENTRIES = f"""
 SELECT d.*, v.id AS version, v.title, v.passage_count AS passages, v.recorded_at AS updated_at, c.warned,
     coalesce(cited, 0) AS cited, coalesce(disliked, 0) AS disliked, (
         SELECT p.text FROM passages p, LATERAL (
-            SELECT count(*) AS terms, sum(frequency) AS uses FROM postings
-            WHERE term = ANY (%(terms)s::text[]) AND passage_id = p.id
+            SELECT count(frequency) AS terms, sum(frequency) AS uses FROM (
+                SELECT {frequency_of("t.term")} AS frequency
+                FROM passage_terms, unnest(%(terms)s::text[]) t (term) WHERE passage_id = p.id
+            ) each_term
         ) held
         WHERE p.version_id = v.id AND cardinality(%(terms)s::text[]) > 0 AND held.terms > 0
         ORDER BY held.terms DESC, held.uses DESC, p.position LIMIT 1

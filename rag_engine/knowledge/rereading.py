@@ -38,7 +38,7 @@ DELETE FROM vectors e WHERE document_id = %s AND NOT EXISTS (
 async def set_aside(connection: Connection, version: int) -> None:
     """Makes room for the new passages. The old ones stay, at negative positions, until `replace_passages`."""
     await connection.execute("UPDATE passages SET position = -1 - position WHERE version_id = %s", [version])
-    for table in ("postings", "entities", "mentions", "aliases"):
+    for table in ("passage_terms", "sampled_terms", "entities", "mentions", "aliases"):
         await connection.execute(f"DELETE FROM {table} WHERE version_id = %s", [version])
 
 

@@ -1,4 +1,4 @@
-"""The terms that BM25 counts. They are stored, so a change here needs a migration that rebuilds the postings."""
+"""The terms that BM25 counts. They are stored, so a change here needs a migration that rebuilds their index."""
 
 import unicodedata
 from collections.abc import Mapping

@@ -7,18 +7,22 @@ from typing import Any
 from psycopg.types.json import Jsonb
 
 from rag_engine.knowledge.scope import VISIBLE
+from rag_engine.knowledge.term_index import SAMPLED, frequency_of, holding
 from rag_engine.store.database import Connection, fetch_all
 
 _CONSTANTS = {"k1": 1.2, "b": 0.75}
 _PRIOR_PASSAGES = 20  # In a library of three passages, a word that is in two of them is still not a common word.
-_SAMPLED = 31  # As in the index `postings_sample`.
 _BUDGET = 5000
-"""About how many postings one search reads. The commonest terms that do not fit only add to the candidates' scores."""
+"""About how many passages one search reads for its rarest terms. The others only add to the candidates' scores."""
 _SHORTLIST = 4
+_EXPECTED_TOGETHER = 10
 
 _WEIGHT = "ln(1 + (passages - least(count, passages) + 0.5) / (count + 0.5))::float8 * (%(boosts)s ->> term)::float8"
 _SCORE = "sum(weight * frequency * (%(k1)s + 1) / (frequency + %(k1)s * (1 - %(b)s + %(b)s * length / mean_length)))"
+_READABLE = "(version_id IN (SELECT id FROM visible)) IS TRUE"
 
+# Someone who may read little is quicker served by reading all of that. Where a question has common terms, passages
+# that have several of them together are candidates too.
 _BY_RARE_TERMS = f"""
 WITH {VISIBLE},
 size AS MATERIALIZED (
@@ -26,23 +30,35 @@ size AS MATERIALIZED (
     FROM visible
 ),
 estimates AS MATERIALIZED (
-    SELECT term, count, count > 0 AND row_number() OVER (PARTITION BY count > 0 ORDER BY count, term) > 1
-        AND sum(count) OVER (ORDER BY count, term) > %(budget)s AS common
+    SELECT term, count, stored, count > 0 AND sum(count) OVER (ORDER BY count, term) > %(budget)s AS common
     FROM unnest(%(terms)s::text[]) t (term), LATERAL (
-        SELECT {_SAMPLED} * count(*) AS count FROM postings WHERE term = t.term COLLATE "C"
-        AND passage_id %% {_SAMPLED} = 0 AND (version_id IN (SELECT id FROM visible)) IS TRUE
+        SELECT {SAMPLED} * count(*) FILTER (WHERE {_READABLE}) AS count, {SAMPLED} * count(*) AS stored
+        FROM sampled_terms WHERE term = t.term COLLATE "C"
     ) sampled
 ),
+way AS MATERIALIZED (
+    SELECT passages < (SELECT sum(stored) FROM estimates WHERE NOT common) / 2 AS reads_little FROM size
+),
 matches AS MATERIALIZED (
-    SELECT m.* FROM estimates e, LATERAL (
-        SELECT term, passage_id, frequency, length FROM postings
-        WHERE term = e.term COLLATE "C" AND (version_id IN (SELECT id FROM visible)) IS TRUE OFFSET 0
-    ) m WHERE NOT common
+    SELECT e.term, m.* FROM estimates e, LATERAL (
+        SELECT passage_id, {frequency_of("e.term")} AS frequency, length FROM passage_terms
+        WHERE terms @> ARRAY[e.term COLLATE "C"] AND {_READABLE} OFFSET 0
+    ) m WHERE NOT common AND (TABLE way) IS NOT TRUE
+    UNION ALL SELECT * FROM (
+        SELECT e.term, passage_id, {frequency_of("e.term")} AS frequency, length FROM estimates e, visible v,
+        LATERAL (SELECT * FROM passage_terms WHERE version_id = v.id OFFSET 0) own WHERE NOT common AND (TABLE way)
+    ) scanned WHERE frequency IS NOT NULL
 ),
 weights AS MATERIALIZED (
     SELECT term, count, {_WEIGHT} AS weight FROM size, (
         SELECT term, count(*) FROM matches GROUP BY term UNION ALL SELECT term, count FROM estimates WHERE common
     ) counts
+),
+together AS MATERIALIZED (
+    SELECT array_agg(term) AS terms FROM (
+        SELECT term, passages * exp(sum(ln(count::float8 / passages)) OVER (ORDER BY count, term)) AS expected
+        FROM estimates, size WHERE common
+    ) rarest_first WHERE expected >= {_EXPECTED_TOGETHER}
 )
 SELECT passages, mean_length,
     (SELECT jsonb_object_agg(term, count) FROM weights) AS counts,
@@ -51,17 +67,23 @@ SELECT passages, mean_length,
         SELECT passage_id FROM matches JOIN weights USING (term) GROUP BY passage_id
         ORDER BY {_SCORE} DESC, passage_id
         LIMIT %(limit)s * CASE WHEN EXISTS (SELECT FROM estimates WHERE common) THEN {_SHORTLIST} ELSE 1 END
+    ) || ARRAY(
+        SELECT passage_id FROM together, LATERAL {holding("together.terms")} m
+        WHERE together.terms IS NOT NULL AND {_READABLE} LIMIT %(limit)s * {_SHORTLIST}
     ) AS shortlist
 FROM size
 """
 
 _BY_ALL_TERMS = f"""
-SELECT passage_id, {_SCORE} AS score
-FROM (SELECT key, value::float8 AS weight, %(mean_length)s AS mean_length FROM jsonb_each_text(%(weights)s)) w,
-LATERAL (
-    SELECT passage_id, frequency, length FROM postings
-    WHERE term = w.key COLLATE "C" AND passage_id = ANY (%(ids)s::bigint[]) OFFSET 0
-) m GROUP BY passage_id ORDER BY score DESC, passage_id
+WITH weights AS MATERIALIZED (SELECT key, value::float8 AS weight FROM jsonb_each_text(%(weights)s))
+SELECT passage_id, score FROM (
+    SELECT passage_id, (
+        SELECT {_SCORE} FROM (
+            SELECT weight, {frequency_of("key")} AS frequency, %(mean_length)s AS mean_length FROM weights OFFSET 0
+        ) found
+    ) AS score
+    FROM passage_terms WHERE passage_id = ANY (%(ids)s::bigint[]) OFFSET 0
+) scored WHERE score IS NOT NULL ORDER BY score DESC, passage_id
 """
 
 

@@ -11,6 +11,7 @@ from rag_engine.knowledge.conflicts.checks import Check
 from rag_engine.knowledge.conflicts.statements import Pair, Statement, rules_in
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, VISIBLE, Scope
 from rag_engine.knowledge.superseded import STANDING_COLUMNS, standing_passages
+from rag_engine.knowledge.term_index import holding
 from rag_engine.language.terms import terms
 from rag_engine.store.database import Database
 
@@ -25,8 +26,8 @@ _HOLDERS = f"""
 WITH {VISIBLE}
 SELECT t.term, array_agg(h.passage_id) AS passages, (SELECT sum(passage_count) FROM visible) AS total
 FROM unnest(%(terms)s::text[]) t (term), LATERAL (
-    SELECT passage_id FROM postings WHERE term = t.term COLLATE "C"
-    AND (version_id IN (SELECT id FROM visible WHERE document_id <> %(document)s)) IS TRUE LIMIT {_MAX_POSTINGS}
+    SELECT passage_id FROM {holding("ARRAY[t.term]")} held
+    WHERE (version_id IN (SELECT id FROM visible WHERE document_id <> %(document)s)) IS TRUE LIMIT {_MAX_POSTINGS}
 ) h GROUP BY t.term
 """
 

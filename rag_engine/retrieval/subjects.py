@@ -7,6 +7,7 @@ from heapq import nlargest
 from typing import Any, Literal, NamedTuple
 
 from rag_engine.knowledge.scope import VISIBLE, Scope
+from rag_engine.knowledge.term_index import holding
 from rag_engine.language.terms import terms
 from rag_engine.retrieval.folders import folders_of
 from rag_engine.settings import Layer
@@ -53,8 +54,8 @@ _ENOUGH_PASSAGES = 8
 _DOCUMENTS = f"""
 WITH {VISIBLE},
 found AS (
-    SELECT version_id, array_agg(DISTINCT term) AS terms FROM postings
-    WHERE term = ANY (%(terms)s) AND version_id IN (SELECT id FROM visible) GROUP BY 1
+    SELECT version_id, array_agg(DISTINCT term) AS terms FROM unnest(%(terms)s::text[]) t (term),
+    LATERAL {holding("ARRAY[t.term]")} held WHERE version_id IN (SELECT id FROM visible) GROUP BY 1
 )
 SELECT v.id, v.title, v.passage_count, d.source, d.tags, coalesce(found.terms, '{{}}') AS terms
 FROM visible JOIN versions v USING (id) JOIN documents d ON d.id = v.document_id

@@ -86,7 +86,7 @@ async def test_an_edited_target_is_an_update_that_keeps_the_passage_and_its_conf
     assert (await library.add("leave.md", POLICY.replace("zebra", "zebra" * 20))).status == "updated"
     [conflict] = await load_conflicts(library.db, EVERYTHING)
     assert conflict.standing and conflict.old.statement == "Employees get 25 days of annual leave."
-    assert await library.column("SELECT term FROM postings WHERE term LIKE 'zebra%'") == []
+    assert await library.column("SELECT term FROM passage_terms, unnest(terms) term WHERE term LIKE 'zebra%'") == []
 
 
 PRICES = """# Prices

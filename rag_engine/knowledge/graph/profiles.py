@@ -11,6 +11,7 @@ from rag_engine.knowledge.graph.addresses import MARK
 from rag_engine.knowledge.graph.validity import Fact, Source, in_time
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, Scope, is_visible
 from rag_engine.knowledge.superseded import STANDING_COLUMNS, cuts_sql, standing_passages, standing_text
+from rag_engine.knowledge.term_index import holding
 from rag_engine.language.inline_links import without_targets
 from rag_engine.language.names import key_of, key_of_text
 from rag_engine.language.sentences import readable, units
@@ -45,13 +46,13 @@ SELECT name FROM (
 ) n JOIN {_EVER} ON v.id = version_id GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1
 """
 
-# The postings find a name that is written without capitals.
+# Its terms find a name that is written without capitals.
 _PASSAGES = f"""
 WITH found AS (
     SELECT passage_id AS id, false AS opens FROM mentions WHERE key = ANY (%(keys)s)
     UNION ALL SELECT first_passage, true FROM entities WHERE key = ANY (%(keys)s)
-    UNION ALL SELECT passage_id, false FROM postings WHERE term = ANY (%(terms)s)
-    GROUP BY 1 HAVING count(*) = cardinality(%(terms)s::text[])
+    UNION ALL SELECT passage_id, false FROM {holding("%(terms)s::text[]")} held
+    WHERE cardinality(%(terms)s::text[]) > 0
 )
 SELECT p.id, p.text, v.document_id, v.source, v.title, v.effective_at, v.recorded_at, opens,
     {_ENDED}, {cuts_sql()} AS cuts

@@ -6,46 +6,47 @@ import regex
 from psycopg.types.json import Jsonb
 
 from rag_engine.knowledge.scope import Scope, is_visible
+from rag_engine.knowledge.term_index import SAMPLED, holding
 from rag_engine.language.terms import terms
 from rag_engine.retrieval.vocabulary.keys import words_of
 from rag_engine.store.database import Connection, fetch_all
 
-_BOUNDS = {"postings": 3000, "passages": 30}
+_BOUNDS = {"counted": 300, "passages": 30}
 
-# The passages that have a name's rarest term are narrowed to those with all of its terms. The first few readable
-# ones are searched for the name itself, and that share is taken to hold for the postings that were not reached.
+# Of the passages with all of a name's terms, the first few readable ones are searched for the name itself. That share
+# is taken to hold for the others, of which there are at most as many as have its rarest term.
 _USES = f"""
-SELECT n.name, hits * CASE WHEN count < %(passages)s THEN 1 ELSE greatest(1, estimate::float8 / reached) END AS uses
-FROM jsonb_to_recordset(%(names)s) n (name text, terms text[], pattern text),
-LATERAL (
-    SELECT t.term, 31 * (
-        SELECT count(*) FROM postings WHERE term = t.term COLLATE "C" AND passage_id %% 31 = 0
-    ) AS estimate
-    FROM unnest(n.terms) t (term) ORDER BY estimate, t.term LIMIT 1
-) rarest,
-LATERAL (
-    SELECT count(*), max(place) AS reached, count(*) FILTER (WHERE (
-        SELECT concat_ws(' ', p.text, array_to_string(p.headings, ' '), v.title) ~ n.pattern
-        FROM passages p JOIN versions v ON v.id = p.version_id WHERE p.id = candidates.passage_id
-    )) AS hits
+SELECT n.name, hits * CASE
+    WHEN count < %(passages)s THEN 1
+    WHEN held < %(counted)s THEN held::float8 / reached
+    ELSE greatest(held, (
+        SELECT {SAMPLED} * min((SELECT count(*) FROM sampled_terms WHERE term = t.term COLLATE "C"))
+        FROM unnest(n.terms) t (term)
+    ))::float8 / reached
+END AS uses
+FROM jsonb_to_recordset(%(names)s) n (name text, terms text[], pattern text), LATERAL (
+    WITH holders AS MATERIALIZED (
+        SELECT passage_id, version_id, row_number() OVER () AS place FROM {holding("n.terms")} held
+    )
+    SELECT count(*), max(place) AS reached, (SELECT count(*) FROM (TABLE holders LIMIT %(counted)s) first) AS held,
+        count(*) FILTER (WHERE (
+            SELECT concat_ws(' ', p.text, array_to_string(p.headings, ' '), v.title) ~ n.pattern
+            FROM passages p JOIN versions v ON v.id = p.version_id WHERE p.id = candidates.passage_id
+        )) AS hits
     FROM (
-        SELECT * FROM (
-            SELECT * FROM (
-                SELECT passage_id, version_id, row_number() OVER (ORDER BY passage_id ROWS UNBOUNDED PRECEDING) AS place
-                FROM postings WHERE term = rarest.term COLLATE "C" LIMIT %(postings)s
-            ) r WHERE NOT EXISTS (
-                SELECT FROM unnest(array_remove(n.terms, rarest.term)) t (term) WHERE NOT EXISTS (
-                    SELECT FROM postings WHERE term = t.term COLLATE "C" AND passage_id = r.passage_id OFFSET 0
-                )
-            ) OFFSET 0
-        ) with_all WHERE {is_visible("with_all.version_id")} LIMIT %(passages)s
+        SELECT * FROM (TABLE holders LIMIT 10 * %(counted)s) first
+        WHERE {is_visible("first.version_id")} LIMIT %(passages)s
     ) candidates
-) read
+) read WHERE cardinality(n.terms) > 0
 """
 
+# The sample is quicker for a common term, since GIN lists all of its passages before it gives the first.
 _INDEXED = f"""
 SELECT t.term FROM unnest(%(terms)s::text[]) t (term), LATERAL (
-    SELECT FROM postings WHERE term = t.term COLLATE "C" AND {is_visible("postings.version_id")} LIMIT 1
+    SELECT FROM (
+        SELECT version_id FROM sampled_terms WHERE term = t.term COLLATE "C"
+        UNION ALL SELECT version_id FROM {holding("ARRAY[t.term]")} held OFFSET 0
+    ) holders WHERE {is_visible("holders.version_id")} LIMIT 1
 ) found
 """
 

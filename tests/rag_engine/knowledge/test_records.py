@@ -39,7 +39,7 @@ async def test_a_removed_document_is_left_in_no_table(library):
     await library.add("zanzibar.md", "# Zanzibar\nThe offsite is held in Zanzibar in June.", place="Zanzibar")
     await library.answered("Where is the offsite held?")
     kept = await library.answered("How many days of leave do staff get?")
-    holding = {"documents", "versions", "contents", "passages", "postings", "answers", "citations", "reviews"}
+    holding = {"documents", "versions", "contents", "passages", "passage_terms", "answers", "citations", "reviews"}
     assert await tables_holding(library, "zanzibar") == holding | {"entities", "mentions"}
     await library.remove("zanzibar.md")
     assert await tables_holding(library, "zanzibar") == set()

@@ -20,7 +20,10 @@ INSERT INTO versions (document_id, hash, title, passage_count, term_count, effec
 SELECT id, '', source, 10, 10, now() FROM documents;
 INSERT INTO passages (version_id, position, headings, text, hash)
 SELECT id, n, '{}', 'Filler', int8send(id * 10 + n) FROM versions, generate_series(0, 9) n;
-INSERT INTO postings SELECT id, version_id, 1, 1, 'filler' FROM passages;
+INSERT INTO passage_terms SELECT id, version_id, 1,
+    CASE WHEN id % 2 = 1 THEN '{filler}'::text[] END || CASE WHEN id < 30 THEN '{rare}'::text[] END || '{all}',
+    '{1,1,1}'
+FROM passages;
 """
 
 
@@ -100,7 +103,6 @@ async def test_another_embedder_is_refused_and_the_index_is_kept(library):
 async def test_a_word_too_common_to_read_whole_still_adds_to_the_scores(library, monkeypatch):
     index, db = await serving_index(library.db, None), library.db
     await db.execute(CROWD)
-    await db.execute("INSERT INTO postings SELECT id, version_id, 1, 1, 'rare' FROM passages WHERE id < 30")
     vector, scope = np.ones(index.embedder.dimensions, np.float32), Scope(Viewer.everything())
 
     async def scores(budget):
@@ -108,9 +110,18 @@ async def test_a_word_too_common_to_read_whole_still_adds_to_the_scores(library,
         found = await candidates.find_candidates(db, index, scope, {"filler": 1, "rare": 1}, vector, 20)
         return {one.passage.id: one.bm25 for one in found.found}
 
-    await db.execute("DELETE FROM postings WHERE term = 'filler' AND passage_id % 2 = 0")
     pruned, whole = await scores(1000), await scores(10**6)
     assert len(set(pruned.values())) == 2 and pruned == pytest.approx(whole, rel=0.01)
+
+
+async def test_common_words_alone_find_passages_and_a_narrow_reader_gets_exact_scores(library, monkeypatch):
+    await library.db.execute(CROWD)
+    monkeypatch.setattr(bm25, "_BUDGET", 1000)
+    async with library.db.transaction() as connection:
+        wide = await bm25.match(connection, Scope(Viewer.everything()).parameters, {"filler": 1, "all": 1}, 5)
+        narrow = await bm25.match(connection, Scope(Viewer.company()).parameters, {"filler": 1, "all": 1}, 5)
+    assert wide.shortlist and all(passage % 2 for passage in wide.shortlist)
+    assert narrow.counts["all"] == 10 and narrow.counts["filler"] == len(narrow.shortlist)
 
 
 async def test_two_passages_with_the_same_text_are_both_found(library):

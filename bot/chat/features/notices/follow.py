@@ -149,8 +149,8 @@ async def _might_answer(connection: Connection, versions: list[int | None], ques
     terms = set(asked_terms(question))
     passage = await fetch_one(
         connection,
-        "SELECT passage_id FROM postings WHERE term = ANY (%s::text[]) AND version_id = ANY (%s::bigint[]) "
-        "GROUP BY passage_id HAVING 3 * count(*) >= %s LIMIT 1",
+        "SELECT passage_id FROM passage_terms, unnest(terms) term WHERE term = ANY (%s::text[]) "
+        "AND version_id = ANY (%s::bigint[]) GROUP BY passage_id HAVING 3 * count(*) >= %s LIMIT 1",
         [list(terms), versions, len(terms)],
     )
     return passage is not None
