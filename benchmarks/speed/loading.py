@@ -32,7 +32,8 @@ _COPIED = {
     "versions": "t.id = c.old_version",
     "changes": "t.new_version_id = c.old_version",
 } | dict.fromkeys(
-    ["contents", "passages", "passage_terms", "entities", "mentions", "aliases"], "t.version_id = c.old_version"
+    ["contents", "passages", "passage_terms", "entities", "mentions", "aliases", "acronyms"],
+    "t.version_id = c.old_version",
 )
 _NEW_VALUES = {
     "documents.id": "c.document",
@@ -68,6 +69,7 @@ UNION ALL
 SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname),
     format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', conrelid::regclass, conname, pg_get_constraintdef(oid))
 FROM pg_constraint WHERE conrelid = ANY (%(tables)s::regclass[]) AND contype = 'f'
+UNION ALL SELECT 'ALTER TABLE passages DISABLE TRIGGER USER', 'ALTER TABLE passages ENABLE TRIGGER USER'
 """
 
 

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 
 from rag_engine.knowledge.scope import VISIBLE
 from rag_engine.knowledge.term_index import SAMPLED, frequency_of, holding
-from rag_engine.store.database import Connection, fetch_all
+from rag_engine.store.database import Connection, fetch_planned
 
 _CONSTANTS = {"k1": 1.2, "b": 0.75}
 _PRIOR_PASSAGES = 20  # In a library of three passages, a word that is in two of them is still not a common word.
@@ -102,7 +102,7 @@ class Matches:
 
 async def match(connection: Connection, scope: dict[str, Any], boosts: dict[str, float], limit: int) -> Matches:
     parameters = {"terms": list(boosts), "boosts": Jsonb(boosts), "limit": limit, "budget": _BUDGET}
-    [row] = await fetch_all(connection, _BY_RARE_TERMS, scope | parameters | _CONSTANTS)
+    [row] = await fetch_planned(connection, _BY_RARE_TERMS, scope | parameters | _CONSTANTS)
     return Matches(
         passages=row["passages"] or 0,
         mean_length=row["mean_length"],
@@ -119,5 +119,5 @@ async def score(connection: Connection, matches: Matches, others: list[int]) -> 
         "mean_length": matches.mean_length,
         "ids": matches.shortlist + others,
     }
-    rows = await fetch_all(connection, _BY_ALL_TERMS, parameters | _CONSTANTS)
+    rows = await fetch_planned(connection, _BY_ALL_TERMS, parameters | _CONSTANTS)
     return {row["passage_id"]: row["score"] for row in rows}

@@ -14,7 +14,7 @@ from rag_engine.models.runtime import Vector
 from rag_engine.passage import Passage
 from rag_engine.retrieval import bm25
 from rag_engine.retrieval.replacements import Replaced, Replacement, find_replacements
-from rag_engine.store.database import Connection, Database, fetch_all
+from rag_engine.store.database import Connection, Database, fetch_planned
 
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.
 # The index misses more, the less of it may be read.
@@ -22,9 +22,10 @@ _NARROW_SHARE = 0.25
 _NARROW_BELOW = 15_000
 _MAX_REPLACED = 3  # Each costs two more runs of the cross-encoder.
 
-_SETTINGS = """
-SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
-SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400
+# A larger index must be searched more widely to miss as little. It also gives the number of vectors.
+_WIDEN = """
+SELECT reltuples, set_config('hnsw.ef_search', least(greatest(1.2 * sqrt(abs(reltuples)), 150), 1000)::int::text, true)
+FROM pg_class WHERE oid = 'vectors'::regclass
 """
 
 _NEAREST_EXACT = f"""
@@ -41,7 +42,7 @@ SELECT p.id FROM vectors e, LATERAL (
     JOIN passages p ON p.version_id = v.id AND p.hash = e.hash
     WHERE v.document_id = e.document_id OFFSET 0
 ) p
-WHERE e.embedder_id = {index} ORDER BY e.embedding::{type} <#> %(vector)s::{type} LIMIT %(limit)s
+WHERE e.embedder_id = {index} ORDER BY e.embedding::{type} <#> %(vector)s::{type} LIMIT {limit}
 """
 
 _PASSAGES = f"""
@@ -77,9 +78,7 @@ async def find_candidates(
     limit: int,
 ) -> Candidates:
     """The best `limit` passages of each retriever, each with both scores. BM25 does not wait for the vector."""
-    async with db.transaction() as connection:
-        # One snapshot, so a document that is being replaced is seen whole, in one version.
-        await connection.execute(_SETTINGS)
+    async with db.searching() as connection:
         matches = await bm25.match(connection, scope.parameters, boosts, limit)
         if not matches.passages:
             return Candidates([], {})
@@ -88,7 +87,7 @@ async def find_candidates(
         parameters = {**scope.parameters, "vector": HalfVector(vector), "index": index.id, "limit": limit}
         nearest = await _nearest(connection, index, parameters, matches.passages)
         scores = await bm25.score(connection, matches, nearest)
-        rows = await fetch_all(connection, _PASSAGES, {**parameters, "ids": [*nearest, *list(scores)[:limit]]})
+        rows = await fetch_planned(connection, _PASSAGES, {**parameters, "ids": [*nearest, *list(scores)[:limit]]})
         replacements = await find_replacements(connection, parameters, rows)
     weights = {term: boost * matches.rarity(term) for term, boost in boosts.items()}
     found = []
@@ -113,21 +112,13 @@ def _lifted(own: Candidate, won: list[Replacement], scores: dict[int, float], we
     return Candidate(own.passage, max(by_words), similarities[0], tuple(dict.fromkeys(replaced))[:_MAX_REPLACED])
 
 
-async def _is_worth_a_scan(connection: Connection, passages: int) -> bool:
-    if passages <= _EXACT_BELOW:
-        return True
-    if passages > _NARROW_BELOW:
-        return False
-    [stored] = await fetch_all(connection, "SELECT reltuples FROM pg_class WHERE oid = 'vectors'::regclass")
-    return bool(passages < _NARROW_SHARE * stored["reltuples"])
-
-
 async def _nearest(connection: Connection, index: VectorIndex, parameters: dict[str, Any], passages: int) -> list[int]:
     rows = []
-    if not await _is_worth_a_scan(connection, passages):
-        rows = await fetch_all(
-            connection, sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type), parameters
-        )
+    if passages > _EXACT_BELOW:
+        [stored] = await fetch_planned(connection, _WIDEN, None)
+        if passages > _NARROW_BELOW or passages >= _NARROW_SHARE * stored["reltuples"]:
+            query = sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type, limit=parameters["limit"])
+            rows = await fetch_planned(connection, query, parameters)
     if len(rows) < parameters["limit"]:  # The index gives up when few of the nearby passages are readable.
-        rows = await fetch_all(connection, _NEAREST_EXACT, parameters)
+        rows = await fetch_planned(connection, _NEAREST_EXACT, parameters)
     return [row["id"] for row in rows]

@@ -12,7 +12,7 @@ from rag_engine.language.names import names_in, phrases_in
 from rag_engine.language.terms import coverage, terms
 from rag_engine.passage import Passage
 from rag_engine.retrieval.results import Hit, Probe
-from rag_engine.store.database import Database
+from rag_engine.store.database import Database, fetch_planned
 
 SEEDS = 4
 _QUESTION = 0
@@ -116,7 +116,9 @@ async def neighbourhood(db: Database, scope: Scope, question: str, seeds: Sequen
         "hows": [how for _, _, how in seed_keys],
     }
     targets: defaultdict[tuple[int, str, str, str], list[Span]] = defaultdict(list)
-    for row in await db.all(_NEIGHBOURS, scope.parameters | parameters):
+    async with db.searching() as connection:
+        rows = await fetch_planned(connection, _NEIGHBOURS, scope.parameters | parameters)
+    for row in rows:
         in_question = row["seed"] == _QUESTION or row["key"] in question_phrases
         if in_question and row["how"] == "name" and row["kind"] == "mention":
             continue  # Passage search has found what mentions the question's own names.
@@ -151,7 +153,9 @@ async def spread(db: Database, probe: Probe, edges: Neighbourhood, hits: Sequenc
     }
     best_seed = seeds[0] if seeds else None
     scored = []
-    for row in await db.all(_BEST_PASSAGES, probe.parameters | parameters):
+    async with db.searching() as connection:
+        rows = await fetch_planned(connection, _BEST_PASSAGES, probe.parameters | parameters)
+    for row in rows:
         path = paths[spans[row["n"] - 1]]
         if not (passage := standing_passage(row)):
             continue

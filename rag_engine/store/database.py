@@ -5,6 +5,7 @@ with a transaction begun and Vouch's settings made for that transaction alone, a
 """
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -28,6 +29,10 @@ _BEGIN = """
 BEGIN; SET LOCAL search_path = {}; SET LOCAL jit = off;
 SET LOCAL statement_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = '5min'
 """
+_SEARCHING = """
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL hnsw.iterative_scan = relaxed_order;
+"""
+_ONE_PLAN = "SET LOCAL plan_cache_mode = force_generic_plan"
 
 
 class Connection(time_limits.TimedConnection[DictRow]):
@@ -70,6 +75,13 @@ class Database:
         for call in after_commit:
             call()
 
+    @asynccontextmanager
+    async def searching(self) -> AsyncIterator[Connection]:
+        """One snapshot, for `fetch_planned`. So a document that is being replaced is seen whole, in one version."""
+        async with self.pool.connection() as connection:
+            await connection.execute(_SEARCHING + (_ONE_PLAN if connection.prepare_threshold else ""))
+            yield connection
+
     async def maintain(self, command: str, name: str) -> None:
         """For commands such as REINDEX CONCURRENTLY, which refuse a transaction and take as long as they take."""
         async with await direct.connect(self._settings) as connection:
@@ -93,6 +105,11 @@ async def fetch_all(connection: Connection, query: QueryNoTemplate, parameters: 
     return await (await connection.execute(query, parameters)).fetchall()
 
 
+async def fetch_planned(connection: Connection, query: QueryNoTemplate, parameters: Parameters) -> list[DictRow]:
+    """For the long queries of every search, which would take longer to plan than to run. The session keeps the plan."""
+    return await (await connection.execute(query, parameters, prepare=True)).fetchall()
+
+
 async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: Parameters = None) -> DictRow | None:
     return await (await connection.execute(query, parameters)).fetchone()
 
@@ -105,6 +122,9 @@ async def _configure(begin_statement: bytes, connection: Connection) -> None:
         # Not `register_vector_async`, which also looks up three types that Vouch does not use.
         if halfvec := await TypeInfo.fetch(connection, "halfvec"):
             register_halfvec_info(connection, halfvec)
+        # A pooler names a process of its own. Behind one, the next transaction may run in another session.
+        if await fetch_one(connection, "SELECT 1 WHERE pg_backend_pid() = %s::bigint", [connection.info.backend_pid]):
+            connection.prepare_threshold = sys.maxsize  # Only on request.
         await connection.commit()
     except BaseException:
         await connection.close()

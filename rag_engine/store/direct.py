@@ -13,7 +13,7 @@ from rag_engine.store import cluster
 from rag_engine.store.time_limits import MAKE_ROOM, NETWORK, NoConnection, TimedConnection
 
 SCHEMA = "vouch"
-# Nothing is prepared, because behind a pooler the next transaction may run in another session.
+# Nothing is prepared unasked, because behind a pooler the next transaction may run in another session.
 OPTIONS: dict[str, Any] = {"autocommit": True, "client_encoding": "utf8", "prepare_threshold": None}
 Direct = psycopg.AsyncConnection[Any]
 _MALFORMED = (

@@ -7,7 +7,7 @@ from rag_engine.knowledge.scope import Scope, is_visible
 from rag_engine.language.english import is_everyday
 from rag_engine.language.terms import STOP_WORDS
 from rag_engine.retrieval.vocabulary.keys import Span
-from rag_engine.store.database import Connection, fetch_all
+from rag_engine.store.database import Connection, fetch_planned
 
 _DEFINED = f"""
 SELECT short, long, short_key, long_key FROM (
@@ -19,7 +19,7 @@ SELECT short, long, short_key, long_key FROM (
 
 async def other_names(connection: Connection, scope: Scope, spans: Sequence[Span]) -> dict[Span, list[str]]:
     long_forms, short_forms = defaultdict(list), defaultdict(list)
-    for row in await fetch_all(connection, _DEFINED, scope.parameters | {"keys": [span.key for span in spans]}):
+    for row in await fetch_planned(connection, _DEFINED, scope.parameters | {"keys": [span.key for span in spans]}):
         long_forms[row["short_key"]].append(row["long"])
         short_forms[row["long_key"]].append(row["short"])
     found = {span: short_forms[span.key] for span in spans if span.key in short_forms}

@@ -9,7 +9,7 @@ from rag_engine.knowledge.scope import Scope, is_visible
 from rag_engine.knowledge.term_index import SAMPLED, holding
 from rag_engine.language.terms import terms
 from rag_engine.retrieval.vocabulary.keys import words_of
-from rag_engine.store.database import Connection, fetch_all
+from rag_engine.store.database import Connection, fetch_planned
 
 _BOUNDS = {"counted": 300, "passages": 30}
 
@@ -57,7 +57,7 @@ async def indexed(connection: Connection, scope: Scope, words: Iterable[str]) ->
     if not stems:
         return set()
     wanted = list({stem for own in stems.values() for stem in own})
-    found = {row["term"] for row in await fetch_all(connection, _INDEXED, scope.parameters | {"terms": wanted})}
+    found = {row["term"] for row in await fetch_planned(connection, _INDEXED, scope.parameters | {"terms": wanted})}
     return {word for word, own in stems.items() if own and found.issuperset(own)}
 
 
@@ -69,7 +69,7 @@ async def uses(
     rows = [{"name": name, "terms": terms(name), "pattern": flags + _pattern(name)} for name in set(names)]
     if not rows:
         return {}
-    found = await fetch_all(connection, _USES, scope.parameters | _BOUNDS | {"names": Jsonb(rows)})
+    found = await fetch_planned(connection, _USES, scope.parameters | _BOUNDS | {"names": Jsonb(rows)})
     return {row["name"]: row["uses"] for row in found if row["uses"]}
 
 

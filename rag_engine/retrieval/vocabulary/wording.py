@@ -26,7 +26,7 @@ class Wording:
 
 
 async def reword(db: Database, scope: Scope, question: str) -> Wording:
-    async with db.transaction() as connection:
+    async with db.searching() as connection:
         candidates = spans(question)
         listed = await glossary.other_names(connection, candidates)
         known = {offset for span in listed for offset in range(span.start, span.end)}

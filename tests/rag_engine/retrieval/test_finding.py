@@ -88,8 +88,8 @@ async def test_ten_thousand_passages_give_the_five_wanted_whether_few_or_many_ar
     assert len(found.found) == 50 and not hidden & {c.passage.document_id for c in found.found}
     assert set(nearest[:20]) <= {c.passage.id for c in found.found}
 
-    query = sql.SQL("EXPLAIN " + candidates._NEAREST_INDEXED).format(index=index.id, type=index.type)
-    plan = await db.all(query, scope.parameters | {"vector": HalfVector(target), "limit": 50})
+    query = sql.SQL("EXPLAIN " + candidates._NEAREST_INDEXED).format(index=index.id, type=index.type, limit=50)
+    plan = await db.all(query, scope.parameters | {"vector": HalfVector(target)})
     assert f"Index Scan using {name}" in str(plan)
 
 
