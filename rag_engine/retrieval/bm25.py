@@ -12,7 +12,7 @@ from rag_engine.store.database import Connection, fetch_planned
 
 _CONSTANTS = {"k1": 1.2, "b": 0.75}
 _PRIOR_PASSAGES = 20  # In a library of three passages, a word that is in two of them is still not a common word.
-_BUDGET = 5000
+_BUDGET = 2500
 """About how many passages one search reads for its rarest terms. The others only add to the candidates' scores."""
 _SHORTLIST = 4
 _EXPECTED_TOGETHER = 10
