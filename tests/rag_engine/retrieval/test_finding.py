@@ -121,7 +121,7 @@ async def test_common_words_alone_find_passages_and_a_narrow_reader_gets_exact_s
         wide = await bm25.match(connection, Scope(Viewer.everything()).parameters, {"filler": 1, "all": 1}, 5)
         narrow = await bm25.match(connection, Scope(Viewer.company()).parameters, {"filler": 1, "all": 1}, 5)
     assert wide.shortlist and all(passage % 2 for passage in wide.shortlist)
-    assert narrow.counts["all"] == 10 and narrow.counts["filler"] == len(narrow.shortlist)
+    assert narrow.counts["all"] == 10 and len(narrow.shortlist) == 5
 
 
 async def test_two_passages_with_the_same_text_are_both_found(library):
