@@ -26,7 +26,7 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
 async def ask(asked: list[str]) -> list[float]:
     """Seconds for each question, over all threads of this process. Postgres is not counted."""
     viewer, seconds = Viewer(frozenset(AUDIENCES[1])), []
-    async with open_services(load_settings(ANTHROPIC_API_KEY=None)) as services:
+    async with open_services(load_settings(ANTHROPIC_API_KEY=None, claude_provider="anthropic")) as services:
         for question in asked:
             before = time.process_time()
             await services.engine.ask(question, viewer)

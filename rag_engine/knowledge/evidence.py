@@ -107,6 +107,9 @@ class _Version:
         text = "".join(self._under.values()).replace("| ", "")
         return all(f" {sentence} " in text for sentence in _sentences(quote))
 
+    def has_superseded(self, quote: str) -> bool:
+        return self.uncut.has(quote) and not self.has(quote)
+
     def targets(self, sentences: list[str], heading: str) -> set[str]:
         """Where the links in these sentences lead. Under another heading, the same words may have another link."""
         own = [section for section in self.sections if bare_words("".join(section["headings"][-1:])) == heading]
@@ -199,8 +202,8 @@ class Documents:
         if not (pair := await self._then_and_now(citation.version_id or 0)):
             return None
         _, now = pair
-        if now.cut and await asyncio.to_thread(lambda: now.uncut.has(citation.quote) and not now.has(citation.quote)):
-            return None  # It has lost a conflict, and no neighbour has taken its place.
+        if now.cut and await asyncio.to_thread(now.has_superseded, citation.quote):
+            return None  # No neighbour has taken its place.
         return await asyncio.to_thread(now.closest, citation)
 
     async def _then_and_now(self, cited: int) -> tuple[_Version, _Version] | None:
