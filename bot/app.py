@@ -13,6 +13,7 @@ from bot.chat.features import FEATURES
 from bot.chat.queue.limits import budget_notice, spend
 from bot.services import Services
 from bot.settings import Settings
+from ingestion.embedding.backlog import Backlog
 from ingestion.pictures.transcriber import Transcriber
 from ingestion.pipeline import Checked, Ingester
 from rag_engine.engine import Engine
@@ -43,8 +44,10 @@ async def open_services(
 
             return await check_batch(services, batch, documents)
 
-        ingester = Ingester(settings, db, transcriber, check)
-        services = Services(settings, db, Jobs(db), engine, ingester, FEATURES)
+        jobs = Jobs(db)
+        backlog = Backlog(db, jobs)
+        ingester = Ingester(settings, db, transcriber, check, backlog)
+        services = Services(settings, db, jobs, engine, ingester, FEATURES)
         yield services
 
 

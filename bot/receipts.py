@@ -5,6 +5,7 @@ from contextlib import suppress
 import psycopg
 
 from bot.services import Services
+from ingestion.embedding.backlog import OnEmbedded
 from ingestion.folders.named import ingest_named
 from ingestion.index import Placement
 from ingestion.pipeline import UNCHECKED, Input, Receipt, Watch, unwatched
@@ -13,9 +14,15 @@ from rag_engine.knowledge.conflicts import SHORT_ID, FoundConflict, note_told
 
 
 async def ingest_with_warnings(
-    services: Services, inputs: list[Input], placement: Placement, watch: Watch = unwatched
+    services: Services,
+    inputs: list[Input],
+    placement: Placement,
+    watch: Watch = unwatched,
+    *,
+    wait: bool = True,
+    on_embedded: OnEmbedded | None = None,
 ) -> list[Receipt]:
-    receipts = await ingest_named(services.ingester, inputs, placement, watch)
+    receipts = await ingest_named(services.ingester, inputs, placement, watch, wait=wait, on_embedded=on_embedded)
     receipts = [receipt for receipt in receipts if receipt.warnings or not receipt.skipped]
     for receipt in receipts:
         receipt.warnings = [f"{one} {receipt.check_failure}" if one == UNCHECKED else one for one in receipt.warnings]

@@ -6,6 +6,7 @@ from typing import Any
 from bot.chat.platform import Platform
 from bot.chat.registry import Registry
 from bot.settings import Settings
+from ingestion.embedding.backlog import Backlog
 from ingestion.pipeline import Ingester
 from ingestion.sync.syncer import Syncer
 from rag_engine.answer import Answer
@@ -30,6 +31,11 @@ class Services:
     def syncer(self) -> Syncer:
         sync = self.settings.sync
         return Syncer(self.ingester, sync.readers, sync.connectors, sync.site_page_limit, sync.grace_days)
+
+    @property
+    def backlog(self) -> Backlog:
+        assert self.ingester.backlog
+        return self.ingester.backlog
 
     async def ask_and_save(
         self, question: str, viewer: Viewer, conversation: str | None = None, **options: Any

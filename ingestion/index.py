@@ -1,19 +1,20 @@
-"""Stores a document's content as a new version, in one transaction, embedding only the passages that are new."""
+"""Stores a document's content as a new version, in one transaction, with its new vectors or a request for them."""
 
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any, Literal
 from uuid import UUID
 
-from pgvector import HalfVector
 from psycopg.types.json import Jsonb
 
 from ingestion.content import Content
 from ingestion.effective import Slot, place_version, stated_date
+from ingestion.embedding.backlog import Deferral, OnEmbedded
+from ingestion.embedding.parts import add_parts, write_vectors
 from ingestion.redact import describe_masked, masked_in
 from ingestion.reread import File, reader, same_version
 from ingestion.split import NAME_CHARACTERS, Chunk, split
@@ -33,8 +34,6 @@ from rag_engine.models.runtime import Vector
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
 Outcome = Literal["added", "updated", "unchanged"]
-OnEmbedded = Callable[[int, int], None]
-"""Told how many of how many passages are embedded."""
 TERMINAL = "terminal"
 """The origin of what is added by name, from the command line or from Python."""
 _BATCH = 32
@@ -101,8 +100,9 @@ async def store(
     graph: bool = True,
     file: File = _UNKNOWN_FILE,
     batch: Batch | None = None,
+    deferral: Deferral | None = None,
 ) -> Stored:
-    """With a `batch`, what has changed waits for its check for conflicts."""
+    """With a `batch`, what has changed waits for its check for conflicts. With a `deferral`, the vectors may follow."""
     fingerprint = digest(json.dumps([content.title, [asdict(s) for s in content.sections], content.metadata]))
     day = placement.effective or stated_date(content)
     chunks: list[Chunk] = []
@@ -112,6 +112,7 @@ async def store(
         latest = await db.one(_LATEST, [placement.origin, source])
         known_id = None
         same = None
+        deferred: dict[int, Chunk] = {}
         if latest:
             known_id = latest["id"]
             same = await same_version(db, known_id, day, content, fingerprint, file, moved=url != latest["url"])
@@ -120,7 +121,12 @@ async def store(
                 chunks = await asyncio.to_thread(split, content, index.embedder.load)
             if not chunks:
                 raise VouchError(f"{content.title} is empty. Add a document that has text in it.")
-            await _embed_new(db, index, known_id, chunks, vectors, on_embedded)
+            new = await _without_vector(db, index, known_id, chunks, vectors)
+            # A better reading replaces passages that have vectors, so it waits for its own.
+            if deferral and not same and deferral.defers(len(new)):
+                deferred = new
+            else:
+                await _embed(index, [chunk.embedded for chunk in new.values()], vectors, on_embedded)
         async with db.transaction(long=True) as connection:
             await connection.execute(
                 "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", [placement.origin, source]
@@ -143,7 +149,7 @@ async def store(
                 await add_version(connection, version, content.links, names=graph)
             await _note_reading(connection, version, content, file)
             if batch and (relabelled or not same) and not is_thread(source):
-                await request_check(connection, batch, version, same.passages if same else len(vectors))
+                await request_check(connection, batch, version, same.passages if same else len(vectors) + len(deferred))
             if same:
                 passages = len(chunks) if same.needs_rewrite else same.passages
                 if relabelled:
@@ -151,20 +157,29 @@ async def store(
                 return Stored("updated" if relabelled else "unchanged", passages, audience, document, version)
             outcome: Literal["added", "updated"] = "updated" if latest else "added"
             await record_change(connection, document, outcome, slot.displaced, version)
+            if deferral and deferred:
+                await add_parts(connection, index, version, deferred)
+                await deferral.backlog.call_workers(connection)
             return Stored(outcome, len(chunks), audience, document, version, slot.warning)
 
 
-async def _embed_new(
-    db: Database,
-    index: VectorIndex,
-    document: UUID | None,
-    chunks: list[Chunk],
-    vectors: dict[bytes, Vector],
-    on_embedded: OnEmbedded | None,
-) -> None:
+async def _without_vector(
+    db: Database, index: VectorIndex, document: UUID | None, chunks: list[Chunk], vectors: dict[bytes, Vector]
+) -> dict[int, Chunk]:
+    """By position, and each text once."""
     rows = await db.all("SELECT hash FROM vectors WHERE document_id = %s AND embedder_id = %s", [document, index.id])
     known = {row["hash"] for row in rows} | set(vectors)
-    texts = list(dict.fromkeys(chunk.embedded for chunk in chunks if digest(chunk.embedded) not in known))
+    new = {}
+    for position, chunk in enumerate(chunks):
+        if (key := digest(chunk.embedded)) not in known:
+            known.add(key)
+            new[position] = chunk
+    return new
+
+
+async def _embed(
+    index: VectorIndex, texts: list[str], vectors: dict[bytes, Vector], on_embedded: OnEmbedded | None
+) -> None:
     for start in range(0, len(texts), _BATCH):
         batch = texts[start : start + _BATCH]
         for text, vector in zip(batch, await index.embedder.embed_passages(batch), strict=True):
@@ -220,6 +235,7 @@ async def _rewrite_version(
     await connection.execute(
         "UPDATE contents SET sections = %s, metadata = %s WHERE version_id = %s", [*_as_json(content), version]
     )
+    await connection.execute("DELETE FROM unembedded WHERE version_id = %s", [version])
     await set_aside(connection, version)
     await _write_passages(connection, version, chunks, counts)
     await replace_passages(connection, document, version)
@@ -262,13 +278,4 @@ async def _note_reading(connection: Connection, version: int, content: Content, 
     await connection.execute(
         "UPDATE contents SET reading = %s, reader = %s, warned = %s, warnings = %s WHERE version_id = %s",
         [file_hash, reader(), bool(content.warnings), clean_all(warnings), version],
-    )
-
-
-async def write_vectors(
-    connection: Connection, index: VectorIndex, document: UUID, vectors: dict[bytes, Vector]
-) -> None:
-    await connection.cursor().executemany(
-        "INSERT INTO vectors VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
-        ((document, key, index.id, HalfVector(vector)) for key, vector in vectors.items()),
     )

@@ -16,7 +16,8 @@ import psycopg
 from pydantic import BaseModel
 
 from ingestion.content import Content, NoText, RawDocument, Scanned
-from ingestion.index import IndexMoved, OnEmbedded, Placement, store
+from ingestion.embedding.backlog import AT_ONCE, Backlog, Deferral, OnEmbedded
+from ingestion.index import IndexMoved, Placement, store
 from ingestion.pictures import transcripts
 from ingestion.pictures.transcriber import Transcriber
 from ingestion.readers.formats import PICTURE, SUFFIXES
@@ -40,6 +41,7 @@ from rag_engine.knowledge.conflicts.checks import Batch
 from rag_engine.knowledge.conflicts.found import FoundConflict
 from rag_engine.knowledge.vector_index import VectorIndex, serving_index
 from rag_engine.language.text import clean, shorten
+from rag_engine.models.runtime import RunFailed
 from rag_engine.store.database import Database
 from rag_engine.store.jobs import RetryLater
 
@@ -48,6 +50,7 @@ _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
 # Every folder has some of these, and nobody expects answers from them. Any other file gets a receipt.
 ASSETS = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|ico|webp|bmp|mp[34]|mov|wav|woff2?|ttf|otf|css|js|map|pyc|db|ini)$")
 UNCHECKED = "It is stored, but the check for conflicts failed. Vouch will try that again."
+UNEMBEDDED = "It is stored, but embedding failed, so part of it may be found only by keyword. Vouch will try again."
 
 
 class Receipt(BaseModel):
@@ -111,6 +114,8 @@ class Ingester:
     db: Database
     transcriber: Transcriber | None = None
     checker: Checker | None = None
+    backlog: Backlog | None = None
+    """Without one, every document is embedded before it is stored."""
 
     @property
     def scans_for_claude(self) -> int:
@@ -175,27 +180,40 @@ class Ingester:
         resumable: bool = False,
         watch: Watch = unwatched,
         part_of: Batch | None = None,
+        deferral: Deferral | None = None,
+        wait: bool = True,
+        on_embedded: OnEmbedded | None = None,
     ) -> list[Receipt]:
-        """Store the inputs, then check them for conflicts with what the viewer may read. Receipts are in order.
+        """Store the inputs, embed them, and check them for conflicts with what the viewer may read.
+
+        Receipts are in order. Unless it is to `wait`, it returns once they are stored, and leaves the rest to workers.
 
         A `resumable` caller, such as a job, runs again after an outage: its inputs are taken one by one, and an outage
         is raised. For any other, a few are taken at a time, and an outage is reported in the receipts.
-        Inputs that are `part_of` a larger batch are not checked yet: its owner calls `check` at the end.
+        Inputs that are `part_of` a larger batch are not checked yet: its owner calls `check` at the end, and before
+        that `embed` if it has given a `deferral`.
         """
         batch = part_of or Batch(viewer)
+        if not part_of:
+            deferral = self.deferral(wait=wait)
 
         async def ingest_watched(one: Input) -> Receipt:
-            with watch(one) as on_embedded:
-                return await self._store(one, one.placement or placement, on_embedded, batch)
+            with watch(one) as show:
+                return await self._store(one, one.placement or placement, show, batch, deferral)
 
         if resumable:
             receipts = [await ingest_watched(one) for one in inputs]
         else:
             receipts = await self._until_outage(inputs, ingest_watched)
-        if part_of:
+        if part_of or not wait:
             return receipts
+        documents = [receipt.document for receipt in receipts if receipt.document]
         try:
-            results = await self.check(batch, [receipt.document for receipt in receipts if receipt.document])
+            if not await self.embed(documents, on_embedded):
+                for receipt in receipts:
+                    if receipt.changed:
+                        receipt.warnings.append(UNEMBEDDED)
+            results = await self.check(batch, documents)
         except (VouchError, psycopg.OperationalError) as error:
             if resumable:
                 raise
@@ -207,6 +225,19 @@ class Ingester:
                 if checked.failure:
                     receipt.warnings.append(UNCHECKED)
         return receipts
+
+    def deferral(self, *, wait: bool = True) -> Deferral | None:
+        return self.backlog and Deferral(self.backlog, AT_ONCE if wait else 0)
+
+    async def embed(self, documents: Sequence[UUID], on_embedded: OnEmbedded | None = None) -> bool:
+        """Wait for the vectors that these documents lack, and help with them. False if the model failed on some."""
+        if self.backlog and documents:
+            try:
+                await self.backlog.wait_for(await self.open_index(), documents, on_embedded)
+            except RunFailed as error:
+                log.warning("%s", error)
+                return False
+        return True
 
     async def check(self, batch: Batch, documents: Sequence[UUID]) -> dict[UUID, Checked]:
         return await self.checker(batch, documents) if self.checker and documents else {}
@@ -233,11 +264,16 @@ class Ingester:
         return await for_each(inputs, attempt)
 
     async def _store(
-        self, one: Input, placement: Placement, on_embedded: OnEmbedded | None = None, batch: Batch | None = None
+        self,
+        one: Input,
+        placement: Placement,
+        on_embedded: OnEmbedded | None = None,
+        batch: Batch | None = None,
+        deferral: Deferral | None = None,
     ) -> Receipt:
         """Fetch, read, redact, split and index one input. Private, so that nothing skips the check for conflicts."""
         usage = Usage()
-        receipt = await self._attempt(one, placement, on_embedded, usage, batch)
+        receipt = await self._attempt(one, placement, on_embedded, usage, batch, deferral)
         if usage.input_tokens:
             if receipt.skipped:
                 receipt.warnings.append("It shows no text, so nothing was stored.")
@@ -247,7 +283,13 @@ class Ingester:
         return receipt
 
     async def _attempt(
-        self, one: Input, placement: Placement, on_embedded: OnEmbedded | None, usage: Usage, batch: Batch | None
+        self,
+        one: Input,
+        placement: Placement,
+        on_embedded: OnEmbedded | None,
+        usage: Usage,
+        batch: Batch | None,
+        deferral: Deferral | None,
     ) -> Receipt:
         index = await self.open_index()
         mask = self.settings.privacy.mask
@@ -271,10 +313,11 @@ class Ingester:
                     graph=graph,
                     file=file,
                     batch=batch,
+                    deferral=deferral,
                 )
             await record_modified(self.db, stored.version, content.metadata, raw.modified)
         except IndexMoved:
-            return await self._attempt(one, placement, on_embedded, usage, batch)
+            return await self._attempt(one, placement, on_embedded, usage, batch, deferral)
         except VouchError as error:
             if one.optional and isinstance(error, NoText):
                 return Receipt(source=one.source, status="unchanged", skipped=True)

@@ -26,6 +26,11 @@ class Chunk:
     embedded: str
     """The text under its title and heading path and without link targets, as the embedder sees it."""
 
+    @property
+    def context(self) -> str:
+        """What is embedded above the text."""
+        return self.embedded.removesuffix(f"\n{without_targets(self.text)}")
+
 
 def split(content: Content, load: Load, size: int = PASSAGE_CHARACTERS) -> list[Chunk]:
     from ingestion.node_parser import PassageSplitter, continued  # LlamaIndex takes a second to import.

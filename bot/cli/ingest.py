@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 from rich.markup import escape
 
-from bot.cli.output import count_passages, progress_bars, say
+from bot.cli.output import count_passages, late_bar, progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, exits_with, print_json, run
 from bot.receipts import ingest_with_warnings
 from bot.results import IngestResult
 from bot.services import Services
-from ingestion.index import OnEmbedded, Placement
+from ingestion.embedding.backlog import OnEmbedded
+from ingestion.index import Placement
 from ingestion.pipeline import Input, Receipt
 from ingestion.sources.files import absolute
 from ingestion.sources.published import checked_address
@@ -29,6 +30,10 @@ Published = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Where the folder is published, for citations to link to. '' takes it away."),
 ]
+NoWait = Annotated[
+    bool, typer.Option("--no-wait", help="Return once the text is searchable by keyword. Workers do the rest.")
+]
+LEFT_TO_WORKERS = "`vouch serve` or `vouch worker` does the rest. So does this command without --no-wait."
 
 
 @commands.command()
@@ -43,6 +48,7 @@ def ingest(
         typer.Option(metavar="YYYY-MM-DD", help="In force from that day. Default: the front matter's date, or now."),
     ] = None,
     url: Published = None,
+    no_wait: NoWait = False,
     as_json: Json = False,
 ) -> None:
     """Add documents, or bring them up to date."""
@@ -55,11 +61,15 @@ def ingest(
         address = None if url is None else checked_address(url)
         if address is not None and (len(targets) > 1 or not targets[0] or "://" in targets[0]):
             raise VouchError("--url is the address of one folder or file. Name just one, or leave --url out.")
-    receipts = run(lambda services: ingest_with_progress(services, targets, placement, address), as_json)
+    receipts = run(
+        lambda services: ingest_with_progress(services, targets, placement, address, wait=not no_wait), as_json
+    )
     if as_json:
         print_json([IngestResult.of(receipt).model_dump() for receipt in receipts])
     else:
         _show_receipts(receipts)
+        if no_wait:
+            say(f"What is new can be found by keyword. {LEFT_TO_WORKERS}", "dim")
     if any(receipt.status == "failed" for receipt in receipts):
         raise typer.Exit(FAILED)
 
@@ -75,7 +85,7 @@ def parse_tags(tags: list[str] | None) -> dict[str, str]:
 
 
 async def ingest_with_progress(
-    services: Services, targets: list[str], placement: Placement, address: str | None = None
+    services: Services, targets: list[str], placement: Placement, address: str | None = None, *, wait: bool = True
 ) -> list[Receipt]:
     if address is None:
         inputs = services.ingester.from_terminal(targets)
@@ -92,7 +102,8 @@ async def ingest_with_progress(
             progress.remove_task(bar)
             progress.advance(overall)
 
-        return await ingest_with_warnings(services, inputs, placement, show_bar)
+        embedding = late_bar(progress, "Embedding")
+        return await ingest_with_warnings(services, inputs, placement, show_bar, wait=wait, on_embedded=embedding)
 
 
 def _show_receipts(receipts: list[Receipt]) -> None:

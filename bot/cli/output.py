@@ -41,6 +41,12 @@ def progress_bars() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
+def late_bar(progress: Progress, name: str) -> Callable[[int, int], None]:
+    """A bar that appears when it is first told how many of how many are done."""
+    bar = progress.add_task(name, total=None, visible=False)
+    return lambda done, total: progress.update(bar, completed=done, total=total, visible=True)
+
+
 @contextmanager
 def streaming() -> Iterator[Callable[[str], None] | None]:
     """On a terminal, shows an answer as it is written, and wipes it to make way for the checked one."""

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 from rich.markup import escape
 
-from bot.cli.ingest import AUDIENCES, Published, parse_tags
-from bot.cli.output import progress_bars, say
+from bot.cli.ingest import AUDIENCES, LEFT_TO_WORKERS, NoWait, Published, parse_tags
+from bot.cli.output import late_bar, progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
 from bot.sources import checked_exclusions, locate_for_terminal
@@ -19,8 +19,8 @@ from ingestion.sources.files import absolute
 from ingestion.sources.published import checked_address
 from ingestion.sync import absences, records
 from ingestion.sync.intervals import format_interval, parse_interval
+from ingestion.sync.progress import OnProgress, Progress
 from ingestion.sync.records import PermissionsReport, Result, Source
-from ingestion.sync.run import OnProgress
 from ingestion.sync.scope import resolve
 from rag_engine.audience import COMPANY, Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
@@ -52,6 +52,7 @@ def add(
         list[str] | None,
         typer.Option(metavar="PATTERN", help="A folder, a file or a pattern to leave out. May be repeated. '' clears."),
     ] = None,
+    no_wait: NoWait = False,
     as_json: Json = False,
 ) -> None:
     """Add a source and sync it. Adding it again changes the options that are given."""
@@ -74,7 +75,7 @@ def add(
                 connection, kind, location, placement, interval, page_limit, address, patterns
             )
         async with _progress(services.ingester, source) as show:
-            result, kept = await services.syncer.sync_added(source.id, show)
+            result, kept = await services.syncer.sync_added(source.id, show, wait=not no_wait)
         if not kept:
             raise VouchError(f"{result.reason} The source was not added.")
         return await _after(services.db, source, result)
@@ -84,6 +85,8 @@ def add(
         print_json(_public(source))
     else:
         _show(source)
+        if no_wait:
+            say(f"What is new can be found by keyword. {LEFT_TO_WORKERS}", "dim")
     _exit_if_failed([source])
 
 
@@ -104,6 +107,7 @@ def list_(as_json: Json = False) -> None:
 def sync(
     names: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help=_NAME_HELP)] = None,
     full: Annotated[bool, typer.Option("--full", help="Also read the documents that seem unchanged.")] = False,
+    no_wait: NoWait = False,
     as_json: Json = False,
 ) -> None:
     """Sync these sources now, or all of them."""
@@ -113,7 +117,7 @@ def sync(
         synced = []
         for source in chosen or await records.list_sources(services.db, Viewer.everything()):
             async with _progress(services.ingester, source) as show:
-                result = await services.syncer.sync(source.id, full=full, on_progress=show)
+                result = await services.syncer.sync(source.id, full=full, on_progress=show, wait=not no_wait)
             synced.append(await _after(services.db, source, result))
         return synced
 
@@ -123,6 +127,8 @@ def sync(
     elif synced:
         for source in synced:
             _show(source)
+        if no_wait:
+            say(f"What is new can be found by keyword. {LEFT_TO_WORKERS}", "dim")
     else:
         say("There are no sources to sync.")
     _exit_if_failed(synced)
@@ -202,7 +208,15 @@ async def _progress(ingester: Ingester, source: Source) -> AsyncIterator[OnProgr
     await ingester.open_index()  # Its first use has its own progress display.
     with progress_bars() as progress:
         bar = progress.add_task(escape(shorten(source.location, 40)), total=None)
-        yield lambda done, total: progress.update(bar, completed=done, total=total)
+        embedding = late_bar(progress, "Embedding")
+
+        def show(at: Progress) -> None:
+            if at.stage == "embedding":
+                embedding(at.done, at.total)
+            else:
+                progress.update(bar, completed=at.done, total=at.total)
+
+        yield show
 
 
 async def _after(db: Database, source: Source, result: Result) -> Source:

@@ -1,6 +1,7 @@
 """Postgres, the role's rights and pgvector."""
 
 import psycopg
+from psycopg import sql
 
 from bot.doctor.finding import Finding
 from rag_engine.errors import VouchError
@@ -8,6 +9,10 @@ from rag_engine.settings import DatabaseSettings
 from rag_engine.store import SCHEMA, Direct, connect, migrate
 
 _SOUND_VACUUM = (0, 8, 4)
+_UNEMBEDDED = """
+SELECT sum(cardinality(positions)), count(retry_at)
+FROM {0}.unembedded JOIN {0}.embedders e ON e.id = embedder_id AND e.serving
+"""
 
 
 async def check(settings: DatabaseSettings) -> tuple[list[Finding], str | None]:
@@ -21,7 +26,7 @@ async def check(settings: DatabaseSettings) -> tuple[list[Finding], str | None]:
             state, embedder = await _try_out(connection, settings.timeout)
             where = "from VOUCH_DATABASE_URL" if settings.url else f"in {settings.home}"
             detail = f"Postgres {connection.info.server_version // 10_000} {where}. {state}"
-            return [Finding("database", "ok", detail), pgvector], embedder
+            return [Finding("database", "ok", detail), pgvector, *await _unembedded(connection)], embedder
     except VouchError as error:
         return [Finding.of("database", error), pgvector], None
     except psycopg.errors.LockNotAvailable:
@@ -44,7 +49,7 @@ async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]
         await migrate.upgrade(connection, SCHEMA, current or known)
         cursor = await connection.execute("SELECT name FROM embedders WHERE serving")
         embedder = await cursor.fetchone()
-        indexed = await (await connection.execute("SELECT FROM vectors LIMIT 1")).fetchall()
+        indexed = await (await connection.execute("SELECT FROM passages LIMIT 1")).fetchall()
     if not current:
         return "It is empty, and the role may set it up.", None
     state = "Its schema is up to date."
@@ -53,6 +58,21 @@ async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]
     if embedder and indexed:
         return state, embedder[0]
     return state, None
+
+
+async def _unembedded(connection: Direct) -> list[Finding]:
+    if await migrate.version(connection, SCHEMA) != max(migrate.migrations()):
+        return []
+    row = await (await connection.execute(sql.SQL(_UNEMBEDDED).format(sql.Identifier(SCHEMA)))).fetchone()
+    if not row or not row[0]:
+        return []
+    waiting, failed = row
+    detail = f"Passages that can be found only by keyword so far: {waiting:,}."
+    if failed:
+        fix = "Check the workers' free memory and their logs."
+        return [Finding("vectors", "warning", f"{detail} The embedder has failed on some.", fix)]
+    fix = "Keep `vouch serve` or `vouch worker` running, or repeat the ingest or the sync without --no-wait."
+    return [Finding("vectors", "warning", detail, fix)]
 
 
 async def _pgvector(connection: Direct, *, local: bool) -> Finding:

@@ -29,12 +29,14 @@ async def aingest(
     audience: str | None = None,
     tags: Mapping[str, str] | None = None,
     effective: date | str | None = None,
+    wait: bool = True,
 ) -> list[IngestResult]:
     """Add files, folders and URLs, or bring them up to date. An input that fails has a result too, with the reason.
 
     `audience` is `company`, `channel:ID`, `group:ID` or `user:ID`. Unset, a new document gets its folder's audience, or
     else the company, and others keep theirs.
     `effective` is the day from which the version is in force. Unset, it is the front matter's date, or now.
+    With `wait=False` it returns once they are searchable by keyword, and leaves the rest to the workers.
     """
     if isinstance(targets, str | os.PathLike):
         targets = [targets]
@@ -47,7 +49,7 @@ async def aingest(
 
     async def add(services: Services) -> list[Receipt]:
         await services.ingester.open_index()  # A wrong setting fails the whole call.
-        return await ingest_with_warnings(services, services.ingester.from_terminal(names), placement)
+        return await ingest_with_warnings(services, services.ingester.from_terminal(names), placement, wait=wait)
 
     return [IngestResult.of(receipt) for receipt in await in_background(add)]
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ingestion.content import RawDocument
+from ingestion.embedding.backlog import OnEmbedded
 from ingestion.folders.audiences import Rules, is_under, narrowest, narrowness
 from ingestion.folders.holders import documents_named
 from ingestion.folders.labels import Row, due_audience, give_folder_audience
@@ -26,7 +27,15 @@ WHERE id = ANY (%(ids)s::uuid[]) AND (source_id IS NOT NULL OR source = ANY (%(n
 """
 
 
-async def ingest_named(ingester: Ingester, inputs: list[Input], placement: Placement, watch: Watch) -> list[Receipt]:
+async def ingest_named(
+    ingester: Ingester,
+    inputs: list[Input],
+    placement: Placement,
+    watch: Watch,
+    *,
+    wait: bool = True,
+    on_embedded: OnEmbedded | None = None,
+) -> list[Receipt]:
     db = ingester.db
     before = await documents_named(db, [one.source for one in inputs])
     new = [one for one in inputs if one.source not in before and one.source.startswith("/")]
@@ -50,7 +59,9 @@ async def ingest_named(ingester: Ingester, inputs: list[Input], placement: Place
     stored = await documents_named(db, [one.source for one in inputs])
     placer = _Placer(rules, placement, stored, await absent_documents(db, new, folders))
     placed = await asyncio.to_thread(lambda: [placer.place(one, moves.get(one.source)) for one in inputs])
-    receipts = await ingester.ingest_batch(placed, placement, Viewer.everything(), watch=watch)
+    receipts = await ingester.ingest_batch(
+        placed, placement, Viewer.everything(), watch=watch, wait=wait, on_embedded=on_embedded
+    )
     done = [(one, receipt) for one, receipt in zip(inputs, receipts, strict=True) if receipt.audience]
     if done:
         await _note(ingester, done, placement)

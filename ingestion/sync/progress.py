@@ -1,6 +1,7 @@
 """Records how far a sync has come, so that another process can show it."""
 
 import time
+from collections.abc import Callable
 from typing import Literal
 from uuid import UUID
 
@@ -13,10 +14,13 @@ _SECONDS_BETWEEN_WRITES = 1
 
 
 class Progress(BaseModel):
-    stage: Literal["listing", "reading", "checking"] = "listing"
+    stage: Literal["listing", "reading", "embedding", "checking"] = "listing"
     done: int = 0
     total: int = 0
     """An estimate, or 0 if the source gives none. A crawl's grows as it finds links."""
+
+
+OnProgress = Callable[[Progress], None]
 
 
 class Recorder:

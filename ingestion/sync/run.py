@@ -1,7 +1,6 @@
 """One sync. It makes a source's documents match what the source lists, and hides only what is known to be gone."""
 
 import logging
-from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 from urllib.parse import unquote, urlsplit
@@ -12,7 +11,7 @@ from ingestion.folders.audiences import Rules, narrowest
 from ingestion.folders.exclusions import Exclusions
 from ingestion.folders.labels import Row, relabel_document, relabel_source
 from ingestion.index import TERMINAL
-from ingestion.pipeline import UNCHECKED, Ingester, Input, Receipt
+from ingestion.pipeline import UNCHECKED, UNEMBEDDED, Ingester, Input, Receipt
 from ingestion.reread import reader
 from ingestion.sync import absences, records
 from ingestion.sync.listing import (
@@ -30,7 +29,7 @@ from ingestion.sync.listing import (
     SyncState,
 )
 from ingestion.sync.permissions import apply_permissions
-from ingestion.sync.progress import Progress, Recorder
+from ingestion.sync.progress import OnProgress, Progress, Recorder
 from ingestion.sync.records import REMOVED, Problem, Result, Source
 from rag_engine.audience import Viewer, format_audience
 from rag_engine.errors import VouchError
@@ -38,8 +37,6 @@ from rag_engine.knowledge.conflicts.checks import Batch, leave_to_workers
 from rag_engine.knowledge.permissions import NOBODY
 
 log = logging.getLogger(__name__)
-OnProgress = Callable[[int, int], None]
-"""Told how many of about how many documents are done."""
 _PROBLEMS_KEPT = 100
 _EMPTY = (
     "It suddenly holds nothing that can be read, so nothing was removed. If it is meant to be empty, remove the source."
@@ -47,13 +44,14 @@ _EMPTY = (
 
 
 class Run:
-    def __init__(self, ingester: Ingester, source: Source, *, has_permissions: bool) -> None:
+    def __init__(self, ingester: Ingester, source: Source, *, has_permissions: bool, wait: bool) -> None:
         self.ingester, self.db, self.source, self.has_permissions = ingester, ingester.db, source, has_permissions
         self.exclusions = Exclusions(source.exclude)
         self.result = Result()
         self.recorder = Recorder(self.db, source.id)
         # Nobody uploaded these, so they are compared with everything. Only readers of both sides see a conflict.
         self.batch = Batch(Viewer.everything())
+        self.deferral = ingester.deferral(wait=wait)
         self.known: dict[str, SyncState] = {}
         self.seen: set[str] = set()
         self.gone: set[str] = set()
@@ -82,9 +80,10 @@ class Run:
                     total = len(self.seen) + entry.count
                 else:
                     await self._take(entry)
+                progress = Progress(stage="reading", done=len(self.seen), total=total)
                 if on_progress:
-                    on_progress(len(self.seen), total)
-                await self.recorder.note(Progress(stage="reading", done=len(self.seen), total=total))
+                    on_progress(progress)
+                await self.recorder.note(progress)
         if self.result.added:  # Another source may have stored the same files meanwhile.
             await self._relabel()
         for pattern in self.exclusions.unused:
@@ -93,11 +92,19 @@ class Run:
             )
         await self._hide_the_rest()
 
-    async def check(self) -> None:
+    async def embed_and_check(self, on_progress: OnProgress | None) -> None:
         """Last, when each document has its audience and can be compared with all the others."""
-        await self.recorder.note(Progress(stage="checking"))
+
+        def show(done: int, total: int) -> None:
+            if on_progress:
+                on_progress(Progress(stage="embedding", done=done, total=total))
+
         own = "SELECT id, source FROM documents WHERE origin = %s ORDER BY source"
         names = {row["id"]: row["source"] for row in await self.db.all(own, [self.source.placement.origin])}
+        await self.recorder.note(Progress(stage="embedding"))
+        if not await self.ingester.embed(list(names), show):
+            self._warn(self.source.location, UNEMBEDDED)
+        await self.recorder.note(Progress(stage="checking"))
         for document, checked in (await self.ingester.check(self.batch, list(names))).items():
             self.result.conflicts += [conflict.id for conflict in checked.conflicts]
             if checked.failure:
@@ -206,7 +213,12 @@ class Run:
                 by_rules = (await Rules.load(connection)).audience(listed.source)
             placement = replace(placement, default_audience=narrowest(by_rules, self.source.audience))
         [receipt] = await self.ingester.ingest_batch(
-            [replace(listed, load=load)], placement, self.batch.viewer, resumable=True, part_of=self.batch
+            [replace(listed, load=load)],
+            placement,
+            self.batch.viewer,
+            resumable=True,
+            part_of=self.batch,
+            deferral=self.deferral,
         )
         # Someone may have removed the source meanwhile, or changed an audience.
         if not (source := await records.load_source(self.db, self.source.id)):

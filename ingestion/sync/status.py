@@ -8,6 +8,7 @@ from ingestion.sync.progress import Progress
 from ingestion.sync.records import PERMISSIONS_REPORT, PermissionsReport, Result, Source
 from ingestion.sync.troubles import FAILING, READABLE, REMOVAL_WAITS
 from rag_engine.audience import Viewer
+from rag_engine.knowledge.unembedded import Unembedded, unembedded_by_source
 from rag_engine.store.database import Database
 
 _SYNCING = is_locked_sql("'source:' || s.id")
@@ -55,6 +56,7 @@ class Status(Source):
     progress: Progress
     in_full: bool
     """Whether `result` and `progress` keep their numbers."""
+    unembedded: Unembedded | None
 
     @property
     def busy(self) -> bool:
@@ -64,12 +66,13 @@ class Status(Source):
 async def list_statuses(db: Database, viewer: Viewer, *, limit: int, offset: int = 0) -> list[Status]:
     """Those that need a person come first."""
     given = {"audiences": viewer.sql, "id": None, "limit": limit, "offset": offset}
-    return [_status(row, viewer) for row in await db.all(_STATUS, given)]
+    unembedded = await unembedded_by_source(db, viewer)
+    return [_status(row, viewer, unembedded.get(row["id"])) for row in await db.all(_STATUS, given)]
 
 
 async def status_of(db: Database, viewer: Viewer, source: UUID) -> Status | None:
     row = await db.one(_STATUS, {"audiences": viewer.sql, "id": source, "limit": 1, "offset": 0})
-    return _status(row, viewer) if row else None
+    return _status(row, viewer, (await unembedded_by_source(db, viewer)).get(source)) if row else None
 
 
 async def vanished_titles(db: Database, viewer: Viewer, source: UUID, limit: int) -> list[str]:
@@ -77,10 +80,10 @@ async def vanished_titles(db: Database, viewer: Viewer, source: UUID, limit: int
     return [row["title"] for row in await db.all(_VANISHED, {"audiences": viewer.sql, "id": source, "limit": limit})]
 
 
-def _status(row: dict[str, Any], viewer: Viewer) -> Status:
+def _status(row: dict[str, Any], viewer: Viewer, unembedded: Unembedded | None) -> Status:
     is_terminal = viewer == Viewer.everything()
     in_full = is_terminal or (row["reads_all"] and not row["permissions"])
-    status = Status(**row | {"progress": row["progress"] or {}}, in_full=in_full)
+    status = Status(**row | {"progress": row["progress"] or {}}, in_full=in_full, unembedded=unembedded)
     return status if is_terminal else _for_chat(status)
 
 

@@ -14,10 +14,10 @@ from ingestion.sync import absences, records
 from ingestion.sync.folder import list_folder
 from ingestion.sync.listing import Known, Listing
 from ingestion.sync.locks import lock, try_lock
-from ingestion.sync.progress import Progress
+from ingestion.sync.progress import OnProgress, Progress
 from ingestion.sync.reader import ReaderSettings, list_reader
 from ingestion.sync.records import REMOVED, Result, Source
-from ingestion.sync.run import OnProgress, Run
+from ingestion.sync.run import Run
 from rag_engine.errors import VouchError
 from rag_engine.store.jobs import RetryLater
 
@@ -35,16 +35,23 @@ class Syncer:
     sync_threads: Callable[[UUID, Result], Awaitable[None]] | None = None
     """Only chat can read a channel. It counts what it does in the result."""
 
-    async def sync(self, source: UUID, *, full: bool = False, on_progress: OnProgress | None = None) -> Result:
-        """Sync now, after any sync that is under way. `full` also reads the documents that seem unchanged."""
-        async with lock(self.ingester.db, f"source:{source}"):
-            return await self._sync(source, full, on_progress)
+    async def sync(
+        self, source: UUID, *, full: bool = False, on_progress: OnProgress | None = None, wait: bool = True
+    ) -> Result:
+        """Sync now, after any sync that is under way. `full` also reads the documents that seem unchanged.
 
-    async def sync_added(self, source: UUID, on_progress: OnProgress | None = None) -> tuple[Result, bool]:
+        Unless it is to `wait`, it leaves the vectors and the check for conflicts to the workers.
+        """
+        async with lock(self.ingester.db, f"source:{source}"):
+            return await self._sync(source, full, on_progress, wait=wait)
+
+    async def sync_added(
+        self, source: UUID, on_progress: OnProgress | None = None, *, wait: bool = True
+    ) -> tuple[Result, bool]:
         """The result, and whether the source is kept. A new one that gives nothing but an error is likely mistyped."""
         db = self.ingester.db
         before = await records.load_source(db, source)
-        result = await self.sync(source, on_progress=on_progress)
+        result = await self.sync(source, on_progress=on_progress, wait=wait)
         if result.status != "failed" or not before or before.result or await records.known_documents(db, before):
             return result, True
         async with db.transaction() as connection:
@@ -78,7 +85,7 @@ class Syncer:
         except Exception:
             log.exception("Source %s: its permissions were not refreshed", source.short_id)
 
-    async def _sync(self, source_id: UUID, full: bool, on_progress: OnProgress | None) -> Result:
+    async def _sync(self, source_id: UUID, full: bool, on_progress: OnProgress | None, *, wait: bool = True) -> Result:
         db = self.ingester.db
         if not (source := await records.load_source(db, source_id)):
             return Result(status="failed", reason=REMOVED)
@@ -88,7 +95,7 @@ class Syncer:
                 await db.execute("UPDATE threads SET stamp = NULL WHERE source_id = %s", [source.id])
             return Result(status="partial", reason=LEFT_TO_THE_SERVER)
         connector = self.connectors.get(source.location) if source.kind == "connector" else None
-        run = Run(self.ingester, source, has_permissions=bool(connector and connector.copies_permissions))
+        run = Run(self.ingester, source, has_permissions=bool(connector and connector.copies_permissions), wait=wait)
         await run.recorder.note(Progress())
         try:
             if source.kind == "threads" and self.sync_threads:
@@ -96,7 +103,8 @@ class Syncer:
             else:
                 known = await run.begin(full=full)
                 await run.apply(self._listing(source, known, run.exclusions, full), on_progress)
-                await run.check()
+                if wait:
+                    await run.embed_and_check(on_progress)
         except (psycopg.OperationalError, RetryLater):
             raise
         except VouchError as error:

@@ -66,6 +66,8 @@ def evidence_confidence(results: Results, sentences: list[Sentence]) -> float:
     chance = 1 / (1 + math.exp(-log_odds))
     if _is_beside_the_point(results, sentences):
         return min(chance, DOUBTFUL)
+    if results.lacks_vectors:  # A better passage may be among those that only their words can find so far.
+        return min(chance, UNCHECKED)
     return chance
 
 

@@ -56,6 +56,8 @@ async def find_evidence(
     sentences = await sentences_in(context, results)
     for failed in results.failed:
         inquiry.trace.note("search", f"without the {failed} layer, which failed")
+    if results.lacks_vectors:
+        inquiry.trace.note("search", "some documents can be found only by keyword so far")
 
     is_global = layer == "global" and bool(results.communities)
     if is_global and layer_is_guessed and len(results.hits) == 1:

@@ -45,6 +45,7 @@ from rag_engine.knowledge.prominence import (
 from rag_engine.knowledge.reviews import cite, decide, decide_joined, refer, set_feedback
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.threads import THREAD
+from rag_engine.knowledge.unembedded import count_unembedded, is_embedding
 from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.knowledge.verified import (
     NO_OWNER,
@@ -114,6 +115,7 @@ __all__ = [
     "cited_documents",
     "cited_section",
     "count_hidden_verified",
+    "count_unembedded",
     "count_verified",
     "count_verified_citing",
     "decide",
@@ -129,6 +131,7 @@ __all__ = [
     "history",
     "hold_unchanged",
     "index_verified",
+    "is_embedding",
     "list_documents",
     "list_verified",
     "load_record",

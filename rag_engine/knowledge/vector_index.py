@@ -35,7 +35,7 @@ async def serving_index(db: Database, wanted: str | None) -> VectorIndex:
     if row and (wanted in (None, row["name"]) or _agreed.get(db) == wanted):
         _agreed[db] = wanted or _agreed.get(db)
         return VectorIndex(row["id"], await asyncio.to_thread(load_embedder, row["name"]))
-    if row and await db.one("SELECT 1 FROM vectors LIMIT 1"):
+    if row and await db.one("SELECT 1 FROM passages LIMIT 1"):
         raise VouchError(
             f"These documents were indexed with the embedder {row['name']}, but VOUCH_EMBEDDING_MODEL is {wanted}. "
             "Run `vouch reindex` to move them to it, or unset it to keep the index."

@@ -36,8 +36,8 @@ class Embedder:
         [vector] = await self._runtime.run([self._card.query_prefix + question])
         return unit(vector)
 
-    async def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
-        vectors = await self._runtime.run([self._card.passage_prefix + text for text in texts], bulk=True)
+    async def embed_passages(self, texts: Sequence[str], *, bulk: bool = True) -> list[Vector]:
+        vectors = await self._runtime.run([self._card.passage_prefix + text for text in texts], bulk=bulk)
         return [unit(vector) for vector in vectors]
 
 

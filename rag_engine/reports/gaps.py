@@ -11,6 +11,7 @@ from rag_engine.answering.confidence import DELIVER
 from rag_engine.audience import Viewer
 from rag_engine.engine import Engine
 from rag_engine.knowledge.scope import Scope
+from rag_engine.knowledge.unembedded import EMBEDDING_STAMP
 from rag_engine.knowledge.verified_index import nearest_verified
 from rag_engine.reports.days import Days
 from rag_engine.reports.other_words import find_other_words, look_up
@@ -23,9 +24,10 @@ _PERIODS = (30, 365)
 _MOST_TOPICS, _AT_A_TIME = 100, 5
 _COMPANY = Scope(Viewer.company())
 
-_STAMP = """
+_STAMP = f"""
 SELECT md5(concat_ws(' ',
     (SELECT (count(*), max(id)) FROM changes),
+    {EMBEDDING_STAMP},
     (SELECT sum(hashtext(key || group_id)) FROM glossary),
     (SELECT sum(hashtext(concat(id, question, wordings))) FROM verified WHERE state = 'active')
 )) AS stamp

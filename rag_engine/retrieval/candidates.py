@@ -58,7 +58,8 @@ WHERE p.id = ANY (%(ids)s::bigint[]) AND {NOT_SUPERSEDED} ORDER BY p.id
 class Candidate:
     passage: Passage
     bm25: float
-    similarity: float
+    similarity: float | None
+    """None while the passage waits for its vector."""
     replaces: tuple[Replaced, ...] = ()
 
 
@@ -93,7 +94,7 @@ async def find_candidates(
     found = []
     for key, row in {row["id"]: row for row in (*rows, *(one.winner for one in replacements))}.items():
         if passage := standing_passage(row):
-            own = Candidate(passage, scores.get(key, 0.0), row["similarity"] or 0.0)
+            own = Candidate(passage, scores.get(key, 0.0), row["similarity"])
             found.append(_lifted(own, [one for one in replacements if one.winner["id"] == key], scores, weights))
     return Candidates(found, weights)
 
@@ -103,13 +104,15 @@ def _lifted(own: Candidate, won: list[Replacement], scores: dict[int, float], we
     if not won:
         return own
     lifts = []
+    known = own.similarity or 0.0
     for one in won:
         share = one.share(weights)
-        similarity = own.similarity + share * max(0, (one.loser["similarity"] or 0.0) - own.similarity)
+        similarity = known + share * max(0, (one.loser["similarity"] or 0.0) - known)
         lifts.append((similarity, max(own.bm25, share * scores.get(one.loser["id"], 0.0)), one.replaced))
     lifts.sort(key=lambda lift: lift[:2], reverse=True)
     similarities, by_words, replaced = zip(*lifts, strict=True)
-    return Candidate(own.passage, max(by_words), similarities[0], tuple(dict.fromkeys(replaced))[:_MAX_REPLACED])
+    best = None if own.similarity is None else similarities[0]
+    return Candidate(own.passage, max(by_words), best, tuple(dict.fromkeys(replaced))[:_MAX_REPLACED])
 
 
 async def _nearest(connection: Connection, index: VectorIndex, parameters: dict[str, Any], passages: int) -> list[int]:

@@ -11,6 +11,7 @@ from pgvector import HalfVector
 
 from rag_engine.knowledge.scope import NOT_SUPERSEDED, Scope
 from rag_engine.knowledge.superseded import STANDING_COLUMNS, standing_passage
+from rag_engine.knowledge.unembedded import any_unembedded
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.passage import Passage
 from rag_engine.retrieval.clusters import KEY_DOCUMENTS, Cluster, Node, cluster, cluster_by_folder
@@ -66,6 +67,8 @@ async def find_communities(
     selection = await versions_about(db, scope, question)
     if not selection.versions:
         return []
+    if await any_unembedded(db, selection.versions):  # What is found without them must not be kept.
+        cluster_versions = _cluster_versions
     clusters = await cluster_versions(db, index.id, selection)
     chosen = [(number, node) for number, each in enumerate(clusters) for node in each.nodes[:_PASSAGES]]
     parameters = {

@@ -7,13 +7,15 @@ from dataclasses import replace
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.terms import coverage
-from rag_engine.models.encoders import Reranker
+from rag_engine.models.encoders import Embedder, Reranker
+from rag_engine.models.runtime import Vector
 from rag_engine.retrieval.candidates import Candidate, find_candidates
 from rag_engine.retrieval.query import Query
 from rag_engine.retrieval.results import Hit, Probe
 from rag_engine.store.database import Database
 
 _POOL = 50
+_ON_THE_SPOT, _ON_THE_SPOT_IN_BACKGROUND = 16, 4  # How many passages a search embeds, of those that lack a vector.
 _DENSE_WEIGHT = 0.75
 _UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
 _RERANK_WEIGHT = 0.45
@@ -33,7 +35,8 @@ async def first_stage(
     finally:
         embedding.cancel()
     dense_weight = _DENSE_WEIGHT if index.embedder.reads(query.text) else _UNREAD_DENSE_WEIGHT
-    hits = _fuse(candidates.found, dense_weight)
+    found = await _with_similarities(index.embedder, vector, candidates.found, bulk=False)
+    hits = _fuse(found, dense_weight)
     if focus := query.focus(candidates.weights):
         hits = _favour_follow_up(hits, focus)
     return hits, Probe(scope, index.id, vector, candidates.weights)
@@ -46,7 +49,8 @@ async def in_the_background(
     [vector] = await index.embedder.embed_passages([text])
     candidates = await find_candidates(db, index, scope, Query(text).boosts, vector, _POOL)
     dense_weight = _DENSE_WEIGHT if index.embedder.reads(text) else _UNREAD_DENSE_WEIGHT
-    return _fuse(candidates.found, dense_weight), candidates.weights
+    found = await _with_similarities(index.embedder, vector, candidates.found, bulk=True)
+    return _fuse(found, dense_weight), candidates.weights
 
 
 async def rerank(reranker: Reranker, query: Query, hits: list[Hit], limit: int) -> list[Hit]:
@@ -73,13 +77,28 @@ def _contenders(hits: list[Hit]) -> int:
     return max(_FEWEST_RERANKED, len(close))
 
 
+async def _with_similarities(
+    embedder: Embedder, question: Vector, found: list[Candidate], *, bulk: bool
+) -> list[Candidate]:
+    """Embeds the best keyword matches that still wait for their vectors, so that they compete on equal terms."""
+    waiting = sorted((one for one in found if one.similarity is None), key=lambda one: -one.bm25)
+    chosen = [one.passage for one in waiting[: _ON_THE_SPOT_IN_BACKGROUND if bulk else _ON_THE_SPOT]]
+    if not chosen:
+        return found
+    vectors = await embedder.embed_passages([passage.labelled_text for passage in chosen], bulk=bulk)
+    known = {passage.id: float(vector @ question) for passage, vector in zip(chosen, vectors, strict=True)}
+    return [replace(one, similarity=known.get(one.passage.id, one.similarity)) for one in found]
+
+
 def _fuse(found: list[Candidate], dense_weight: float) -> list[Hit]:
     best_bm25 = max((candidate.bm25 for candidate in found), default=0) or 1
-    similarities = _scaled([candidate.similarity for candidate in found])
+    # One without a vector counts as the least similar. A zero would squeeze all the others to the top of the scale.
+    lowest = min((one.similarity for one in found if one.similarity is not None), default=0.0)
+    similarities = [lowest if one.similarity is None else one.similarity for one in found]
     hits = []
-    for candidate, similarity in zip(found, similarities, strict=True):
-        score = dense_weight * similarity + (1 - dense_weight) * candidate.bm25 / best_bm25
-        hits.append(Hit(candidate.passage, score, candidate.bm25, candidate.similarity, replaces=candidate.replaces))
+    for candidate, similarity, scaled in zip(found, similarities, _scaled(similarities), strict=True):
+        score = dense_weight * scaled + (1 - dense_weight) * candidate.bm25 / best_bm25
+        hits.append(Hit(candidate.passage, score, candidate.bm25, similarity, replaces=candidate.replaces))
     return _best_first(hits)
 
 

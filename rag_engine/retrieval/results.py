@@ -74,3 +74,5 @@ class Results:
     communities: list[Community] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     """The layers that the search had to do without."""
+    lacks_vectors: bool = False
+    """Some passages that it may read are not embedded yet, so it has missed any that share no word with the query."""

@@ -5,13 +5,14 @@ import logging
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psycopg
 from async_lru import alru_cache
 
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.threads import Part, only
+from rag_engine.knowledge.unembedded import EMBEDDING_STAMP, lacks_vectors
 from rag_engine.knowledge.vector_index import VectorIndex
 from rag_engine.language.identify import language_of
 from rag_engine.language.messages import without_courtesies
@@ -68,11 +69,11 @@ class SearchContext:
 async def search(
     context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer = "local", part: Part = "documents"
 ) -> Results:
-    """Results are kept for two minutes, for the same viewer, until any document changes."""
+    """Results are kept for two minutes, for the same viewer, until any document changes or gets its vectors."""
     scope = only(part, scope)
     # Counted in the database, so that another process's change counts. The highest id alone would not do,
     # because transactions do not commit in the order of their ids.
-    changes = await context.db.one("SELECT count(*), max(id) FROM changes")
+    changes = await context.db.one(f"SELECT count(*), max(id), {EMBEDDING_STAMP} AS embedding FROM changes")
     query = await _in_the_documents_words(context.db, scope, query)
     return await context.cache.results(context, query, scope, top_k, layer, changes)
 
@@ -105,8 +106,9 @@ def _cache_key(context: SearchContext, query: Query, scope: Scope, top_k: int, l
 
 
 async def _search_layers(
-    context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer, _changes: object
+    context: SearchContext, query: Query, scope: Scope, top_k: int, layer: Layer, changes: dict[str, Any] | None
 ) -> Results:
+    unembedded = bool(changes and changes["embedding"]) and await lacks_vectors(context.db, scope)
     failures: _Failures = {}
     themes: list[Community] = []
     if layer == "local":
@@ -126,7 +128,7 @@ async def _search_layers(
     direct = local.hits or hits
     if layer == "global" and themes:
         direct = []
-    return replace(local, hits=hits, direct=direct, communities=themes, failed=list(failures))
+    return replace(local, hits=hits, direct=direct, communities=themes, failed=list(failures), lacks_vectors=unembedded)
 
 
 async def _search_local(context: SearchContext, query: Query, scope: Scope, top_k: int, failures: _Failures) -> Results:

@@ -3,14 +3,20 @@ import asyncio
 import pytest
 
 from ingestion import reindex as module
-from ingestion.reindex import reindex
+from ingestion.embedding import backlog
 from rag_engine.errors import VouchError
 from rag_engine.settings import DEFAULT_EMBEDDER
+from tests.bot.driver import until
 from tests.support.downloads import OTHER_EMBEDDER
+from tests.support.workers import workers
 
 
 class Stopped(Exception):
     pass
+
+
+async def reindex(library, model, on_embedded=None):
+    return await module.reindex(library.db, library.services.backlog, model, on_embedded)
 
 
 async def serving(library):
@@ -25,7 +31,7 @@ async def lacking_a_vector(library):
 
 
 async def test_a_stopped_reindex_leaves_the_old_index_serving_and_goes_on_where_it_stopped(library, monkeypatch):
-    monkeypatch.setattr(module, "_BATCH", 2)
+    monkeypatch.setattr(backlog, "_BATCH_PARTS", 2)
     await library.add("leave.md", "Staff get 20 days of leave.")
     await library.add("leave.md", "Staff get 25 days of leave.")
     await library.add("codes.md", " ".join(f"x{n}q" for n in range(170)))  # Too long for the other model's window.
@@ -34,13 +40,13 @@ async def test_a_stopped_reindex_leaves_the_old_index_serving_and_goes_on_where_
         raise Stopped
 
     with pytest.raises(Stopped):
-        await reindex(library.db, OTHER_EMBEDDER, stop)
+        await reindex(library, OTHER_EMBEDDER, stop)
     assert await serving(library) == [DEFAULT_EMBEDDER]
     assert "25 days" in (await library.search("holiday allowance"))[0].text
     await library.add("it.md", "Laptops are replaced every three years.")
 
     [passages] = await library.column("SELECT count(*) FROM passages")
-    assert await reindex(library.db, OTHER_EMBEDDER) == passages - 2
+    assert await reindex(library, OTHER_EMBEDDER) == passages - 2
     assert await library.column("SELECT name FROM embedders") == [OTHER_EMBEDDER] and not await lacking_a_vector(
         library
     )
@@ -60,16 +66,31 @@ async def test_a_document_that_was_being_embedded_during_the_switch_gets_the_new
     monkeypatch.setattr(embedder, "embed_passages", held)
     adding = asyncio.create_task(library.add("it.md", "Laptops are replaced every three years."))
     await started.wait()
-    await reindex(library.db, OTHER_EMBEDDER)
+    await reindex(library, OTHER_EMBEDDER)
     switched.set()
     assert (await adding).status == "added" and not await lacking_a_vector(library)
+
+
+async def test_workers_finish_a_reindex_that_nobody_waits_for(library, vouch_here, monkeypatch):
+    monkeypatch.setattr(module, "_RETRY_SECONDS", 0.1)
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    assert vouch_here("reindex", OTHER_EMBEDDER, "--no-wait", "--json").json == {
+        "model": OTHER_EMBEDDER,
+        "embedded": None,
+    }
+    await library.add("it.md", "Laptops are replaced every three years.")
+    assert await serving(library) == [DEFAULT_EMBEDDER]
+    assert (await library.ask("How many days of leave do staff get?")).status == "answered"
+    async with workers(library.services):
+        await until(lambda: library.db.one("SELECT 1 FROM embedders HAVING array_agg(name) = %s", [[OTHER_EMBEDDER]]))
+    assert await serving(library) == [OTHER_EMBEDDER] and not await lacking_a_vector(library)
 
 
 async def test_a_model_that_cannot_be_loaded_changes_nothing(library, tmp_path):
     await library.add("leave.md", "Staff get 25 days of leave.")
     with pytest.raises(VouchError, match="could not be loaded"):
-        await reindex(library.db, str(tmp_path))
-    assert await reindex(library.db, DEFAULT_EMBEDDER) == 0 and await serving(library) == [DEFAULT_EMBEDDER]
+        await reindex(library, str(tmp_path))
+    assert await reindex(library, DEFAULT_EMBEDDER) == 0 and await serving(library) == [DEFAULT_EMBEDDER]
 
 
 async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_it(library, vouch_here):

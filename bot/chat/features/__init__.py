@@ -16,6 +16,7 @@ FEATURES = Registry(
         "threads",
         "conflicts",
         "checks",
+        "indexing",
         "quiz",
         "context",
         "reviews",

@@ -13,7 +13,7 @@ from bot.console.templates import count
 from bot.console.visit import Visit
 from bot.doctor.checklist import checklist
 from ingestion.sync.troubles import count_troubles
-from rag_engine.knowledge import count_verified
+from rag_engine.knowledge import count_unembedded, count_verified
 from rag_engine.knowledge.conflicts import count_open_conflicts
 from rag_engine.reports import Prices, axis_top, dollars, list_topics, load_trend, most_disliked, percent
 
@@ -47,6 +47,7 @@ async def index(visit: Visit) -> web.Response:
         disliked=disliked,
         checklist=await checklist(services, viewer),
         out_of_tokens=bool(await budget_notice(db, settings)),
+        unembedded=await count_unembedded(db, viewer),
         days=days.count,
         periods=PERIODS,
         top=axis_top(max(period.questions for period in trend.periods), 2),

@@ -32,6 +32,13 @@ def ago(moment: datetime) -> str:
     return "just now"
 
 
+def duration(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= 2 * length:
+            return f"about {count(round(seconds / length), unit)}"
+    return "a minute or two" if seconds >= 60 else "less than a minute"
+
+
 @pass_context
 async def name(context: Context, named: Identity | str | None) -> str:
     return str(await context["visit"].names.of(named))
@@ -45,7 +52,9 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(ago=ago, count=count, day=day, markdown=to_html, name=name, number="{:,}".format)
+_ENVIRONMENT.filters.update(
+    ago=ago, count=count, day=day, duration=duration, markdown=to_html, name=name, number="{:,}".format
+)
 
 
 async def render(template: str, status: int, /, **context: Any) -> web.Response:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from uuid import UUID, uuid4
 
 from rag_engine.audience import Viewer
+from rag_engine.knowledge.unembedded import IS_EMBEDDING
 from rag_engine.store.database import Connection, Database
 
 HEAD_START = timedelta(minutes=1)
@@ -49,6 +50,9 @@ SET batch = excluded.batch, audiences = excluded.audiences, found = '{}', due_at
 
 _IN_FORCE = "tstzrange(v.effective_at, v.ended_at) @> statement_timestamp()"
 
+# A check searches by meaning, so workers hold it back while any passage lacks its vector.
+_DUE = f"c.due_at <= now() AND (c.audiences IS NULL OR NOT {IS_EMBEDDING})"
+
 _SELECT = f"""
 SELECT v.id AS version, d.id AS document, d.owner, c.audiences, c.found, c.batch,
     (SELECT sum(passages) FROM checks WHERE batch = c.batch) AS batch_passages
@@ -75,12 +79,10 @@ async def checks_of(db: Database, documents: Sequence[UUID], batch: UUID) -> lis
 
 async def due_checks(db: Database, limit: int | None = None) -> list[Check]:
     """The latest first, so that of two documents that came together the later one is the new one."""
-    if not await db.one("SELECT 1 FROM checks WHERE due_at <= now() LIMIT 1"):
+    if not await db.one(f"SELECT 1 FROM checks c WHERE {_DUE} LIMIT 1"):
         return []
     await db.execute(_DROP_OVERTAKEN)
-    return [
-        Check(**row) for row in await db.all(f"{_SELECT} AND c.due_at <= now() ORDER BY v.id DESC LIMIT %s", [limit])
-    ]
+    return [Check(**row) for row in await db.all(f"{_SELECT} AND {_DUE} ORDER BY v.id DESC LIMIT %s", [limit])]
 
 
 async def take_up(db: Database, check: Check, hold: timedelta = HEAD_START) -> Check | None:

@@ -1,6 +1,7 @@
 """What a correction says, who gets one, and what new text does to verified answers."""
 
 from bot.chat.features.notices import phrases
+from bot.chat.features.notices.follow import follow_changes
 from bot.chat.features.notices.opening import what_changed
 from bot.chat.features.reviews import phrases as review_phrases
 from ingestion.content import RawDocument
@@ -79,6 +80,20 @@ async def test_a_late_answer_comes_once_and_a_changed_link_is_corrected(chat):
     [correction] = await time_passes(chat)
     assert opens(correction, phrases.RELINKED) and "example.com/new" in str(correction.blocks)
     assert await chat.library.column("SELECT state FROM verified") == ["changed"]
+
+
+@only_slack
+async def test_a_late_answer_waits_for_the_vectors_and_is_not_lost(chat, tmp_path):
+    await chat.mention(CODE)
+    (path := tmp_path / "parking.md").write_text(PARKING)
+    ingester, backlog = chat.services.ingester, chat.services.backlog
+    async with backlog._turn:  # The worker is busy with another batch.
+        await ingester.ingest_batch([ingester.file(path)], Placement(), Viewer.everything(), wait=False)
+        await chat.db.execute("UPDATE changes SET recorded_at = now() - interval '1 hour'")
+        await follow_changes(chat.services)
+        assert await chat.library.column("SELECT handled AND awaits_vectors FROM changes") == [True]
+    [late] = await chat.after(chat.settle()) + await time_passes(chat)
+    assert opens(late, phrases.NOTICES["late"])
 
 
 @only_slack

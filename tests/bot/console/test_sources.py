@@ -1,6 +1,8 @@
 import asyncio
 
 from bot.sources import FOLDER_SOURCE, NOT_A_SOURCE
+from ingestion.index import Placement
+from ingestion.sync import records
 from ingestion.sync.troubles import Troubles, count_troubles
 from rag_engine.audience import Viewer
 from tests.bot.chat.scenery import PARKING
@@ -31,6 +33,23 @@ async def synced(chat, shown):
 
 async def add(chat, console, **typed):
     return await synced(chat, await (await console.get(ADD)).press("Add and sync", **typed))
+
+
+async def test_a_source_shows_what_waits_for_vectors_and_the_time_left(chat, sign_in, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "parking.md").write_text(PARKING)
+    async with chat.db.transaction() as connection:
+        source = await records.save_source(connection, "folder", str(folder), Placement())
+    console, own_page = await sign_in(), f"{SOURCES}/{source.id}"
+    async with chat.services.backlog._turn:  # The worker is busy with another batch.
+        await chat.services.syncer.sync(source.id, wait=False)
+        assert "starts as soon as a worker is free" in (await console.get(own_page)).text
+        await chat.db.execute("INSERT INTO embedded_batches VALUES (now() - interval '30 seconds', 96)")
+        for address in (own_page, "/console/"):
+            shown = (await console.get(address)).text
+            assert "1 passage can be found only by keyword" in shown and "needs less than a minute more" in shown
+    await chat.settle()
+    assert "Up to date" in (await console.get(own_page)).text
 
 
 async def test_a_site_is_added_watched_and_removed_in_a_browser(chat, browse):

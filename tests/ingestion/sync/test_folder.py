@@ -103,7 +103,7 @@ async def test_syncs_at_once_take_turns_and_a_due_source_is_queued_once(add, fol
 async def test_a_sync_that_is_cut_short_is_still_due_and_carries_on(add, folder, services, opened):
     source = await add("folder", folder)
     await services.db.execute("UPDATE sources SET due_at = now()")
-    task = asyncio.create_task(source.sync(on_progress=lambda done, total: done and task.cancel()))
+    task = asyncio.create_task(source.sync(on_progress=lambda at: at.done and task.cancel()))
     await asyncio.wait([task])
     assert await source.texts() == [LEAVE]
     opened.clear()

@@ -121,7 +121,7 @@ async def test_a_verified_question_is_embedded_once_for_each_embedder(library, m
     for _ in range(2):
         assert REVISION in (await library.ask(REWORDED)).text
     assert embedded.count(QUESTION) == 1
-    await reindex(library.db, "sentence-transformers/all-MiniLM-L6-v2")
+    await reindex(library.db, library.services.backlog, "sentence-transformers/all-MiniLM-L6-v2")
     assert REVISION in (await library.ask(REWORDED)).text
     assert (await library.ask("How do I reset my password?")).status == "not_found"
     assert embedded.count(QUESTION) == 2 and await library.column("SELECT count(*) FROM verified_vectors") == [1]

@@ -14,7 +14,7 @@ from bot.chat.queue.outbox import Address
 from bot.chat.requests import Correction, LateAnswer, Listened, Question
 from bot.services import Services
 from rag_engine.answer import Citation
-from rag_engine.knowledge import Documents, begin_due_versions, overrule_retired
+from rag_engine.knowledge import Documents, begin_due_versions, is_embedding, overrule_retired
 from rag_engine.retrieval import asked_terms
 from rag_engine.store import Connection, fetch_all, fetch_one
 
@@ -33,6 +33,9 @@ SELECT (
 ) AND min(recorded_at) > now() - %s * interval '1 second' AS busy
 FROM changes WHERE NOT handled
 """
+
+_TAKE = "UPDATE changes SET handled = true, awaits_vectors = %s WHERE NOT handled RETURNING *"
+_TAKE_EMBEDDED = "UPDATE changes SET awaits_vectors = false WHERE awaits_vectors RETURNING *"
 
 _CITING = f"""
 SELECT a.id, jsonb_agg(c) AS citations, bool_or(d.absence = 'believed') AS withdrawn
@@ -84,10 +87,13 @@ async def follow_changes(services: Services) -> bool:
         [unsettled] = await fetch_all(connection, _UNSETTLED, [settings.notice_delay, _LONGEST_WAIT])
         if unsettled["busy"]:
             return True
-        changes = await fetch_all(connection, "UPDATE changes SET handled = true WHERE NOT handled RETURNING *")
+        # A late answer has one try and must be confident, which it cannot be while passages lack their vectors.
+        embedding = await is_embedding(connection)
+        changes = await fetch_all(connection, _TAKE, [embedding])
         if changes:
             await _mark_outdated(connection, changes, recent)
-            await _retry_unanswered(connection, services, changes, recent)
+        if not embedding and (searchable := await fetch_all(connection, _TAKE_EMBEDDED) + changes):
+            await _retry_unanswered(connection, services, searchable, recent)
         await overrule_retired(connection)
         await _correct_outdated(connection, services, changes, recent)
         for row in await fetch_all(connection, _ERASED):

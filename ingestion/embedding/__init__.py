@@ -1,0 +1,1 @@
+"""Embeds passages behind their text, in batches that any process may take."""
