@@ -45,11 +45,11 @@ async def test_two_syncs_of_one_source_take_turns(services, tmp_path, monkeypatc
         source = await records.save_source(connection, "folder", str(tmp_path), Placement(), None, None)
     sync, steps = Syncer._sync, []
 
-    async def joined_by_a_second(self, *arguments):
+    async def joined_by_a_second(self, *arguments, **options):
         steps.append("starts")
         if len(steps) == 1:
             await self.sync_if_due(source.id)
-        result = await sync(self, *arguments)
+        result = await sync(self, *arguments, **options)
         steps.append("ends")
         return result
 
