@@ -86,6 +86,9 @@ class Rig:
     def count(self, database: str, table: str) -> int:
         return self.sql(database, f"SELECT count(*) FROM vouch.{table}")[0][0]
 
+    def megabytes(self, database: str) -> float:
+        return self.sql(database, "SELECT pg_database_size(current_database())")[0][0] / 1e6
+
     def databases(self) -> list[str]:
         return [name for (name,) in self.sql("vouch", "SELECT datname FROM pg_database")]
 

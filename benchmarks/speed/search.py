@@ -41,12 +41,20 @@ async def scale_rows(rig: Rig) -> AsyncIterator[Row]:
             ]
             vouch, peer = (seconds and 1000 * np.percentile(seconds[WARM_UPS:], 95) for seconds in times)
             measure = f"Search before reranking at {passages:,} passages, p95, {way}"
-            yield Row(measure, "ms", vouch, peer, _THREE_TIMES_THE_SPEED if passages == large else None)
+            yield Row(measure, "ms", vouch, peer, _against_the_peer(passages))
             if passages == large:
                 yield Row(measure, "ms", vouch, at_small[way], Target(at_most=3), f"Vouch at {small:,}")
             at_small[way] = vouch
+        sizes = [rig.megabytes(ours), rig.megabytes(theirs) if rig.with_peer else None]
+        yield Row(f"On disk at {passages:,} passages", "MB", *sizes, Target(at_most=6000, absolute=True))
         if rig.with_peer:
             _check_peer_index(rig, theirs)
+
+
+def _against_the_peer(passages: int) -> Target:
+    if passages >= 1_000_000:
+        return Target(at_most=1 / 5)
+    return _THREE_TIMES_THE_SPEED if passages >= 100_000 else Target(at_most=1)
 
 
 def _check_peer_index(rig: Rig, database: str) -> None:

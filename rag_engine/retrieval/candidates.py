@@ -14,7 +14,7 @@ from rag_engine.models.runtime import Vector
 from rag_engine.passage import Passage
 from rag_engine.retrieval import bm25
 from rag_engine.retrieval.replacements import Replaced, Replacement, find_replacements
-from rag_engine.store.database import Connection, Database, fetch_planned
+from rag_engine.store.database import Connection, Database, fetch_planned, fetch_tailored
 
 _EXACT_BELOW = 3000  # Up to here a scan is about as fast as the index, and it misses nothing.
 # The index misses more, the less of it may be read.
@@ -123,5 +123,5 @@ async def _nearest(connection: Connection, index: VectorIndex, parameters: dict[
             query = sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type, limit=parameters["limit"])
             rows = await fetch_planned(connection, query, parameters)
     if len(rows) < parameters["limit"]:  # The index gives up when few of the nearby passages are readable.
-        rows = await fetch_planned(connection, _NEAREST_EXACT, parameters)
+        rows = await fetch_tailored(connection, _NEAREST_EXACT, parameters)
     return [row["id"] for row in rows]

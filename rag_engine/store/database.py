@@ -110,6 +110,11 @@ async def fetch_planned(connection: Connection, query: QueryNoTemplate, paramete
     return await (await connection.execute(query, parameters, prepare=True)).fetchall()
 
 
+async def fetch_tailored(connection: Connection, query: QueryNoTemplate, parameters: Parameters) -> list[DictRow]:
+    """For a search's query whose best plan depends on its values. The driver quotes them into the statement."""
+    return await (await psycopg.AsyncClientCursor(connection).execute(query, parameters)).fetchall()
+
+
 async def fetch_one(connection: Connection, query: QueryNoTemplate, parameters: Parameters = None) -> DictRow | None:
     return await (await connection.execute(query, parameters)).fetchone()
 

@@ -18,7 +18,7 @@ CREATE TABLE sampled_terms (
     version_id bigint NOT NULL REFERENCES versions ON DELETE CASCADE,
     term text COLLATE "C" NOT NULL
 );
-INSERT INTO sampled_terms SELECT version_id, term FROM postings WHERE passage_id % 31 = 0;
+INSERT INTO sampled_terms SELECT version_id, term FROM postings WHERE hashint8(passage_id) % 31 = 0;
 CREATE INDEX sampled_terms_term ON sampled_terms (term) INCLUDE (version_id);
 CREATE INDEX sampled_terms_version ON sampled_terms (version_id);
 
@@ -29,6 +29,6 @@ BEGIN
 END
 $$;
 CREATE TRIGGER sample_terms AFTER INSERT ON passage_terms
-FOR EACH ROW WHEN (NEW.passage_id % 31 = 0) EXECUTE FUNCTION sample_terms();
+FOR EACH ROW WHEN (hashint8(NEW.passage_id) % 31 = 0) EXECUTE FUNCTION sample_terms();
 
 DROP TABLE postings;

@@ -124,6 +124,23 @@ async def test_common_words_alone_find_passages_and_a_narrow_reader_gets_exact_s
     assert narrow.counts["all"] == 10 and len(narrow.shortlist) == 5
 
 
+async def test_a_reader_of_many_versions_gets_nearly_the_scores_of_a_listing_and_nothing_hidden(library, monkeypatch):
+    await library.db.execute(CROWD)
+    await library.db.execute(
+        "UPDATE passage_terms SET terms = '{secret}' WHERE version_id = (SELECT id FROM versions WHERE title = '1')"
+    )
+    scope = Scope(Viewer(frozenset({parse_audience("channel:C1")}))).parameters
+    found = []
+    for many in (10**6, 500):
+        monkeypatch.setattr(bm25, "_MANY_VERSIONS", many)
+        async with library.db.searching() as connection:
+            found.append(await bm25.match(connection, scope, {"filler": 1, "rare": 1, "secret": 1}, 20))
+    listed, sampled = found
+    assert sampled.counts["rare"] == listed.counts["rare"] and "secret" not in sampled.counts | listed.counts
+    assert sampled.weights == pytest.approx(listed.weights, rel=0.1)
+    assert sampled.shortlist[:20] == listed.shortlist[:20]
+
+
 async def test_two_passages_with_the_same_text_are_both_found(library):
     """LlamaIndex's retriever drops a node whose id it has seen."""
     await library.add(
