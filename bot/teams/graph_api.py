@@ -27,7 +27,7 @@ class NotFound(Undeliverable):
 
 
 class GraphDown(RetryLater):
-    """Unlike the Connector, Graph may be blocked for good, so no answer waits for it."""
+    """Unlike the Connector, Graph may be blocked for good, so no answer waits long for it."""
 
 
 async def entra_group(connector: Connector, channel: Place) -> str:

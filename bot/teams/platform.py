@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -12,11 +12,13 @@ import aiohttp
 
 from bot.chat.cards import Card
 from bot.chat.platform import Deleted, Part, Stream, Thread, Undeliverable
+from bot.chat.queue import outbox
 from bot.chat.requests import Conversation, File
 from bot.settings.platforms import TeamsSettings
 from bot.teams import development, files, messages, personal, streams
 from bot.teams.connector import BadCredentials, Connector, Refused
 from bot.teams.directory import TeamsDirectory
+from bot.teams.graph_api import GraphDown
 from bot.teams.records import Records
 from bot.teams.threads import Threads
 from ingestion.content import RawDocument
@@ -26,6 +28,7 @@ from rag_engine.store import Database, RetryLater
 
 log = logging.getLogger(__name__)
 _REMEMBERED = 1000
+_CLOCK_SKEW, _WAIT_FOR_GRAPH = timedelta(minutes=1), timedelta(minutes=2)
 _EYES = "1f440_eyes"
 
 
@@ -46,12 +49,13 @@ async def connect(settings: TeamsSettings, db: Database) -> AsyncIterator["Teams
                 raise VouchError(str(error)) from None
             except RetryLater as error:
                 log.warning("Replies in Teams will wait until Microsoft can be reached: %s", error)
-        yield TeamsPlatform(connector)
+        yield TeamsPlatform(connector, db)
 
 
 class TeamsPlatform:
-    def __init__(self, connector: Connector) -> None:
+    def __init__(self, connector: Connector, db: Database) -> None:
         self.connector = connector
+        self._db = db
         self.records = connector.records
         self.directory = TeamsDirectory(connector)
         self._threads = Threads(connector)
@@ -85,8 +89,20 @@ class TeamsPlatform:
         return message
 
     async def find(self, conversation: Conversation, marker: str, since: datetime) -> str | None:
-        """A bot cannot read a conversation. This covers a post that this process made while the database was away."""
-        return dict(self._posted).get(marker)
+        """Teams keeps no marker. But a conversation's posts are made one at a time, and all others are recorded."""
+        if remembered := dict(self._posted).get(marker):  # This process made it while the database was away.
+            return remembered
+        try:
+            ours = await self._threads.posted_by_vouch(conversation, since - _CLOCK_SKEW)
+        except (VouchError, Undeliverable, GraphDown) as error:
+            if isinstance(error, GraphDown) and datetime.now(UTC) - since < _WAIT_FOR_GRAPH:
+                raise
+            log.warning("This conversation cannot be read (%s), so a message may be posted twice", type(error).__name__)
+            return None
+        for message in ours:
+            if not await outbox.by_message(self._db, conversation.place, message):
+                return message
+        return None
 
     async def update(self, conversation: Conversation, message: str, part: Part) -> None:
         try:

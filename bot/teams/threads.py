@@ -1,7 +1,7 @@
 """Reads a channel's threads through Microsoft Graph, since the Connector gives a bot no messages."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -26,6 +26,10 @@ _REFUSED = (
     "package and have the team's owner grant ChannelMessage.Read.Group."
 )
 _FAILED = "Teams could not hand over the thread just now. Quote the message, or try again in a minute."
+
+
+def _created(message: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(message["createdDateTime"])
 
 
 class Threads:
@@ -61,13 +65,29 @@ class Threads:
             page = await self._api.call("GET", *path, params=_PAGE)
             while True:
                 for message in filter(self._is_kept, page.get("value") or []):
-                    if datetime.fromisoformat(message["createdDateTime"]) >= since:
+                    if _created(message) >= since:
                         yield ListedThread(place=place, thread=f"{place.id}{_ROOT}{message['id']}", channel=name)
                 if not (following := page.get("@odata.nextLink")):
                     return
                 page = await self._next_page(path, following)
         except Undeliverable:
             raise VouchError(_REFUSED) from None
+
+    async def posted_by_vouch(self, conversation: Conversation, since: datetime) -> Sequence[str]:
+        """The ids of its messages there, newest first. Without a thread, those that begin one."""
+        path = await self._messages_of(conversation.place)
+        if root := (conversation.thread or "").partition(_ROOT)[2]:
+            path = (*path, root, "replies")
+        page, recent = await self._api.call("GET", *path, params=_PAGE), []
+        while True:
+            new = [message for message in page.get("value") or [] if _created(message) >= since]
+            recent += new
+            following = page.get("@odata.nextLink")
+            if not following or not (new or root):  # A channel lists its liveliest threads first, and may have years.
+                break
+            page = await self._api.call("GET", *path, params=URL(following).query)
+        ours = [one for one in recent if self._is_vouch(one.get("from")) and not one.get("deletedDateTime")]
+        return [message["id"] for message in sorted(ours, key=_created, reverse=True)]
 
     async def _next_page(self, path: tuple[str, ...], link: str) -> dict[str, Any]:
         """Waits out a failure, since a long list that starts again meets the rate limit at the same page."""
@@ -113,7 +133,7 @@ class Threads:
             id=message["id"],
             person=self._connector.records.identity(str(user["id"]).lower()) if user else None,
             author=(user or sender.get("application") or {}).get("displayName") or "Someone",
-            at=datetime.fromisoformat(message["createdDateTime"]),
+            at=_created(message),
             text=f"{message.get('subject') or ''}\n{text}".strip(),
             to_vouch=bool(ours),
         )

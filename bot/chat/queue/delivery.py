@@ -1,7 +1,6 @@
 """Makes the platform show what the outbox says, once, however often the job runs."""
 
 import logging
-from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -12,7 +11,7 @@ from bot.chat import phrases
 from bot.chat.cards import Card
 from bot.chat.commands import WELCOME
 from bot.chat.platform import Deleted, Part, Platform, Undeliverable
-from bot.chat.queue import pacing, typing_indicator
+from bot.chat.queue import outbox, pacing, typing_indicator
 from bot.chat.queue.outbox import Address, Entry, Envelope, FixedCard, Message
 from bot.chat.queue.typing_indicator import TypingIndicator
 from bot.chat.translations import translated
@@ -122,9 +121,10 @@ class _Delivery:
             await self.send(await self.parts(Card(text=phrases.FAILED)))  # Perhaps the content was refused.
         except Undeliverable:
             if original.route != "here" and not original.quiet:
-                [notice] = await self.parts(Card(text=phrases.NO_PRIVATE_ROUTE))
-                with suppress(Undeliverable):
-                    await self.platform.post(original.conversation, notice, f"{self.row.marker}-notice")
+                group = Address(conversation=original.conversation, person=original.person, language=original.language)
+                key, notice = f"notice:{self.row.marker}", Card(text=phrases.NO_PRIVATE_ROUTE)
+                async with self.services.db.transaction() as connection:
+                    await outbox.send_once(connection, self.services.jobs, key, group, notice)
 
     async def send(self, parts: list[Part]) -> None:
         if await self.send_as_addressed(parts):

@@ -1,7 +1,6 @@
 """The Bot Connector's routes."""
 
 import asyncio
-import itertools
 import time
 from dataclasses import dataclass
 
@@ -36,7 +35,7 @@ class Connector(LoopbackServer):
         self.down, self.needs_bearer = False, True
         self.keys_gate = asyncio.Event()
         self.keys_gate.set()
-        self._ids, self._streamed_at = itertools.count(int(time.time()) * 1000), {}
+        self._last_id, self._streamed_at = 0, {}
 
     @property
     def service_url(self):
@@ -61,7 +60,9 @@ class Connector(LoopbackServer):
         return [at for name, at in self.calls if name == route]
 
     def new_id(self):
-        return str(next(self._ids))
+        """A message's id is its time in milliseconds."""
+        self._last_id = max(self._last_id + 1, int(1000 * time.time()))
+        return str(self._last_id)
 
     def add(self, place):
         self.places[place.id] = place
