@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.fault_rig import Server
 from bot.chat import phrases
 from tests.fakes.claude import FakeClaude
-from tests.fakes.claude.roles import agreeable
+from tests.fakes.claude.roles import GREETER, agreeable
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.workspace import Message
 
@@ -52,6 +52,7 @@ class BusySlack(FakeSlack):
 async def slow_claude() -> AsyncIterator[FakeClaude]:
     async with FakeClaude() as claude:
         claude.delay = CLAUDE_SECONDS
+        claude.on(GREETER, {"questions": []})  # A question that is taken for a plea gets the help, with examples.
         yield agreeable(claude)
         if claude.refusals:  # Vouch would have quoted instead, which is quicker.
             raise RuntimeError(f"The stand-in for Claude refused a call: {claude.refusals[0]}")

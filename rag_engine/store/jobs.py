@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -109,7 +110,9 @@ class Jobs:
         """Add a job in the caller's transaction. Jobs with the same lock run one at a time, in order."""
         await self.enqueue_all(connection, [NewJob(queue, key, lock, usable_id(request_id.get()))])
 
-    async def enqueue_all(self, connection: Connection, jobs: Sequence[NewJob]) -> None:
+    async def enqueue_all(
+        self, connection: Connection, jobs: Sequence[NewJob], not_before: datetime | None = None
+    ) -> None:
         from procrastinate.exceptions import ConnectorException
         from procrastinate.jobs import Job
 
@@ -119,6 +122,7 @@ class Jobs:
                 queue=queue,
                 lock=f"{queue}:{lock}",
                 queueing_lock=None,
+                scheduled_at=not_before,
                 task_kwargs={"key": key, "request": request},
             )
             for queue, key, lock, request in jobs

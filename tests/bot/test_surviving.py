@@ -48,6 +48,22 @@ async def test_while_the_database_hangs_slack_is_told_to_retry_and_gets_one_answ
     assert "25 days" in reply.text
 
 
+@pytest.mark.parametrize("platform", ["slack-http"])
+async def test_the_jobs_of_a_burst_are_held_back_for_every_process_and_a_lone_one_is_not(chat, slack, monkeypatch):
+    monkeypatch.setattr(inbox, "_MAKE_WAY_SECONDS", 3600)
+    assert len(await chat.dm("help")) == 1
+
+    async def all_wait():
+        return len(inbox._listening) == 5
+
+    async with chat.db.transaction() as connection:
+        await connection.execute("LOCK inbox")
+        burst = asyncio.gather(*(slack.dm("help") for _ in range(5)))
+        await slack.until(all_wait)
+    await burst
+    assert len(await chat.db.all("SELECT id FROM procrastinate_jobs WHERE scheduled_at > now()")) >= 1
+
+
 async def test_a_worker_that_was_taken_for_dead_does_not_post_again(chat, slack, handbook):
     await chat.mention(LEAVE)
     row = await chat.db.one("SELECT * FROM outbox")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection, Coroutine
+from datetime import timedelta
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -28,12 +29,14 @@ ACTIONS = "actions"
 ACKNOWLEDGE_SECONDS = 2.5
 T = TypeVar("T")
 _MAKE_WAY_SECONDS = 0.5
+_BURST = 5  # Requests that wait to be acknowledged at the same moment.
 
 # A request that was forgotten is known by the hash of its key. In key order, or two servers could deadlock.
 _STORE = """
 INSERT INTO inbox (key, request, thread, person)
 SELECT * FROM jsonb_to_recordset(%s) new (key text, request jsonb, thread text, person text)
-WHERE NOT EXISTS (SELECT FROM inbox WHERE key = md5(new.key)) ORDER BY key ON CONFLICT DO NOTHING RETURNING key
+WHERE NOT EXISTS (SELECT FROM inbox WHERE key = md5(new.key)) ORDER BY key ON CONFLICT DO NOTHING
+RETURNING key, clock_timestamp() AS at
 """
 
 
@@ -91,7 +94,7 @@ async def _store(connection: Connection, services: Services, arrivals: list[_Arr
     for arrival in arrivals:
         unique.setdefault(arrival.key, arrival)
     rows = [_row(arrival, services.settings.privacy.mask) for arrival in unique.values()]
-    stored = {row["key"] for row in await fetch_all(connection, _STORE, [Jsonb(rows)])}
+    stored = {row["key"]: row["at"] for row in await fetch_all(connection, _STORE, [Jsonb(rows)])}
     if not stored:
         return
     jobs = []
@@ -108,7 +111,11 @@ async def _store(connection: Connection, services: Services, arrivals: list[_Arr
         with as_request(caused_by):
             log.info("Queued a request", extra={"facts": {"kind": type(request).__name__, "queue": queue}})
     await typing_indicator.store(connection, questions)
-    await services.jobs.enqueue_all(connection, jobs)
+    not_before = None
+    if len(_listening) >= _BURST:
+        # Other processes cannot see the burst, and their searches would take the cores from the rest of it.
+        not_before = max(stored.values()) + timedelta(seconds=_MAKE_WAY_SECONDS)
+    await services.jobs.enqueue_all(connection, jobs, not_before)
 
 
 async def askers_in(db: Database, conversation: Conversation) -> set[str]:
