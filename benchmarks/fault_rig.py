@@ -33,13 +33,13 @@ class Server:
         self.up = False
 
     async def start(self, settings: dict[str, str]) -> None:
-        starts = self._starts()
         with self.log.open("a") as output:
+            earlier = output.tell()
             self.process = await asyncio.create_subprocess_exec(
                 VOUCH, *self.command, env=environment(settings), cwd=self.log.parent, stderr=output
             )
         async with asyncio.timeout(300):
-            while self._starts() == starts:
+            while b"Vouch is ready" not in self._logged_after(earlier):
                 if self.process.returncode is not None:
                     raise RuntimeError(f"A server did not start:\n{self.log.read_text()[-2000:]}")
                 await asyncio.sleep(0.1)
@@ -51,8 +51,10 @@ class Server:
             self.process.kill()
             await self.process.wait()
 
-    def _starts(self) -> int:
-        return self.log.read_text().count("Vouch is ready") if self.log.exists() else 0
+    def _logged_after(self, position: int) -> bytes:
+        with self.log.open("rb") as log:
+            log.seek(position)
+            return log.read()
 
 
 class Courier(LoopbackServer):
@@ -104,7 +106,7 @@ class Post:
     text: str
     part: str = "answer"
     blind_in: str | None = None
-    """Its conversation, on a platform that cannot be asked for this post afterwards."""
+    """Its conversation, if the platform cannot be asked for this post afterwards."""
 
 
 class UnreliableSlack(FakeSlack):
@@ -168,7 +170,9 @@ class UnreliableTeams(FakeTeams):
                 self.faults_made[str(how)] += 1
                 if how != "drop":
                     return web.Response(status=how, headers={"Retry-After": "1"} if how == 429 else {})
-                # Before it takes effect. Afterwards, it would double the message every time.
+                # In a chat, a drop after the call has taken effect would double the message every time.
+                if ";messageid=" in request.match_info.get("conversation", "") and self.random.random() < 0.5:
+                    await handle(request)
                 if request.transport:
                     request.transport.abort()
                 return web.Response()
@@ -191,9 +195,9 @@ class UnreliableTeams(FakeTeams):
         return self._posts(self.dm_channel(person), None)
 
     def _posts(self, place, root: str | None) -> list[Post]:
-        conversation = f"{place.id};messageid={root}" if root else place.id
+        blind_in = None if place.team else place.id
         return [
-            Post(m.text, "buttons" if m.activity.get("summary") == BUTTONS_ONLY else "answer", conversation)
+            Post(m.text, "buttons" if m.activity.get("summary") == BUTTONS_ONLY else "answer", blind_in)
             for m in self.messages
             if (m.user, m.place, m.root, m.deleted) == (self.bot, place, root, False)
         ]

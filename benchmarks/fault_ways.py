@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from benchmarks.fault_rig import Post, UnreliableSlack, UnreliableTeams
 
@@ -24,7 +25,7 @@ WAYS = {
 class Expected:
     words: str
     posts: Callable[[], list[Post]]
-    """What has come of it so far."""
+    """What has come of it, once the run is over."""
 
 
 class Office:
@@ -65,4 +66,8 @@ class Office:
         else:
             answer = "Spare parts are ordered with the green form on the intranet."
             await platform.say(answer, user=self.reviewer, thread=await platform.say(question))
-        return Expected(question, lambda: [post for post in platform.sent_to(self.reviewer) if question in post.text])
+        return Expected(question, lambda: [post for post in self._sent_to_reviewer if question in post.text])
+
+    @cached_property
+    def _sent_to_reviewer(self) -> list[Post]:
+        return self.platform.sent_to(self.reviewer)

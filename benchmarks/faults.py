@@ -1,16 +1,19 @@
 """Asks questions of two servers while they, their database and the platforms fail, and counts the replies.
 
-python -m benchmarks.faults [--questions 1000] [--seed 0] [--logs FOLDER]
+python -m benchmarks.faults [--questions 1000] [--per-second 4] [--seed 0] [--logs FOLDER]
 """
 
 import argparse
 import asyncio
 import json
+import math
 import os
+import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +32,8 @@ from rag_engine.store import cluster
 
 SLOW_SECONDS = 3
 _PATIENCE = 240
+_QUESTIONS_A_KILL, _QUESTIONS_AN_OUTAGE = 1000 / 12, 1000
+_LONGEST_QUEUE = 100  # Beyond it the servers are not keeping up, and the next question waits.
 _POSTING = """
 SELECT coalesce(address #>> '{conversation,thread}', address #>> '{conversation,place,id}')
 FROM vouch.outbox WHERE posting
@@ -39,7 +44,10 @@ FROM vouch.outbox WHERE posting
 class Plan:
     questions: int = 1000
     per_second: float = 4
+    """At most."""
     kills: int = 12
+    outages: int = 1
+    """Of the database, and of the platforms."""
     database_down: float = 5
     platform_down: float = 15
     seed: int = 0
@@ -57,13 +65,18 @@ class Run:
         self.cut_off = Counter[str]()
         """For each conversation, how many kills came between starting to post there and recording that."""
         self.pickups: list[float] = []
+        self.queued = 0
+        self.may_ask = plan.questions
+        """The questions wait for the faults, so that a slow restart does not leave the faults until after them."""
 
     async def run(self) -> dict[str, Any]:
         async with AsyncExitStack() as stack:
             stack.callback(cluster.stop, self.home)
             await self.set_up(stack)
+            started = time.monotonic()
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self.ask())
+                tasks.create_task(self.watch_the_queue())
                 tasks.create_task(self.break_the_servers(tasks))
                 tasks.create_task(self.break_the_platforms())
             await asyncio.gather(*self.courier.deliveries)
@@ -71,7 +84,8 @@ class Run:
                 async with asyncio.timeout(_PATIENCE):
                     while await self.jobs("status IN ('todo', 'doing')"):
                         await asyncio.sleep(0.2)
-            return self.figures() | {"jobs_left": len(await self.jobs("true"))}
+            seconds = round(time.monotonic() - started)
+            return self.figures() | {"seconds": seconds, "jobs_left": len(await self.jobs("true"))}
 
     async def set_up(self, stack: AsyncExitStack) -> None:
         self.database = await asyncio.to_thread(cluster.start, self.home)
@@ -110,24 +124,38 @@ class Run:
             paths.append(str(path))
         return paths
 
-    @property
-    def seconds(self) -> float:
-        return self.plan.questions / self.plan.per_second
-
     async def ask(self) -> None:
-        started = time.monotonic()
+        due = time.monotonic()
         for number in range(self.plan.questions):
-            await asyncio.sleep(started + number / self.plan.per_second - time.monotonic())
+            await asyncio.sleep(due - time.monotonic())
+            async with asyncio.timeout(2 * _PATIENCE):  # Or servers that are stuck would hang the run.
+                await _until(lambda: len(self.asked) < self.may_ask and self.queued < _LONGEST_QUEUE)
+            due = time.monotonic() + 1 / self.plan.per_second
             name, room = self.random.choice(list(self.platforms)), self.random.choice(list(CODES))
             [way] = self.random.choices(list(WAYS), list(WAYS.values()))
             self.asked.append((name, way, await self.offices[name].ask(way, number, room)))
 
+    async def watch_the_queue(self) -> None:
+        """Also tells how far the run has come. Questions go on while this waits for the database."""
+        told = 0
+        while len(self.asked) < self.plan.questions:
+            self.queued = len(await self.jobs("status = 'todo' AND queue_name = 'questions'"))
+            if len(self.asked) >= told + 500:
+                told += 500
+                print(f"{told} questions, {len(self.pickups)} kills, {self.queued} queued", file=sys.stderr)
+            await asyncio.sleep(1)
+
+    async def after_share(self, share: float) -> None:
+        await _until(lambda: len(self.asked) >= share * self.plan.questions)
+
     async def break_the_servers(self, tasks: asyncio.TaskGroup) -> None:
         """One at a time, because a server does not start while its database is down."""
-        started, steps = time.monotonic(), self.plan.kills + 1
+        steps = self.plan.kills + self.plan.outages
+        outages = {int((number + 0.5) * (steps - 1) / self.plan.outages) for number in range(self.plan.outages)}
         for step in range(steps):
-            await asyncio.sleep(started + (step + self.random.random() / 2) * self.seconds / steps - time.monotonic())
-            if step == self.plan.kills // 2:
+            self.may_ask = math.ceil((step + 2) * self.plan.questions / steps)
+            await self.after_share((step + self.random.random() / 2) / steps)
+            if step in outages:
                 await asyncio.to_thread(cluster.stop, self.home)
                 await asyncio.sleep(self.plan.database_down)
                 await asyncio.to_thread(cluster.start, self.home)
@@ -140,11 +168,12 @@ class Run:
                 await victim.start(self.settings)
 
     async def break_the_platforms(self) -> None:
-        await asyncio.sleep(self.seconds * self.random.uniform(0.2, 0.8))
-        for down, pause in ((True, self.plan.platform_down), (False, 0)):
-            for platform in self.platforms.values():
-                platform.outage = down
-            await asyncio.sleep(pause)
+        for number in range(self.plan.outages):
+            await self.after_share((number + self.random.uniform(0.2, 0.8)) / self.plan.outages)
+            for down, pause in ((True, self.plan.platform_down), (False, 0)):
+                for platform in self.platforms.values():
+                    platform.outage = down
+                await asyncio.sleep(pause)
 
     async def time_the_pickup(self, killed: float, held: dict[int, int]) -> None:
         """Until every job that was running at the kill has ended or been taken again."""
@@ -190,17 +219,25 @@ class Run:
         totals = {name: sum(each[name] for each in platforms.values()) for name in ("questions", "lost", "doubled")}
         return {
             **totals,
-            "doubled_by_a_kill_while_posting_to_teams": repeated - totals["doubled"],
+            "doubled_by_a_kill_while_posting_to_a_teams_chat": repeated - totals["doubled"],
             "slow_acknowledgements": sum(wait > SLOW_SECONDS for wait in waits),
             "slowest_acknowledgement": round(max(waits), 2),
             "requests": len(waits),
             **self.courier.counts,
             "kills": len(self.pickups),
-            "pickups": sorted(round(seconds, 1) for seconds in self.pickups),
+            "outages": self.plan.outages,
+            "median_pickup": round(statistics.median(self.pickups), 1),
             "longest_pickup": round(max(self.pickups), 1),
             "load_average": round(os.getloadavg()[1], 1),
             "platforms": platforms,
         }
+
+
+async def _until(condition: Callable[[], bool]) -> None:
+    while True:
+        if condition():
+            return
+        await asyncio.sleep(0.05)
 
 
 def _copies(posts: list[Post]) -> int:
@@ -215,12 +252,17 @@ async def fault_run(plan: Plan, logs: Path | None = None) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=Plan.questions)
+    parser.add_argument("--per-second", type=float, default=Plan.per_second, help="the most questions a second")
     parser.add_argument("--seed", type=int, default=Plan.seed)
     parser.add_argument("--logs", type=Path, help="a folder in which to keep the servers' logs")
     options = parser.parse_args()
+    if options.questions < 1 or options.per_second <= 0:
+        parser.error("--questions and --per-second must be above 0")
     if options.logs:
         options.logs.mkdir(parents=True, exist_ok=True)
-    figures = asyncio.run(fault_run(Plan(questions=options.questions, seed=options.seed), options.logs))
+    kills, outages = (max(1, round(options.questions / each)) for each in (_QUESTIONS_A_KILL, _QUESTIONS_AN_OUTAGE))
+    plan = Plan(options.questions, options.per_second, kills, outages, seed=options.seed)
+    figures = asyncio.run(fault_run(plan, options.logs))
     print(json.dumps(figures, indent=2))
     sys.exit(any(figures[name] for name in ("lost", "doubled", "slow_acknowledgements")))
 
