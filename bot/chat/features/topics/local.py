@@ -4,9 +4,11 @@ A name says little, so a topic also takes the model-written examples of those su
 names. The other subjects compete with the topics, which is how a message comes to have none.
 """
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import regex
@@ -51,6 +53,7 @@ class _Space:
 
 
 _spaces: dict[str, _Space] = {}
+_building = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 
 def is_named(topic: Topic, message: str) -> bool:
@@ -64,8 +67,10 @@ async def match_locally(embedder: Embedder, topics: Sequence[Topic], message: st
             return topic
     if not (topics and embedder.reads(message)):
         return None
-    if embedder.name not in _spaces:
-        _spaces[embedder.name] = await _space(embedder)
+    # It takes hundreds of embeddings, which each of a new process's first questions would otherwise make for itself.
+    async with _building.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        if embedder.name not in _spaces:
+            _spaces[embedder.name] = await _space(embedder)
     space = _spaces[embedder.name]
     owned = {topic: await _subjects_of(space, topic.name, topic.about) for topic in topics}
     unowned = [subject for subject in space.subjects if not any(subject in own for own in owned.values())]
