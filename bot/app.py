@@ -14,6 +14,7 @@ from bot.chat.queue.limits import budget_notice, spend
 from bot.services import Services
 from bot.settings import Settings
 from ingestion.embedding.backlog import Backlog
+from ingestion.handover.read_ahead import Workers
 from ingestion.pictures.transcriber import Transcriber
 from ingestion.pipeline import Checked, Ingester
 from rag_engine.engine import Engine
@@ -30,7 +31,7 @@ _LISTENERS_KEEP_OPEN = 2
 
 @asynccontextmanager
 async def open_services(
-    settings: Settings, schema: str = SCHEMA, connections: int | None = None
+    settings: Settings, schema: str = SCHEMA, connections: int | None = None, own_workers: int = 0
 ) -> AsyncIterator[Services]:
     if url := settings.monitoring.traces_url:
         from bot.monitoring.traces import trace_to  # Only those who collect spans wait for OpenTelemetry.
@@ -46,7 +47,7 @@ async def open_services(
 
         jobs = Jobs(db)
         backlog = Backlog(db, jobs)
-        ingester = Ingester(settings, db, transcriber, check, backlog)
+        ingester = Ingester(settings, db, transcriber, check, backlog, Workers(db, jobs, own_workers))
         services = Services(settings, db, jobs, engine, ingester, FEATURES)
         yield services
 
@@ -63,7 +64,7 @@ async def running(
     from aiohttp import web
 
     from bot.chat.features.console.sessions import remember_address
-    from bot.chat.queue.worker import work
+    from bot.chat.queue.worker import queues, work
     from bot.console.server import Console
     from bot.http.api import Api
     from bot.mcp.endpoint import McpEndpoint
@@ -79,7 +80,9 @@ async def running(
         for_listeners = max(_LISTENERS_KEEP_OPEN, settings.database.connections // 4)
     for_workers = settings.database.connections - for_listeners
     async with AsyncExitStack() as stack:
-        services = await stack.enter_async_context(open_services(settings, connections=for_workers))
+        services = await stack.enter_async_context(
+            open_services(settings, connections=for_workers, own_workers=len(queues(FEATURES)))
+        )
         await services.engine.warm_up()
         slack = None
         if token := settings.slack.bot_token:

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,8 +15,9 @@ from uuid import UUID
 import psycopg
 from pydantic import BaseModel
 
-from ingestion.content import Content, NoText, RawDocument, Scanned
+from ingestion.content import Content, NoText, RawDocument, Scanned, Transcript
 from ingestion.embedding.backlog import AT_ONCE, Backlog, Deferral, OnEmbedded
+from ingestion.handover.read_ahead import BATCH_FILES, FetchContent, ReadAhead, Workers
 from ingestion.index import IndexMoved, Placement, store
 from ingestion.pictures import transcripts
 from ingestion.pictures.transcriber import Transcriber
@@ -89,6 +90,7 @@ class Input:
     """The folder that was named, if this file was found in one."""
     placement: Placement | None = None
     """Takes the place of its batch's."""
+    read_elsewhere: FetchContent | None = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ class Ingester:
     checker: Checker | None = None
     backlog: Backlog | None = None
     """Without one, every document is embedded before it is stored."""
+    workers: Workers | None = None
+    """Without them, every document is read in this process."""
 
     @property
     def scans_for_claude(self) -> int:
@@ -203,6 +207,8 @@ class Ingester:
 
         if resumable:
             receipts = [await ingest_watched(one) for one in inputs]
+        elif len(inputs) > BATCH_FILES:
+            receipts = await self._reading_ahead(inputs, placement, ingest_watched)
         else:
             receipts = await self._until_outage(inputs, ingest_watched)
         if part_of or not wait:
@@ -241,6 +247,40 @@ class Ingester:
 
     async def check(self, batch: Batch, documents: Sequence[UUID]) -> dict[UUID, Checked]:
         return await self.checker(batch, documents) if self.checker and documents else {}
+
+    def read_ahead(self) -> ReadAhead:
+        return ReadAhead(self.db, self.settings, self.workers if self.settings.files.hand_over_files else None)
+
+    async def loaded_early(self, one: Input, placement: Placement, ahead: ReadAhead) -> Input:
+        """The input with its bytes at hand, and offered to the other workers unless it is stored already."""
+        try:
+            raw = await one.load()
+        except Exception as error:
+            return replace(one, load=partial(_fail, error))
+        loaded = replace(one, load=partial(_give, raw))
+        ahead.hold(raw)
+        file_hash = await asyncio.to_thread(input_hash, raw, placement, self.settings.files, self.settings.privacy.mask)
+        if await known_document(self.db, raw, placement, file_hash):
+            return loaded
+        return replace(loaded, read_elsewhere=await ahead.offer(replace(raw, scans_for_claude=self.scans_for_claude)))
+
+    async def _reading_ahead(
+        self, inputs: Sequence[Input], placement: Placement, ingest: Callable[[Input], Awaitable[Receipt]]
+    ) -> list[Receipt]:
+        async def each() -> AsyncIterator[Input]:
+            for one in inputs:
+                yield one
+
+        ahead, in_order = self.read_ahead(), asyncio.Lock()
+        prepared = ahead.over(each(), lambda one: self.loaded_early(one, one.placement or placement, ahead))
+
+        async def ingest_prepared(one: Input) -> Receipt:
+            async with in_order:
+                one = await anext(prepared, one)
+            return await ingest(one)
+
+        async with aclosing(ahead), aclosing(prepared):
+            return await self._until_outage(inputs, ingest_prepared)
 
     async def _until_outage(
         self, inputs: Sequence[Input], ingest: Callable[[Input], Awaitable[Receipt]]
@@ -301,7 +341,7 @@ class Ingester:
             is_web_page = raw.source == raw.url and "html" in (raw.media_type or "")
             file = File(file_hash, one.unchanged, raw.touched, is_web_page)
             graph = self.settings.search.graph
-            async with self._reading(raw, placement, usage) as content:
+            async with self._reading(raw, placement, usage, one.read_elsewhere) as content:
                 stored = await store(
                     self.db,
                     index,
@@ -350,13 +390,17 @@ class Ingester:
         )
 
     @asynccontextmanager
-    async def _reading(self, raw: RawDocument, placement: Placement, usage: Usage) -> AsyncIterator[Content]:
+    async def _reading(
+        self, raw: RawDocument, placement: Placement, usage: Usage, read_elsewhere: FetchContent | None
+    ) -> AsyncIterator[Content]:
         """The content. What Claude read for it is saved on leaving, since only then is there a document to own it."""
         options = (self.settings.files, self.settings.privacy.mask)
         transcript = await transcripts.load_transcript(self.db, placement.origin, raw)
         raw = replace(raw, transcript=transcript, scans_for_claude=self.scans_for_claude)
+        content = await read_elsewhere() if read_elsewhere else None
         try:
-            content = await parse(raw, *options)
+            if not content or transcript != Transcript():  # A worker is not given what Claude has read before.
+                content = await parse(raw, *options)
         except Scanned as scanned:
             pictures = scanned.pictures
         else:
@@ -374,6 +418,14 @@ class Ingester:
         finally:
             if replies.markdown or replies.unreadable:
                 await transcripts.save_transcript(self.db, placement.origin, raw)
+
+
+async def _give(raw: RawDocument) -> RawDocument:
+    return raw
+
+
+async def _fail(error: Exception) -> RawDocument:
+    raise error
 
 
 async def _no_path() -> RawDocument:

@@ -23,6 +23,7 @@ class FileSettings(SettingsGroup):
     max_unpacked_mb: float = Field(Limits.unpacked_mb, gt=0, allow_inf_nan=False)
     parse_seconds: float = Field(300, gt=0, le=86_400)
     parse_memory_mb: int = Field(2048, ge=64, le=2**20)
+    hand_over_files: bool = True
     read_pictures: bool = False
     max_pictures: int = Field(50, gt=0, le=1000)
     fetch_timeout: float = Field(60, gt=0, allow_inf_nan=False)

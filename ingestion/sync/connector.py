@@ -87,8 +87,8 @@ class Downloads:
     def __init__(self, ingester: Ingester, source: Source, settings: ConnectorSettings, *, full: bool) -> None:
         self._ingester, self._source, self._settings, self._full = ingester, source, settings, full
         self._outages: list[Unavailable] = []
-        self._fetched: str | None = None
-        """The item whose bytes came last. If that one fails, the service is not the cause."""
+        self._fetched: set[str] = set()
+        """The items whose bytes came. If one of those fails, the service is not the cause."""
 
     async def listing(self, exclusions: Exclusions) -> Listing:
         while not (refreshed := await refresh(self._ingester, self._source, self._settings)).is_finished:
@@ -129,12 +129,12 @@ class Downloads:
             self._outages.append(error)
             raise
         except TooLarge:
-            self._fetched = item.id
+            self._fetched.add(item.id)
             raise
         except VouchError as error:
             raise VouchError(str(error) if item.name in str(error) else f"{item.name}: {error}") from None
         self._outages.clear()
-        self._fetched = item.id
+        self._fetched.add(item.id)
         modified = day_of(item.modified) if item.modified else None
         name = document_name(self._source, item.id)
         return RawDocument(
@@ -142,7 +142,7 @@ class Downloads:
         )
 
     async def _remember_failure(self, item: Item, reason: str) -> None:
-        if self._fetched == item.id:
+        if item.id in self._fetched:
             failure = {"as": _reading(item), "reason": reason, "at": datetime.now(UTC).isoformat()}
             await self._ingester.db.execute(
                 "UPDATE source_items SET unreadable = %s WHERE (source_id, id) = (%s, %s)",

@@ -10,6 +10,7 @@ from ingestion.folders import holders
 from ingestion.folders.audiences import Rules, narrowest
 from ingestion.folders.exclusions import Exclusions
 from ingestion.folders.labels import Row, relabel_document, relabel_source
+from ingestion.handover.read_ahead import ReadAhead
 from ingestion.index import TERMINAL
 from ingestion.pipeline import UNCHECKED, UNEMBEDDED, Ingester, Input, Receipt
 from ingestion.reread import reader
@@ -74,8 +75,12 @@ class Run:
 
     async def apply(self, listing: Listing, on_progress: OnProgress | None) -> None:
         total = 0
-        async with aclosing(listing):
-            async for entry in listing:
+        ahead = self.ingester.read_ahead()
+        entries = listing
+        if self.source.kind in ("folder", "connector"):  # The others give a document only once it has been fetched.
+            entries = ahead.over(listing, lambda entry: self._load_early(entry, ahead))
+        async with aclosing(listing), aclosing(ahead), aclosing(entries):
+            async for entry in entries:
                 if isinstance(entry, Remaining):
                     total = len(self.seen) + entry.count
                 else:
@@ -112,6 +117,20 @@ class Run:
                 self._warn(names[document], UNCHECKED)
         await leave_to_workers(self.db, self.batch.id)
 
+    async def _load_early(self, entry: Entry, ahead: ReadAhead) -> Entry:
+        if not isinstance(entry, Found) or self._is_up_to_date(entry):
+            return entry
+        name = entry.input.source
+        if name not in self.known and self.source.may_overlap and await holders.documents_named(self.db, [name]):
+            return entry  # It has moved here, or another source may keep it.
+        return replace(entry, input=await self.ingester.loaded_early(entry.input, self.source.placement, ahead))
+
+    def _is_up_to_date(self, found: Found) -> bool:
+        state = self.known.get(found.input.source)
+        if not state or not state.stamp:
+            return False
+        return (state.stamp, state.reader, state.label) == (found.state.stamp, reader(), found.state.label)
+
     async def _take(self, entry: Entry) -> None:
         match entry:
             case Found():
@@ -147,7 +166,7 @@ class Run:
             await self._restore(name)
         state = self.known.get(name)
         unchanged = bool(state and state.stamp and state.stamp == found.state.stamp)
-        if state and unchanged and (state.reader, state.label) == (reader(), found.state.label):
+        if state and self._is_up_to_date(found):
             self.result.unchanged += name not in self.absent
             next_scan = state.next_scan
         else:

@@ -39,6 +39,11 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE n.nspname = %s AND c.relkind = 'r' AND c.relname <> 'migrations' ORDER BY c.relname
 """
 
+_UNLOGGED = """
+SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname = %s AND c.relkind = 'r' AND c.relpersistence = 'u'
+"""
+
 _FOREIGN_KEYS = """
 SELECT c.relname, k.conname, pg_get_constraintdef(k.oid)
 FROM pg_constraint k JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -86,6 +91,10 @@ async def tables(connection: Direct) -> dict[str, Table]:
         await connection.execute(_PATH, [SCHEMA])
         rows = await _rows(connection, _TABLES)
     return {name: Table(columns=columns, indexes=indexes) for name, columns, indexes in rows}
+
+
+async def unlogged_tables(connection: Direct) -> set[str]:
+    return {name for (name,) in await _rows(connection, _UNLOGGED)}
 
 
 async def sequences(connection: Direct) -> dict[str, int | None]:

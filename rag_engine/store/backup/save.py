@@ -47,11 +47,13 @@ async def _snapshot(connection: Direct, path: Path) -> tuple[Manifest, dict[str,
             tables=await catalog.tables(connection),
             sequences={name: last for name, last in (await catalog.sequences(connection)).items() if last is not None},
         )
-        rows = {}
+        rows = dict.fromkeys(manifest.tables, 0)
+        unlogged = await catalog.unlogged_tables(connection)  # What is not to outlive a crash is not to be kept.
         with archive.writing(path, manifest) as members:
             for name, table in manifest.tables.items():
                 with members.open(archive.member(name), "w", force_zip64=True) as member:
-                    rows[name] = await _copy(connection, catalog.copy_statement(name, table, "TO STDOUT"), member)
+                    if name not in unlogged:
+                        rows[name] = await _copy(connection, catalog.copy_statement(name, table, "TO STDOUT"), member)
     return manifest, rows
 
 
