@@ -233,7 +233,7 @@ class Ingester:
         return receipts
 
     def deferral(self, *, wait: bool = True) -> Deferral | None:
-        return self.backlog and Deferral(self.backlog, AT_ONCE if wait else 0)
+        return Deferral(self.backlog, AT_ONCE if wait else 0) if self.backlog else None
 
     async def embed(self, documents: Sequence[UUID], on_embedded: OnEmbedded | None = None) -> bool:
         """Wait for the vectors that these documents lack, and help with them. False if the model failed on some."""

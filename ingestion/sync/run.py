@@ -39,6 +39,7 @@ from rag_engine.knowledge.permissions import NOBODY
 
 log = logging.getLogger(__name__)
 _PROBLEMS_KEPT = 100
+_MANY_NEW = 20  # With more new documents than this, embedding the first at once would only hold up the others.
 _EMPTY = (
     "It suddenly holds nothing that can be read, so nothing was removed. If it is meant to be empty, remove the source."
 )
@@ -83,6 +84,8 @@ class Run:
             async for entry in entries:
                 if isinstance(entry, Remaining):
                     total = len(self.seen) + entry.count
+                    if self.deferral and total - len(self.known) > _MANY_NEW:
+                        self.deferral.allowance = 0
                 else:
                     await self._take(entry)
                 progress = Progress(stage="reading", done=len(self.seen), total=total)
