@@ -66,6 +66,7 @@ class Courier(LoopbackServer):
         self.waits: list[float] = []
         """How long each response took, refusals included, from a server that stayed up."""
         self.counts = Counter[str]()
+        self.retrying = 0
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/{path:.*}", self._take)]
@@ -82,11 +83,14 @@ class Courier(LoopbackServer):
 
         if any(await asyncio.gather(after(0), after(self.random.choice([0, 2 * self.random.random()])))):
             return
+        self.retrying += 1
         for pause in RETRY_PAUSES:
             self.counts["redelivered"] += 1
             if await after(pause):
-                return
-        self.counts["never acknowledged"] += 1
+                break
+        else:
+            self.counts["never acknowledged"] += 1
+        self.retrying -= 1
 
     async def _send(self, path: str, headers: dict[str, str], body: bytes) -> bool:
         server = self.random.choice([server for server in self.servers if server.up])

@@ -33,7 +33,7 @@ from rag_engine.store import cluster
 SLOW_SECONDS = 3
 _PATIENCE = 240
 _QUESTIONS_A_KILL, _QUESTIONS_AN_OUTAGE = 1000 / 12, 1000
-_LONGEST_QUEUE = 100  # Beyond it the servers are not keeping up, and the next question waits.
+_LONGEST_QUEUE, _MOST_RETRYING = 100, 30  # Beyond these the servers are not keeping up, and the next question waits.
 _POSTING = """
 SELECT coalesce(address #>> '{conversation,thread}', address #>> '{conversation,place,id}')
 FROM vouch.outbox WHERE posting
@@ -129,11 +129,15 @@ class Run:
         for number in range(self.plan.questions):
             await asyncio.sleep(due - time.monotonic())
             async with asyncio.timeout(2 * _PATIENCE):  # Or servers that are stuck would hang the run.
-                await _until(lambda: len(self.asked) < self.may_ask and self.queued < _LONGEST_QUEUE)
+                await _until(self.has_room)
             due = time.monotonic() + 1 / self.plan.per_second
             name, room = self.random.choice(list(self.platforms)), self.random.choice(list(CODES))
             [way] = self.random.choices(list(WAYS), list(WAYS.values()))
             self.asked.append((name, way, await self.offices[name].ask(way, number, room)))
+
+    def has_room(self) -> bool:
+        keeping_up = self.queued < _LONGEST_QUEUE and self.courier.retrying < _MOST_RETRYING
+        return keeping_up and len(self.asked) < self.may_ask
 
     async def watch_the_queue(self) -> None:
         """Also tells how far the run has come. Questions go on while this waits for the database."""

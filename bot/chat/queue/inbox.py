@@ -57,8 +57,14 @@ async def in_time(listener: Coroutine[Any, Any, T]) -> T:
     """
     task = asyncio.create_task(listener)
     _listening.add(task)
-    task.add_done_callback(_listening.discard)
+    task.add_done_callback(_ended)
     return await asyncio.wait_for(asyncio.shield(task), ACKNOWLEDGE_SECONDS)
+
+
+def _ended(listener: asyncio.Task[Any]) -> None:
+    _listening.discard(listener)
+    if not listener.cancelled():
+        listener.exception()  # After a timeout nobody awaits it, and asyncio would log its failure a second time.
 
 
 async def make_way() -> None:
