@@ -15,6 +15,7 @@ ROWS = {
     "rerank": search.reranked_rows,
     "scale": search.scale_rows,
     "recall": recall.rows,
+    "scale-memory": memory.scale_rows,
     "question": question.rows,
     "cold": cold.rows,
     "first-token": first_token.rows,

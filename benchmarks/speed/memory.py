@@ -29,6 +29,22 @@ async def rows(rig: Rig) -> AsyncIterator[Row]:
     yield Row(f"{measure} 10x as much", "MB", tenfold, once, Target(at_most=_FLAT), "Vouch at 1x")
 
 
+async def scale_rows(rig: Rig) -> AsyncIterator[Row]:
+    sizes, peaks = (rig.sizes.passages // 10, rig.sizes.passages), []
+    for passages in sizes:
+        database, _ = await libraries(rig, passages)
+        async with serving(rig.settings(database), rig.new_folder("logs"), 1) as (slack, [server]):
+            peaks.append(await _peak(server.process.pid, _answer(slack, iter(questions()))))
+    measure = f"Peak memory of `vouch serve`, answering at {sizes[1]:,} passages"
+    yield Row(measure, "MB", peaks[1], peaks[0], Target(at_most=_FLAT), f"Vouch at {sizes[0]:,}")
+
+
+async def _answer(slack: BusySlack, waiting: Iterator[str]) -> None:
+    asked = await asyncio.gather(*(slack.ask(next(waiting), slack.add_user("asker")) for _ in range(_ASKERS)))
+    if any(one.seconds is None for one in asked):
+        raise RuntimeError(f"A question was not answered. {slack.describe()}")
+
+
 async def _work(rig: Rig, database: str, slack: BusySlack, waiting: Iterator[str], copies: int) -> None:
     """Each copy comes from another person, so it is another document and is embedded anew."""
     pages, before = rig.sample_pages(rig.sizes.repeats + 1), rig.count(database, "documents")
@@ -37,9 +53,7 @@ async def _work(rig: Rig, database: str, slack: BusySlack, waiting: Iterator[str
         await slack.dm("", user=user, files={f"{n}-{page.name}": page.read_bytes() for n, page in enumerate(pages)})
         [offer] = await slack.until(partial(slack.dms, user))
         await slack.click(offer, offer.buttons[0], user=user)
-    asked = await asyncio.gather(*(slack.ask(next(waiting), slack.add_user("asker")) for _ in range(_ASKERS)))
-    if any(one.seconds is None for one in asked):
-        raise RuntimeError(f"A question was not answered. {slack.describe()}")
+    await _answer(slack, waiting)
     async with asyncio.timeout(_PATIENCE):
         while rig.count(database, "documents") < before + copies * len(pages):
             await asyncio.sleep(0.5)
