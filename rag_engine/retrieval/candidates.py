@@ -122,6 +122,8 @@ async def _nearest(connection: Connection, index: VectorIndex, parameters: dict[
         if passages > _NARROW_BELOW or passages >= _NARROW_SHARE * stored["reltuples"]:
             query = sql.SQL(_NEAREST_INDEXED).format(index=index.id, type=index.type, limit=parameters["limit"])
             rows = await fetch_planned(connection, query, parameters)
+        if passages > max(_NARROW_BELOW, stored["reltuples"]):  # Many still lack their vectors, so a scan is in vain.
+            return [row["id"] for row in rows]
     if len(rows) < parameters["limit"]:  # The index gives up when few of the nearby passages are readable.
         rows = await fetch_tailored(connection, _NEAREST_EXACT, parameters)
     return [row["id"] for row in rows]
