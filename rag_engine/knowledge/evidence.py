@@ -107,8 +107,8 @@ class _Version:
         text = "".join(self._under.values()).replace("| ", "")
         return all(f" {sentence} " in text for sentence in _sentences(quote))
 
-    def has_superseded(self, quote: str) -> bool:
-        return self.uncut.has(quote) and not self.has(quote)
+    def has_lost(self, quote: str) -> bool:
+        return bool(self.cut) and self.uncut.has(quote) and not self.has(quote)
 
     def targets(self, sentences: list[str], heading: str) -> set[str]:
         """Where the links in these sentences lead. Under another heading, the same words may have another link."""
@@ -202,7 +202,7 @@ class Documents:
         if not (pair := await self._then_and_now(citation.version_id or 0)):
             return None
         _, now = pair
-        if now.cut and await asyncio.to_thread(now.has_superseded, citation.quote):
+        if await asyncio.to_thread(now.has_lost, citation.quote):
             return None  # No neighbour has taken its place.
         return await asyncio.to_thread(now.closest, citation)
 

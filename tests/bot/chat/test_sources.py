@@ -71,7 +71,7 @@ async def test_chat_neither_shows_nor_takes_a_folder_and_readers_are_for_admins(
         (await chat.command(line, user=chat.admin))[0].text
         for line in ("sources", f"sources add {tmp_path}", f"sources remove {folder.short_id}")
     ]
-    assert "failed" in replies[0] and "folders are added from" in replies[1] and replies[2] == FOLDER_SOURCE
+    assert "failed" in replies[0] and "only the terminal can add a folder" in replies[1] and replies[2] == FOLDER_SOURCE
     assert tmp_path.name not in str(replies)
     [refusal] = await chat.command("sources add wiki")
     _, receipt = await chat.command("sources add wiki", user=chat.admin)
