@@ -89,6 +89,15 @@ class Rig:
     def megabytes(self, database: str) -> float:
         return self.sql(database, "SELECT pg_database_size(current_database())")[0][0] / 1e6
 
+    def warm(self, database: str) -> str:
+        """Reads its files, so that the operating system has them in memory."""
+        [(number,)] = self.sql(database, "SELECT oid FROM pg_database WHERE datname = current_database()")
+        for file in (self.folder / f"postgres/data/base/{number}").iterdir():
+            with file.open("rb", buffering=0) as data:
+                while data.read(1 << 22):
+                    pass
+        return database
+
     def databases(self) -> list[str]:
         return [name for (name,) in self.sql("vouch", "SELECT datname FROM pg_database")]
 

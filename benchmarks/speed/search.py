@@ -36,8 +36,8 @@ async def scale_rows(rig: Rig) -> AsyncIterator[Row]:
         ours, theirs = await libraries(rig, passages)
         for way, vectors in ways.items():
             times = [
-                await rig.job(ours, "search:search", asked, vectors, VOUCH_RERANK_CANDIDATES="0"),
-                await rig.peer(theirs, "search", asked, False, vectors),
+                await rig.job(rig.warm(ours), "search:search", asked, vectors, VOUCH_RERANK_CANDIDATES="0"),
+                await rig.peer(rig.warm(theirs), "search", asked, False, vectors) if rig.with_peer else None,
             ]
             vouch, peer = (seconds and 1000 * np.percentile(seconds[WARM_UPS:], 95) for seconds in times)
             measure = f"Search before reranking at {passages:,} passages, p95, {way}"
