@@ -15,7 +15,7 @@ from rag_engine.retrieval.results import Hit, Probe
 from rag_engine.store.database import Database
 
 _POOL = 50
-_ON_THE_SPOT, _ON_THE_SPOT_IN_BACKGROUND = 16, 4  # How many passages a search embeds, of those that lack a vector.
+_ON_THE_SPOT = 3  # How many a search embeds, of the passages that lack a vector. Each costs more than a reranking.
 _DENSE_WEIGHT = 0.75
 _UNREAD_DENSE_WEIGHT = 0.1  # An embedder that has not learnt the question's script only breaks ties.
 _RERANK_WEIGHT = 0.45
@@ -82,7 +82,7 @@ async def _with_similarities(
 ) -> list[Candidate]:
     """Embeds the best keyword matches that still wait for their vectors, so that they compete on equal terms."""
     waiting = sorted((one for one in found if one.similarity is None), key=lambda one: -one.bm25)
-    chosen = [one.passage for one in waiting[: _ON_THE_SPOT_IN_BACKGROUND if bulk else _ON_THE_SPOT]]
+    chosen = [one.passage for one in waiting[:_ON_THE_SPOT]]
     if not chosen:
         return found
     vectors = await embedder.embed_passages([passage.labelled_text for passage in chosen], bulk=bulk)
