@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from typing import Any
+from typing import Any, LiteralString
 
 import psycopg
-from procrastinate import PsycopgConnector
+from procrastinate import PsycopgConnector, sql
 from procrastinate.connector import Notify
 from procrastinate.manager import get_channel_for_queues
 
@@ -20,6 +21,18 @@ class Connector(PsycopgConnector):
     ) -> None:
         super().__init__()
         self._turn, self._queued = turn, queued
+        self._notices = Counter[str]()
+
+    async def execute_query_one_async(self, query: LiteralString, **arguments: Any) -> dict[str, Any]:
+        """A worker forgets a notice that comes while it fetches, so a fetch that found nothing is then repeated."""
+        if query != sql.queries["fetch_job"]:
+            return await super().execute_query_one_async(query, **arguments)
+        [channel] = get_channel_for_queues(arguments["queues"])
+        while True:
+            notices = self._notices[channel]
+            job = await super().execute_query_one_async(query, **arguments)
+            if job["id"] or notices == self._notices[channel]:
+                return job
 
     @asynccontextmanager
     async def _get_cursor(self, connection: psycopg.AsyncConnection[Any] | None = None) -> AsyncIterator[Any]:
@@ -33,4 +46,5 @@ class Connector(PsycopgConnector):
         [queued] = [event for queue, event in self._queued.items() if channel in get_channel_for_queues([queue])]
         while await queued.wait():
             queued.clear()
+            self._notices[channel] += 1
             await on_notification(channel=channel, payload=_JOB_INSERTED)

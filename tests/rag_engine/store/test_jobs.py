@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager, suppress
 
 import psycopg
 import pytest
+from procrastinate import PsycopgConnector
 from procrastinate.manager import JobManager
 
 from rag_engine.store.jobs import Jobs, RetryLater
@@ -55,6 +56,22 @@ async def test_a_job_of_this_process_and_the_next_with_its_lock_wait_for_no_poll
         await idle.wait()
         await enqueue(services, "a1", "a2")
         assert await take(done, 2) == ["a1", "a2"]
+
+
+async def test_a_job_that_is_queued_during_a_fetch_waits_for_no_poll(services, monkeypatch):
+    done, late, execute = asyncio.Queue(), ["a1"], PsycopgConnector.execute_query_one_async
+
+    async def overtaken(self, query, **arguments):
+        row = await execute(self, query, **arguments)
+        if late and "queues" in arguments:
+            await enqueue(services, late.pop())
+            await asyncio.sleep(0.05)
+        return row
+
+    monkeypatch.setattr(Jobs, "_keep_polling", lambda *_: asyncio.Event().wait())
+    monkeypatch.setattr(PsycopgConnector, "execute_query_one_async", overtaken)
+    async with working(services, done.put, services.jobs):
+        assert await take(done, 1) == ["a1"]
 
 
 async def test_a_conversation_keeps_its_order_through_a_retry_and_holds_up_no_other(services):
