@@ -203,7 +203,8 @@ class AnswerWorkflow(Workflow):
         if self.inquiry.trace.declined:
             return to.Refuse(meaning=event.meaning)
         self.inquiry.trace.note_found(event.evidence.passages, "no_answer")
-        draft = not_found_reply(self.inquiry, event.meaning.plan, event.evidence.passages)
+        indexing = event.evidence.results.lacks_vectors
+        draft = not_found_reply(self.inquiry, event.meaning.plan, event.evidence.passages, indexing=indexing)
         return to.Decide(meaning=event.meaning, draft=draft, confidence=0, status="not_found")
 
     @step

@@ -61,9 +61,10 @@ def ingest(
         address = None if url is None else checked_address(url)
         if address is not None and (len(targets) > 1 or not targets[0] or "://" in targets[0]):
             raise VouchError("--url is the address of one folder or file. Name just one, or leave --url out.")
-    receipts = run(
-        lambda services: ingest_with_progress(services, targets, placement, address, wait=not no_wait), as_json
-    )
+    with resumable():
+        receipts = run(
+            lambda services: ingest_with_progress(services, targets, placement, address, wait=not no_wait), as_json
+        )
     if as_json:
         print_json([IngestResult.of(receipt).model_dump() for receipt in receipts])
     else:
@@ -72,6 +73,15 @@ def ingest(
             say(f"What is new can be found by keyword. {LEFT_TO_WORKERS}", "dim")
     if any(receipt.status == "failed" for receipt in receipts):
         raise typer.Exit(FAILED)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. What is stored so far is kept. Run this command again to finish.", err=True)
+        raise
 
 
 def parse_tags(tags: list[str] | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.ingest import LEFT_TO_WORKERS
+from bot.cli.ingest import LEFT_TO_WORKERS, resumable
 from bot.cli.output import late_bar, progress_bars, say
 from bot.cli.runner import Json, print_json, run
 from bot.services import Services
@@ -40,7 +40,8 @@ def reindex(
         return name, embedded
 
     overrides = {"embedding_model": model} if model else {}
-    name, embedded = run(move, as_json, **overrides)
+    with resumable():
+        name, embedded = run(move, as_json, **overrides)
     if as_json:
         print_json({"model": name, "embedded": embedded})
     elif no_wait:

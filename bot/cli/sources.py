@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 from rich.markup import escape
 
-from bot.cli.ingest import AUDIENCES, LEFT_TO_WORKERS, NoWait, Published, parse_tags
-from bot.cli.output import late_bar, progress_bars, say
+from bot.cli.ingest import AUDIENCES, LEFT_TO_WORKERS, NoWait, Published, parse_tags, resumable
+from bot.cli.output import count_passages, late_bar, progress_bars, say
 from bot.cli.runner import FAILED, WRONG_CALL, Json, configured, exits_with, print_json, run
 from bot.services import Services
 from bot.sources import checked_exclusions, locate_for_terminal
@@ -24,6 +24,7 @@ from ingestion.sync.records import PermissionsReport, Result, Source
 from ingestion.sync.scope import resolve
 from rag_engine.audience import COMPANY, Viewer, format_audience, parse_audience
 from rag_engine.errors import VouchError
+from rag_engine.knowledge import unembedded_by_source
 from rag_engine.knowledge.conflicts import SHORT_ID
 from rag_engine.language import shorten
 from rag_engine.store import Database
@@ -80,7 +81,8 @@ def add(
             raise VouchError(f"{result.reason} The source was not added.")
         return await _after(services.db, source, result)
 
-    source = run(add_and_sync, as_json)
+    with resumable():
+        source = run(add_and_sync, as_json)
     if as_json:
         print_json(_public(source))
     else:
@@ -93,12 +95,20 @@ def add(
 @sources.command("list")
 def list_(as_json: Json = False) -> None:
     """List every source, with the result of its last sync."""
-    found = run(lambda services: records.list_sources(services.db, Viewer.everything()), as_json)
+
+    async def look(services: Services) -> list[tuple[Source, int]]:
+        db, viewer = services.db, Viewer.everything()
+        waiting = {source: one.passages for source, one in (await unembedded_by_source(db, viewer)).items()}
+        return [(source, waiting.get(source.id, 0)) for source in await records.list_sources(db, viewer)]
+
+    found = run(look, as_json)
     if as_json:
-        print_json([_public(source) for source in found])
+        print_json([_public(source) | {"unembedded": unembedded} for source, unembedded in found])
         return
-    for source in found:
+    for source, unembedded in found:
         _show(source, problems=3)
+        if unembedded:
+            say(f"    embedding: {count_passages(unembedded)} can be found only by keyword so far", "yellow")
     if not found:
         say("There are no sources yet. Add one with: vouch sources add FOLDER_URL_OR_NAME")
 
@@ -121,7 +131,8 @@ def sync(
             synced.append(await _after(services.db, source, result))
         return synced
 
-    synced = run(sync_each, as_json)
+    with resumable():
+        synced = run(sync_each, as_json)
     if as_json:
         print_json([_public(source) for source in synced])
     elif synced:

@@ -10,8 +10,8 @@ from rag_engine.store import SCHEMA, Direct, connect, migrate
 
 _SOUND_VACUUM = (0, 8, 4)
 _UNEMBEDDED = """
-SELECT sum(cardinality(positions)), count(retry_at)
-FROM {0}.unembedded JOIN {0}.embedders e ON e.id = embedder_id AND e.serving
+SELECT e.name, e.serving, coalesce(sum(cardinality(positions)), 0), count(retry_at)
+FROM {0}.embedders e LEFT JOIN {0}.unembedded ON e.id = embedder_id GROUP BY e.id ORDER BY e.id
 """
 
 
@@ -63,16 +63,24 @@ async def _try_out(connection: Direct, seconds: float) -> tuple[str, str | None]
 async def _unembedded(connection: Direct) -> list[Finding]:
     if await migrate.version(connection, SCHEMA) != max(migrate.migrations()):
         return []
-    row = await (await connection.execute(sql.SQL(_UNEMBEDDED).format(sql.Identifier(SCHEMA)))).fetchone()
-    if not row or not row[0]:
-        return []
-    waiting, failed = row
+    rows = await (await connection.execute(sql.SQL(_UNEMBEDDED).format(sql.Identifier(SCHEMA)))).fetchall()
+    findings = []
+    for name, serving, waiting, failed in rows:
+        if not serving:
+            detail = f"The move to the embedder {name} is unfinished. Passages left: {waiting:,}."
+            findings.append(Finding("reindex", "warning", detail, f"Run `vouch reindex {name}` to finish it."))
+        elif waiting:
+            findings.append(_keyword_only(waiting, failed))
+    return findings
+
+
+def _keyword_only(waiting: int, failed: int) -> Finding:
     detail = f"Passages that can be found only by keyword so far: {waiting:,}."
     if failed:
         fix = "Check the workers' free memory and their logs."
-        return [Finding("vectors", "warning", f"{detail} The embedder has failed on some.", fix)]
+        return Finding("vectors", "warning", f"{detail} The embedder has failed on some.", fix)
     fix = "Keep `vouch serve` or `vouch worker` running, or repeat the ingest or the sync without --no-wait."
-    return [Finding("vectors", "warning", detail, fix)]
+    return Finding("vectors", "warning", detail, fix)
 
 
 async def _pgvector(connection: Direct, *, local: bool) -> Finding:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
 from bot.http import operations
@@ -19,6 +20,11 @@ from rag_engine.language import clean_all
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
+_IN_JSON_TERMS = {
+    "tuple_type": "Input should be a list",
+    "model_type": "Input should be an object",
+    "too_long": "List should have at most {max_length} items",
+}
 
 
 class FeedbackResult(BaseModel):
@@ -46,6 +52,7 @@ class Api:
             server.router.add_post(
                 f"/v1/{operation.name}", self._guarded(operation.body, getattr(self, operation.name))
             )
+        server.middlewares.append(_wrong_routes_in_json)
 
     async def description(self, _: web.Request) -> web.Response:
         return web.json_response(describe(OPERATIONS))
@@ -87,9 +94,24 @@ class Api:
         return route
 
 
+@web.middleware
+async def _wrong_routes_in_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    refusal = request.match_info.http_exception
+    if refusal is None or not request.path.startswith("/v1/"):
+        return await handler(request)
+    routes = ", ".join(f"/v1/{operation.name}" for operation in OPERATIONS)
+    reply = error_reply(refusal.status, f"The API takes a POST to one of: {routes}.")
+    if allowed := refusal.headers.get("Allow"):
+        reply.headers["Allow"] = allowed
+    return reply
+
+
 def _problems(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         field = ".".join(map(str, problem["loc"])) or "body"
-        problems.append(f"{field}: {problem['msg'].removeprefix('Value error, ')}")
+        message = problem["msg"].removeprefix("Value error, ")
+        if wording := _IN_JSON_TERMS.get(problem["type"]):
+            message = wording.format_map(problem.get("ctx", {}))
+        problems.append(f"{field}: {message}")
     return "; ".join(problems)

@@ -28,12 +28,16 @@ def refusal(question: str, plan: Plan | None) -> Draft:
     return Draft(text=phrase("refused", question))
 
 
-def not_found_reply(inquiry: Inquiry, plan: Plan | None, closest: Sequence[Passage] = ()) -> Draft:
+def not_found_reply(
+    inquiry: Inquiry, plan: Plan | None, closest: Sequence[Passage] = (), *, indexing: bool = False
+) -> Draft:
     """Names the closest pages, and cites none of them."""
     question = inquiry.question
     if not plan and cannot_match(inquiry, closest):
         return Draft(text=phrase("other_language", question))
     draft = Draft(text=phrase("not_found", question))
+    if indexing:
+        draft = Draft(text=f"{draft.text} {phrase('indexing', question)}")
     if plan and plan.route in ("documents", "web") and plan.reply.strip() and not has_phrases(question):
         return _planners_reply(plan)  # In a language for which Vouch has no words to introduce the pages.
     pages: dict[UUID, Passage] = {}

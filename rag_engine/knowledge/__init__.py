@@ -45,7 +45,7 @@ from rag_engine.knowledge.prominence import (
 from rag_engine.knowledge.reviews import cite, decide, decide_joined, refer, set_feedback
 from rag_engine.knowledge.scope import Scope
 from rag_engine.knowledge.threads import THREAD
-from rag_engine.knowledge.unembedded import count_unembedded, is_embedding
+from rag_engine.knowledge.unembedded import count_unembedded, is_embedding, unembedded_by_source
 from rag_engine.knowledge.vector_index import serving_index
 from rag_engine.knowledge.verified import (
     NO_OWNER,
@@ -162,6 +162,7 @@ __all__ = [
     "set_upkeep",
     "stored_changes",
     "suspend_aged",
+    "unembedded_by_source",
     "verified_for",
     "verified_owners",
     "verify",

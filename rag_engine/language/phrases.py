@@ -30,6 +30,7 @@ Phrase = Literal[
     "other_versions",
     "other_language",
     "closest",
+    "indexing",
 ]
 
 

@@ -73,6 +73,8 @@ def exported(kind: Kind, name: str) -> Path:
         label += "-gpu"
     folder = platformdirs.user_cache_path("vouch") / "models" / f"{label}-{digest(kind + name).hex()[:12]}"
     if not os.path.exists(folder):  # noqa: PTH110 - Path.exists raises if the cache may not be read.
+        if name.startswith(("/", ".")) and not Path(name).is_dir():
+            raise VouchError(f"There is no folder {name} for the {kind}. Correct the path, or {_SETTINGS[kind]}.")
         if not can_convert():
             raise VouchError(
                 f"The {kind} {name} is not in this image, which has no PyTorch to convert it. Build the image again "

@@ -59,11 +59,15 @@ async def test_text_is_found_at_once_with_a_caution_and_as_usual_once_a_worker_i
     assert await due_checks(library.db) == []
     findings, _ = await doctor.check(library.services.settings.database)
     assert findings[-1].detail == "Passages that can be found only by keyword so far: 4."
+    assert "4 passages can be found only by keyword" in vouch_here("sources", "list").out
+    assert vouch_here("sources", "list", "--json").json[0]["unembedded"] == 4
+    assert "still being indexed" in (await library.ask("When do my stock options vest?")).text
 
     async with workers(library.services):
         await until(lambda: library.db.one("SELECT 1 FROM procrastinate_jobs HAVING count(*) = 0"))
     assert await waiting(library) == 0 and len(await due_checks(library.db)) == 3
     assert (await library.ask(QUESTION)).status == "answered"
+    assert "indexed" not in (await library.ask("When do my stock options vest?")).text
     late = await library.services.engine.search(QUESTION, EVERYTHING, None)
     assert early[0].passage == late[0].passage and early[0].similarity == pytest.approx(late[0].similarity, abs=0.01)
 
@@ -71,6 +75,18 @@ async def test_text_is_found_at_once_with_a_caution_and_as_usual_once_a_worker_i
     for name, text in PAGES.items():
         await library.add(name, text)
     assert sorted(await library.column(VECTORS)) == sorted(behind)
+
+
+async def test_an_interrupted_command_says_how_to_finish(library, folder, vouch_here, monkeypatch):
+    async def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    vouch_here("sources", "add", folder, "--no-wait")
+    with monkeypatch.context() as patch:
+        patch.setattr(backlog.Backlog, "wait_for", interrupted)
+        stopped = vouch_here("sources", "add", folder)
+    assert stopped.status == 130 and "Run this command again" in stopped.err and await waiting(library) == 4
+    assert vouch_here("sources", "add", folder).status == 0 and await waiting(library) == 0
 
 
 async def test_what_the_asker_may_not_read_costs_no_confidence(library, ingest):

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.doctor import database as doctor
 from ingestion import reindex as module
 from ingestion.embedding import backlog
 from rag_engine.errors import VouchError
@@ -80,6 +81,8 @@ async def test_workers_finish_a_reindex_that_nobody_waits_for(library, vouch_her
     }
     await library.add("it.md", "Laptops are replaced every three years.")
     assert await serving(library) == [DEFAULT_EMBEDDER]
+    findings, _ = await doctor.check(library.services.settings.database)
+    assert findings[-1].detail.startswith(f"The move to the embedder {OTHER_EMBEDDER} is unfinished.")
     assert (await library.ask("How many days of leave do staff get?")).status == "answered"
     async with workers(library.services):
         await until(lambda: library.db.one("SELECT 1 FROM embedders HAVING array_agg(name) = %s", [[OTHER_EMBEDDER]]))
@@ -90,6 +93,8 @@ async def test_a_model_that_cannot_be_loaded_changes_nothing(library, tmp_path):
     await library.add("leave.md", "Staff get 25 days of leave.")
     with pytest.raises(VouchError, match="could not be loaded"):
         await reindex(library, str(tmp_path))
+    with pytest.raises(VouchError, match="There is no folder"):
+        await reindex(library, str(tmp_path / "missing"))
     assert await reindex(library, DEFAULT_EMBEDDER) == 0 and await serving(library) == [DEFAULT_EMBEDDER]
 
 

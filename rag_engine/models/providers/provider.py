@@ -104,7 +104,8 @@ class Provider(ABC):
         return ErrorReply(error.status_code, error.error_code, message, error.request_id, has_retry_after)
 
     def _not_signed_in(self, error: Exception, cure: str) -> SetupError:
-        return SetupError(f"not signed in to {self.name}", cure, self._shown(str(error)))
+        said = error.args[0] if error.args and isinstance(error.args[0], str) else str(error)  # Google adds its cause.
+        return SetupError(f"not signed in to {self.name}", cure, self._shown(said))
 
     def _shown(self, message: str) -> str:
         """One short line. A gateway may repeat the key that it was sent."""

@@ -61,10 +61,11 @@ async def test_a_follow_up_is_read_in_the_light_of_the_turns_before_it(serve, li
     assert status == 200 and answer["citations"][0]["headings"] == ["Contractors"] and "99" not in answer["text"]
     assert await library.column("SELECT standalone FROM answers") == [LEAVE.replace("employees", "contractors")]
     for bad, cause in [
-        (history * 11, "at most 10"),
+        (history * 11, "List should have at most 10 items"),
         ([{"question": " "}], "history.0.question: The question is empty"),
         ([{"question": "a", "answer": "b" * 12_001}], "history.0.answer"),
-        ("earlier", "history"),
+        ("earlier", "history: Input should be a list"),
+        (["earlier"], "history.0: Input should be an object"),
     ]:
         status, reply = await post(client, "/v1/ask", json={"question": LEAVE, "history": bad})
         assert status == 400 and cause in reply["error"]
@@ -176,3 +177,11 @@ async def test_without_its_database_it_is_alive_but_not_ready(serve):
     await services.db.pool.close()
     assert [(await client.get(path)).status for path in ("/healthz", "/readyz")] == [200, 503]
     assert (await post(client, "/v1/ask", json={"question": QUESTION}))[0] == 503
+
+
+async def test_a_wrong_route_or_method_gets_an_error_in_json(serve):
+    client, _ = await serve()
+    status, reply = await post(client, "/v1/answer", json={})
+    assert status == 404 and "/v1/ask" in reply["error"]
+    response = await client.get("/v1/ask")
+    assert (response.status, response.headers["Allow"]) == (405, "POST") and "POST" in (await response.json())["error"]
