@@ -23,7 +23,7 @@ class Connector(PsycopgConnector):
         self._turn, self._queued = turn, queued
         self._notices = Counter[str]()
 
-    async def execute_query_one_async(self, query: LiteralString, **arguments: Any) -> dict[str, Any]:
+    async def execute_query_one_async(self, query: LiteralString, **arguments: Any) -> Any:
         """A worker forgets a notice that comes while it fetches, so a fetch that found nothing is then repeated."""
         if query != sql.queries["fetch_job"]:
             return await super().execute_query_one_async(query, **arguments)
