@@ -6,7 +6,7 @@ from ingestion.embedding.backlog import Backlog, OnEmbedded
 from ingestion.embedding.parts import add_missing_parts
 from rag_engine.audience import Viewer
 from rag_engine.errors import VouchError
-from rag_engine.knowledge.vector_index import VectorIndex, add_index, serve
+from rag_engine.knowledge.vector_index import HNSW_OPTIONS, VectorIndex, add_index, serve
 from rag_engine.knowledge.verified_index import index_verified
 from rag_engine.models.encoders import load_embedder
 from rag_engine.store.database import Connection, Database, fetch_one
@@ -48,6 +48,7 @@ async def _begin(db: Database, backlog: Backlog, model: str) -> VectorIndex:
     async with db.transaction(long=True) as connection:
         index = await add_index(connection, embedder)
     if await db.one("SELECT 1 FROM embedders WHERE id = %s AND serving", [index.id]):
+        await db.maintain(f"ALTER INDEX {{}} SET {HNSW_OPTIONS}", index.name)  # An earlier release's is sparser.
         await db.maintain("REINDEX INDEX CONCURRENTLY {}", index.name)
     await index_verified(db, index, Viewer.everything())
     async with db.transaction(long=True) as connection:

@@ -11,6 +11,11 @@ from rag_engine.models.encoders import Embedder, load_embedder
 from rag_engine.settings import DEFAULT_EMBEDDER
 from rag_engine.store.database import Connection, Database, fetch_all, fetch_one
 
+# With pgvector's defaults of 16 and 64, a search of a million passages misses one in ten of the nearest.
+HNSW_OPTIONS = "(m = 24, ef_construction = 128)"
+_CREATE = f"""
+CREATE INDEX {{}} ON vectors USING hnsw ((embedding::{{}}) halfvec_ip_ops) WITH {HNSW_OPTIONS} WHERE embedder_id = {{}}
+"""
 # A process that agreed with the index when it started follows it through a reindex.
 _agreed = WeakKeyDictionary[Database, str | None]()
 
@@ -63,9 +68,5 @@ async def add_index(connection: Connection, embedder: Embedder) -> VectorIndex:
         [embedder.name, embedder.dimensions],
     )
     index = VectorIndex(row["id"], embedder)
-    await connection.execute(
-        sql.SQL("CREATE INDEX {} ON vectors USING hnsw ((embedding::{}) halfvec_ip_ops) WHERE embedder_id = {}").format(
-            sql.Identifier(index.name), index.type, index.id
-        )
-    )
+    await connection.execute(sql.SQL(_CREATE).format(sql.Identifier(index.name), index.type, index.id))
     return index

@@ -105,3 +105,12 @@ async def test_the_refusal_of_another_embedder_names_the_command_that_moves_to_i
         "model": OTHER_EMBEDDER,
         "embedded": 1,
     }
+
+
+async def test_a_reindex_gives_the_index_of_an_earlier_release_the_denser_graph(library):
+    await library.add("leave.md", "Staff get 25 days of leave.")
+    options = "SELECT reloptions FROM pg_class WHERE relname = 'vectors_hnsw_1'"
+    [new] = await library.column(options)
+    await library.db.execute("ALTER INDEX vectors_hnsw_1 RESET (m, ef_construction)")
+    await reindex(library, DEFAULT_EMBEDDER)
+    assert new and await library.column(options) == [new]
