@@ -24,7 +24,7 @@ _MAX_REPLACED = 3  # Each costs two more runs of the cross-encoder.
 
 # A larger index must be searched more widely to miss as little. It also gives the number of vectors.
 _WIDEN = """
-SELECT reltuples, set_config('hnsw.ef_search', least(greatest(1.2 * sqrt(abs(reltuples)), 150), 1000)::int::text, true)
+SELECT reltuples, set_config('hnsw.ef_search', least(greatest(abs(reltuples) ^ 0.7 / 15, 150), 1000)::int::text, true)
 FROM pg_class WHERE oid = 'vectors'::regclass
 """
 
