@@ -1,4 +1,7 @@
-"""What the workflow's steps send each other. Each event is taken by one step."""
+"""What the workflow's steps send each other. Each event is taken by one step.
+
+LlamaIndex takes the `repr` of every field at every step, so the large dataclasses have `repr=False`.
+"""
 
 from collections.abc import Sequence
 

@@ -25,7 +25,7 @@ class Grade(BaseModel):
     next_search: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Graded:
     verdict: Verdict | None
     """None if the grader was skipped or failed."""

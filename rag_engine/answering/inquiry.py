@@ -32,7 +32,7 @@ class Inquiry:
     trace: Trace = field(default_factory=Trace)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Interpretation:
     """What the question is taken to mean. It travels in the events, and a step that learns more sends on a copy."""
 

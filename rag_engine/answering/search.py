@@ -21,7 +21,7 @@ _ANSWERS = 0.5
 _THREAD_PASSAGES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evidence:
     """What one search found."""
 

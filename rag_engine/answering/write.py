@@ -31,7 +31,7 @@ OnText = Callable[[str], None]
 _MARKERS = re.compile(r"((?: ?(?<![A-Za-z_])\[\d{1,2}(?:, ?\d{1,2})*\](?!\())+[.。]?)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Brief:
     """What the writer is given."""
 

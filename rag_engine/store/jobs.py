@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
@@ -78,7 +78,8 @@ class Jobs:
         """Jobs, by id and attempt, that ended while the database could not be told."""
         self._queued = defaultdict[str, asyncio.Event](asyncio.Event)
         self._fetches = asyncio.Semaphore(_FETCHES_AT_ONCE)
-        self._running = 0
+        self.running = Counter[str]()
+        """How many jobs this process is running, by queue."""
         self._workers: set[Worker] = set()
         self._busy = asyncio.Event()
         self._rows_written: int | None = None
@@ -96,7 +97,7 @@ class Jobs:
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
         """While a job runs nothing is held back."""
-        if self._running:
+        if self.running.total():
             return nullcontext()
         return self._fetches
 
@@ -190,13 +191,13 @@ class Jobs:
         """A job's task fails only if its result was not recorded, and procrastinate then leaves it `doing`."""
 
         def ended(task: asyncio.Task[Any]) -> None:
-            self._running -= 1
+            self.running[context.job.queue] -= 1
             if not task.cancelled() and task.exception() and context.job.id:
                 self._unrecorded.add((context.job.id, context.job.attempts))
             self.wake(context.job.queue)  # Another job may have waited for its lock.
 
         if task := asyncio.current_task():
-            self._running += 1
+            self.running[context.job.queue] += 1
             task.add_done_callback(ended)
         return await run()
 

@@ -89,6 +89,17 @@ async def test_an_interrupted_command_says_how_to_finish(library, folder, vouch_
     assert vouch_here("sources", "add", folder).status == 0 and await waiting(library) == 0
 
 
+async def test_a_process_with_a_crowd_of_questions_leaves_the_batches_until_later(library, ingest, monkeypatch):
+    monkeypatch.setattr("bot.chat.features.indexing._PAUSE_SECONDS", 0.1)
+    await ingest(wait=False)
+    library.services.jobs.running["questions"] = 8
+    async with workers(library.services):
+        await until(lambda: library.db.one("SELECT 1 FROM procrastinate_jobs WHERE attempts > 1"))
+        assert await waiting(library) == 4
+        library.services.jobs.running["questions"] = 7
+        await until(lambda: library.db.one("SELECT 1 FROM unembedded HAVING count(*) = 0"))
+
+
 async def test_what_the_asker_may_not_read_costs_no_confidence(library, ingest):
     await library.add("leave.md", PAGES["leave.md"])
     await ingest(parse_audience("user:U1"), wait=False)
